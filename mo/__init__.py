@@ -1,0 +1,7 @@
+"""Converts and analyzes neural network models. Plugins import from `mo.plugin`."""
+
+from mo.api import analyze, convert_model, save_model
+from mo.utils.error import Error
+from mo.version import VERSION as __version__
+
+__all__ = ["Error", "__version__", "analyze", "convert_model", "save_model"]

@@ -1,0 +1,3 @@
+from mo.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""What every target shares: writers, lowering and weight storage."""

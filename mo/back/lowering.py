@@ -1,0 +1,81 @@
+"""Lowers a graph until a target's table takes every op, and says what is left when it cannot."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, NamedTuple
+
+from mo.back.replacement import BackReplacementPattern
+from mo.back.table import Entry
+from mo.graph.builder import Builder
+from mo.graph.graph import Graph
+from mo.graph.operation import Operation
+from mo.graph.rewrite import rewrite
+from mo.graph.rules import Replacement, Rule, rule
+from mo.graph.structure import Const, Opaque, Parameter, Result
+from mo.graph.types import UNKNOWN
+from mo.utils.error import Unsupported
+
+
+class Lowering(BackReplacementPattern):
+    """Applies the target's `rules`, and expands each op that its table still declines."""
+
+    required = True
+    rules: ClassVar[Sequence[Rule]] = ()
+
+    def find_and_replace_pattern(self, graph: Graph) -> None:
+        registry = graph.context.registry
+        table = registry.table(graph.context.target)
+
+        def expand(g: Builder, node: Operation) -> Replacement:
+            return None if declined(table, node) is None else node.op.expand(g, *node.inputs)
+
+        present = (type(node.op) for node in graph.operations.values())
+        expandable = {op for op in (*registry.ops.values(), *present) if hasattr(op, "expand")}
+        rewrite(graph, [*self.rules, rule(*expandable)(expand)])
+
+
+def declined(table: dict[str, Entry], node: Operation) -> str | None:
+    """Why a table does not take a node, which is empty if it does not know the op at all. None if it takes it."""
+    if node.op.kind not in table:
+        return None if isinstance(node.op, Parameter | Const | Result) else ""
+    try:
+        table[node.op.kind](node)
+    except Unsupported as error:
+        return str(error)
+    return None
+
+
+class Blocker(NamedTuple):
+    """A node that cannot be written. The reason is empty where the op is not known at all."""
+
+    node: Operation
+    reason: str
+
+
+def find_blockers(graph: Graph) -> list[Blocker]:
+    """The nodes of a lowered graph that its target lacks, without those that only suffer from an unknown op."""
+    table = graph.context.registry.table(graph.context.target)
+    blockers = [Blocker(node, why) for node in graph.walk() if (why := declined(table, node)) is not None]
+    opaque = [Blocker(node, node.op.reason) for node, _ in blockers if isinstance(node.op, Opaque)]
+    if not opaque:
+        return blockers
+    causes = [blocker for blocker in opaque if not blocker.node.op.collateral] or opaque
+    typed = [b for b in blockers if not isinstance(b.node.op, Opaque) and _has_typed_inputs(b.node)]
+    return causes + typed
+
+
+def _has_typed_inputs(node: Operation) -> bool:
+    return all(value.type.dims is not None and value.dtype != UNKNOWN for value in node.operands)
+
+
+def refusal(blockers: Iterable[Blocker], target: str) -> Unsupported:
+    """One error that lists every blocker by type, with a count and an example."""
+    groups: dict[str, list[Blocker]] = defaultdict(list)
+    for blocker in blockers:
+        groups[blocker.node.kind].append(blocker)
+    lines = [f"These ops cannot be converted to {target}:"]
+    for kind, (first, *others) in sorted(groups.items()):
+        where = f"{len(others) + 1} nodes, such as" if others else "1 node,"
+        lines.append(f"  {kind} ({where} '{first.node.origin}'){first.reason and ': '}{first.reason}")
+    lines.append("Cut them off with --input or --output (--analyze shows where), or add them with --extensions.")
+    return Unsupported("\n".join(lines))

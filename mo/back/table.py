@@ -1,0 +1,36 @@
+"""A target's table: for each op that the format has, a function that describes it in the format's terms."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from mo.graph.op import Op
+from mo.graph.operation import Operation
+
+FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+
+
+class Entry(NamedTuple):
+    target: str
+    kind: str
+    function: Callable[..., Any]
+
+    def __call__(self, node: Operation) -> Any:
+        return self.function(node, *node.inputs)
+
+
+class Table(NamedTuple):
+    target: str
+
+    def writes(self, *ops: type[Op] | str) -> Callable[[FunctionT], FunctionT]:
+        """Labels `function(node, *inputs)` as the entry of these ops.
+
+        It must not change the graph. For a use of the op that the target lacks, or would compute wrongly, it raises
+        `Unsupported`: the op is then expanded into simpler ones if it can be, and refused if not.
+        """
+
+        def label(function: Any) -> Any:
+            new = [Entry(self.target, op if isinstance(op, str) else op.__name__, function) for op in ops]
+            function.entries = [*getattr(function, "entries", ()), *new]
+            return function
+
+        return label

@@ -1,0 +1,54 @@
+"""Streams constants into a binary file, a chunk at a time."""
+
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from mo.back.precision import as_half
+from mo.graph.constants import Constant
+from mo.graph.types import FLOAT16, DType
+
+_SHARED_UP_TO_BYTES = 4096
+
+
+class Span(NamedTuple):
+    """Where a constant lies in the file, and in which element type."""
+
+    offset: int
+    size: int
+    dtype: DType
+
+
+class WeightFile:
+    """With `share`, a constant that is stored again, or a small one with equal bytes, gets the same span."""
+
+    def __init__(self, file: BinaryIO, *, alignment: int = 1, share: bool = True) -> None:
+        self.file, self.alignment, self.share = file, alignment, share
+        self._spans: dict[object, Span] = {}
+
+    def store(self, constant: Constant, *, half: bool = False) -> Span:
+        """With `half`, stores FP16 unless the numbers turn out to be beyond its range."""
+        small = constant.nbytes <= _SHARED_UP_TO_BYTES
+        key = (constant.dtype, constant.read().tobytes(), half) if small else (constant, half)
+        if not self.share or key not in self._spans:
+            self.file.write(bytes(-self.file.tell() % max(self.alignment, constant.dtype.itemsize)))
+            offset = self.file.tell()
+            dtype = FLOAT16 if half and self._write_half(constant) else self._write(constant)
+            self._spans[key] = Span(offset, self.file.tell() - offset, dtype)
+        return self._spans[key]
+
+    def _write(self, constant: Constant) -> DType:
+        for chunk in constant.chunks():
+            self.file.write(chunk.view(np.uint8).data)
+        return constant.dtype
+
+    def _write_half(self, constant: Constant) -> bool:
+        # Writing on trust and taking it back reads the weights once, where checking first would read them twice.
+        start = self.file.tell()
+        for chunk in constant.chunks():
+            if (half := as_half(chunk)) is None:
+                self.file.seek(start)
+                self.file.truncate()
+                return False
+            self.file.write(half.data)
+        return True

@@ -1,0 +1,26 @@
+"""The base class of target formats."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from mo.graph.graph import Graph
+from mo.options.flag import Flag
+from mo.utils.files import Staging
+
+
+class Writer:
+    """Turns a lowered graph into files. Every run imports this class, so import the writing code inside `write`."""
+
+    format: ClassVar[str]
+    # The name that messages use.
+    title: ClassVar[str]
+    # Of the file that a user opens, in lower case.
+    suffix: ClassVar[str]
+    compresses_by_default: ClassVar[bool] = False
+    # The format's own flags. Their values are attributes of the options.
+    flags: ClassVar[Sequence[Flag]] = ()
+
+    def write(self, graph: Graph, path: Path, staging: Staging) -> None:
+        """Writes `path` and its companions, each opened through `staging`."""
+        raise NotImplementedError

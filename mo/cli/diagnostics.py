@@ -1,0 +1,9 @@
+"""Messages on stderr."""
+
+import sys
+
+from mo.utils.text import printable
+
+
+def diagnose(level: str, message: str) -> None:
+    print(f"mo: {level}: " + "\n".join(map(printable, message.split("\n"))), file=sys.stderr)

@@ -1,0 +1,47 @@
+"""What belongs to one conversion, and travels with its graphs."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mo.graph.types import TensorType
+from mo.journal import Journal, PassRecord
+
+if TYPE_CHECKING:
+    from mo.front.loader import Loader
+    from mo.graph.graph import Graph
+    from mo.options.options import Options
+    from mo.registry import Registry
+
+
+class Context:
+    # Set once the source's format is known.
+    loader: Loader
+
+    def __init__(self, options: Options, registry: Registry) -> None:
+        self.options, self.registry = options, registry
+        self.journal = Journal()
+        # The source format's name and, once saving has begun, the target's.
+        self.framework = ""
+        self.target = ""
+        # Every file that the model was read from. No writer may replace one.
+        self.source_files: list[Path] = []
+        # The source's op counts by type.
+        self.source_ops: dict[str, int] = {}
+        # By node id, what the source declares for each input that the user gave another type.
+        self.declared_inputs: dict[str, TensorType] = {}
+        # Facts about the model besides its graph, such as its producer, by names that its loader documents.
+        self.metadata: dict[str, Any] = {}
+        # Called after each pass.
+        self.observers: list[Callable[[PassRecord, Graph], None]] = []
+
+    def fork(self, **option_changes: Any) -> Context:
+        """A context for work that must leave this one as it is, such as saving or a trial translation."""
+        twin = copy.copy(self)
+        twin.options = self.options.replace(**option_changes)
+        twin.journal = self.journal.copy()
+        twin.observers = list(self.observers)
+        return twin

@@ -1,0 +1,156 @@
+"""Applies `--input`, `--output`, `--input_shape` and frozen values to a source graph."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from mo.front.places import Place, Places
+from mo.graph.constants import Constant
+from mo.graph.dims import Expr, unknown
+from mo.graph.graph import Graph
+from mo.graph.operation import Value
+from mo.graph.structure import Parameter
+from mo.graph.types import FLOAT32, UNKNOWN, TensorType
+from mo.options.grammar import InputSpec
+from mo.utils.error import Error
+from mo.utils.text import listing
+
+# Gives the types that some values of a source graph would have if it were translated whole.
+TypeProbe = Callable[[Graph, Sequence[Value]], Sequence[TensorType]]
+
+
+def cut(graph: Graph, probe: TypeProbe) -> None:
+    options = graph.context.options
+    if not (options.input or options.output or options.input_shape or options.freeze_placeholder_with_value):
+        graph.prune()
+        return
+    places = Places(graph)
+    named = [spec for spec in (*options.input, *options.freeze_placeholder_with_value) if spec.name]
+    targets = {spec.name: places.input(spec.name) for spec in named}
+    if options.output:
+        _choose_outputs(graph, places, options.output)
+    specs = _pair_shapes(graph, targets)
+    _apply(graph, specs, probe)
+
+
+def _choose_outputs(graph: Graph, places: Places, names: Sequence[str]) -> None:
+    chosen: dict[str, Value] = {}
+    for name in names:
+        values = places.output(name)
+        for value in values:
+            chosen[graph.context.loader.interface_name(name, value) if len(values) == 1 else value.name] = value
+    for result in list(graph.results):
+        graph.remove(result)
+    for name, value in chosen.items():
+        graph.add_output(name, value)
+
+
+def _pair_shapes(graph: Graph, targets: dict[str, Place]) -> list[tuple[InputSpec, Place]]:
+    """Gives each request its place. Shapes without a name go to the listed inputs, or else the model's, in order."""
+    options = graph.context.options
+    specs = [
+        (spec, targets[spec.name]) for spec in (*options.input, *options.freeze_placeholder_with_value) if spec.name
+    ]
+    nameless = [spec for spec in options.input if not spec.name] or [
+        InputSpec("", dims) for dims in options.input_shape
+    ]
+    if not nameless:
+        return specs
+    frozen = [(spec, place) for spec, place in specs if spec.value is not None]
+    fed = [(spec, place) for spec, place in specs if spec.value is None]
+    if not fed:
+        taken = {place.value for _, place in frozen}
+        needed = _needed_inputs(graph) if options.output else graph.inputs
+        fed = [(InputSpec(value.producer.id), Place(value)) for value in needed if value not in taken]
+    if len(fed) != len(nameless):
+        names = listing(spec.name for spec, _ in fed)
+        raise Error(f"{len(nameless)} shapes are given for {len(fed)} inputs ({names}). Name them with --input.")
+    paired = (spec._replace(shape=more.shape, dtype=spec.dtype or more.dtype) for (spec, _), more in zip(fed, nameless))
+    return [*zip(paired, (place for _, place in fed)), *frozen]
+
+
+def _needed_inputs(graph: Graph) -> list[Value]:
+    needed = graph.ancestors(graph.results)
+    return [value for value in graph.inputs if value.producer in needed]
+
+
+def _apply(graph: Graph, specs: Sequence[tuple[InputSpec, Place]], probe: TypeProbe) -> None:
+    if len({place for _, place in specs}) < len(specs):
+        raise Error(f"The same input is given twice, among {listing(spec.name for spec, _ in specs)}.")
+    originals = [
+        (spec, place) for spec, place in specs if not place.use and isinstance(place.value.producer.op, Parameter)
+    ]
+    inner = [item for item in specs if item not in originals]
+    if inner or graph.context.options.output:
+        for parameter in graph.parameters:
+            graph.set_op(parameter, parameter.op.replace(optional=True))
+    # Original inputs come first, since the types at the inner cuts follow from theirs.
+    listed = {spec.name: _reshape_input(graph, spec, place.value) for spec, place in originals}
+    if inner:
+        inferred = probe(graph, [place.value for _, place in inner])
+        for (spec, place), type in zip(inner, inferred):
+            listed[spec.name] = _cut_at(graph, spec, place, _requested_type(spec, _as_input_type(type)))
+    for spec, _ in specs:
+        if spec.value is not None:
+            _freeze(graph, spec, listed.pop(spec.name))
+    if inner or len(listed) == len(graph.parameters):
+        first = [listed[spec.name].producer for spec, _ in specs if spec.name in listed]
+        graph.parameters = [*first, *(parameter for parameter in graph.parameters if parameter not in first)]
+    graph.prune()
+    for name, value in listed.items():
+        if not graph.holds(value.producer):
+            raise Error(f"No output depends on the input '{name}'.")
+
+
+def _requested_type(spec: InputSpec, type: TensorType) -> TensorType:
+    dtype = spec.dtype or (FLOAT32 if type.dtype == UNKNOWN else type.dtype)
+    if spec.shape is None:
+        return TensorType(dtype, type.dims)
+    labels = [dim.label if isinstance(dim, Expr) else None for dim in type.dims or ()] + [None] * len(spec.shape)
+    return TensorType(dtype, (unknown(label, low, high) for (low, high), label in zip(spec.shape, labels)))
+
+
+def _as_input_type(type: TensorType) -> TensorType:
+    """Dims that were tied to the removed part become free."""
+    return type.with_shape(type.dims and [dim if isinstance(dim, int) else unknown(low=1) for dim in type.dims])
+
+
+def _reshape_input(graph: Graph, spec: InputSpec, value: Value) -> Value:
+    if spec.shape is not None and value.type.dims is not None and len(spec.shape) != value.rank:
+        raise Error(f"The input '{spec.name}' is {value.type}, but the shape given for it has {len(spec.shape)} axes.")
+    graph.context.declared_inputs[value.producer.id] = value.type
+    graph.set_input_type(value, _requested_type(spec, value.type))
+    return value
+
+
+def _cut_at(graph: Graph, spec: InputSpec, place: Place, type: TensorType) -> Value:
+    name = spec.name if place.use else graph.context.loader.interface_name(spec.name, place.value)
+    value = graph.add_input(spec.name, type, tensor=name, optional=True)
+    if place.use:
+        graph.set_input(*place.use, value)
+    else:
+        graph.replace(place.value, value)
+    if value.producer.id != spec.name and not graph.operations[spec.name].is_read:
+        graph.rename(graph.operations[spec.name], f"{spec.name}/removed")
+        graph.rename(value.producer, spec.name)
+    return value
+
+
+def _freeze(graph: Graph, spec: InputSpec, value: Value) -> None:
+    given, type = np.asarray(spec.value), value.type
+    if spec.shape is not None and not type.is_static:
+        raise Error(f"The frozen input '{spec.name}' needs a fixed shape.")
+    with np.errstate(all="ignore"):
+        numbers = given.astype(type.dtype)
+    if type.dtype.kind in "iub" and not np.array_equal(numbers, given):
+        raise Error(f"The input '{spec.name}' is {type}, so it cannot hold {given.tolist()}.")
+    if type.is_static and (numbers.ndim or spec.shape is not None) and numbers.size != math.prod(type.static_shape):
+        raise Error(f"The input '{spec.name}' is {type}, but {numbers.size} values are given for it.")
+    if type.is_static:
+        numbers = numbers.reshape(type.static_shape) if numbers.ndim else np.broadcast_to(numbers, type.static_shape)
+    elif type.dims is not None and type.rank != numbers.ndim:
+        raise Error(f"The input '{spec.name}' is {type}. Give its shape with the value: --input 'name[2,3]->[...]'.")
+    constant = graph.add_const(f"{value.producer.id}/frozen", Constant.of(numbers), value.producer.lineage)
+    graph.replace(value, constant)
+    graph.remove(value.producer)

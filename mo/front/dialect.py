@@ -1,0 +1,113 @@
+"""Translators: functions that spell a source op in the op set. The signature is the schema."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable, Collection, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from mo.graph.builder import Builder
+from mo.graph.inference import as_tuple
+from mo.graph.operation import Operation, Value
+from mo.graph.structure import SourceOp
+from mo.utils.error import Error, Unsupported
+
+FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+
+# The op type of a dialect's fallback, which gets every op that no other translator takes.
+ANY_OP = "*"
+
+
+class NoTranslator(Unsupported):
+    """Nothing knows this op. A fallback raises it to decline."""
+
+
+class Virtual:
+    """What a translator returns for a source value that is no tensor, such as a list. It exists only in translation."""
+
+    def tensor(self, g: Builder) -> Value:
+        """Stands in where a tensor is needed."""
+        raise Unsupported(f"it cannot take a {type(self).__name__} for a tensor")
+
+
+class Dialect(NamedTuple):
+    """A family of source ops: a framework, or an ONNX domain. `ignores` names attributes that never change a result."""
+
+    name: str
+    ignores: Collection[str] = ()
+
+    def translates(
+        self,
+        *op_types: str,
+        since: int = 0,
+        before: int = sys.maxsize,
+        ignores: Collection[str] = (),
+        virtual: bool = False,
+    ) -> Callable[[FunctionT], FunctionT]:
+        """Labels `function(g, *inputs, **attributes)` as the translator of these ops, for versions in that range.
+
+        Positional parameters take the inputs, None for an omitted one, and keyword-only parameters the attributes. One
+        named `node` takes the source operation. An attribute that is neither a parameter nor matched by a pattern in
+        `ignores` makes the node unsupported. With `virtual`, inputs may be `Virtual`. The function returns a value, or
+        one per output, or raises `Unsupported`.
+        """
+
+        def label(function: Any) -> Any:
+            ignored = (*self.ignores, *ignores)
+            new = [Translator(self, kind, range(since, before), function, ignored, virtual) for kind in op_types]
+            function.translators = [*getattr(function, "translators", ()), *new]
+            return function
+
+        return label
+
+
+class Translator:
+    def __init__(
+        self,
+        dialect: Dialect,
+        op_type: str,
+        versions: range,
+        function: Callable[..., Any],
+        ignores: Sequence[str],
+        virtual: bool,
+    ) -> None:
+        self.dialect, self.op_type, self.versions = dialect, op_type, versions
+        self.function, self.ignores, self.virtual = function, ignores, virtual
+
+    @cached_property
+    def _schema(self) -> inspect.FullArgSpec:
+        return inspect.getfullargspec(self.function)
+
+    def __call__(self, g: Builder, node: Operation[SourceOp], inputs: Sequence[Any]) -> tuple[Any, ...]:
+        if not self.virtual:
+            inputs = [value.tensor(g) if isinstance(value, Virtual) else value for value in inputs]
+        return as_tuple(self.function(g, *self._operands(inputs), **self._attributes(node)))
+
+    def _operands(self, inputs: Sequence[Any]) -> list[Any]:
+        operands, names = list(inputs), self._schema.args[1:]
+        while operands and operands[-1] is None:
+            operands.pop()
+        if len(operands) > len(names) and not self._schema.varargs:
+            raise Unsupported(f"it has {len(operands)} inputs, where at most {len(names)} are supported")
+        for port, name in enumerate(names[: len(names) - len(self._schema.defaults or ())]):
+            if port >= len(operands) or operands[port] is None:
+                raise Error(f"its input {port} ({name}) is missing")
+        return operands
+
+    def _attributes(self, node: Operation[SourceOp]) -> dict[str, Any]:
+        schema = self._schema
+        attributes: dict[str, Any] = {"node": node} if "node" in schema.kwonlyargs else {}
+        for name, value in node.op.attrs.items():
+            if name in schema.kwonlyargs:
+                attributes[name] = value
+            elif not any(fnmatchcase(name, pattern) for pattern in self.ignores):
+                if not schema.varkw:
+                    raise Unsupported(f"its attribute '{name}' is not supported")
+                attributes[name] = value
+        for name in schema.kwonlyargs:
+            if name not in attributes and name not in (schema.kwonlydefaults or ()):
+                raise Error(f"its attribute '{name}' is missing")
+        return attributes

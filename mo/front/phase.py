@@ -1,0 +1,90 @@
+"""The front of the road: from a loaded graph, through cuts and front passes, to a typed graph."""
+
+from collections.abc import Sequence
+
+from mo.front.cutting import cut
+from mo.front.translation import NodeError, translate
+from mo.graph.dims import unknown
+from mo.graph.graph import Graph
+from mo.graph.operation import Value
+from mo.graph.types import TensorType
+from mo.schedule import run_phase
+from mo.utils.error import Error
+
+_RANKS_TRIED = range(7)
+
+
+def settle_interface(graph: Graph) -> None:
+    """Leaves a source graph with the inputs and outputs that the converted model will have."""
+    run_phase(graph, "front", lambda replacer: getattr(replacer, "before_cut", False))
+    cut(graph, _types_when_uncut)
+
+
+def clean(graph: Graph) -> None:
+    run_phase(graph, "front", lambda replacer: not getattr(replacer, "before_cut", False))
+
+
+def to_typed(graph: Graph, *, lenient: bool = False) -> Graph:
+    """Takes a freshly loaded graph, which it changes, up to just after translation."""
+    settle_interface(graph)
+    clean(graph)
+    for value in graph.inputs:
+        if value.type.dims is None:
+            _find_rank(graph, value)
+    try:
+        return translate(graph, lenient=lenient)
+    except NodeError as error:
+        if hint := _likely_cause(graph):
+            error.args = (f"{error} {hint}",)
+        raise
+
+
+def _types_when_uncut(graph: Graph, values: Sequence[Value]) -> list[TensorType]:
+    trial = graph.copy(context=graph.context.fork())
+    trial.context.observers.clear()
+    for result in list(trial.results):
+        trial.remove(result)
+    for value in values:
+        trial.add_output(value.name, trial.operations[value.producer.id].outputs[value.index])
+    try:
+        trial.prune()
+        clean(trial)
+        return [value.type for value in translate(trial, lenient=True).outputs]
+    except Error:  # the removed part need not be convertible
+        return [value.type for value in values]
+
+
+def _find_rank(graph: Graph, value: Value) -> None:
+    """Gives an input the one rank that its consumers accept, if there is just one."""
+    unranked = value.type
+    fitting: list[TensorType] = []
+    for rank in _RANKS_TRIED:
+        graph.set_input_type(value, unranked.with_shape([unknown(low=1) for _ in range(rank)]))
+        if len(fitting) < 2 and _translates(graph):
+            fitting.append(value.type)
+    graph.set_input_type(value, fitting[0] if len(fitting) == 1 else unranked)
+
+
+def _translates(graph: Graph) -> bool:
+    try:
+        translate(graph)
+    except Error:
+        return False
+    return True
+
+
+def _likely_cause(graph: Graph) -> str:
+    """Blames a shape that the user gave, and offers the same sizes in the model's axis order where that fits."""
+    for value in graph.inputs:
+        given, declared = value.type, graph.context.declared_inputs.get(value.producer.id)
+        if declared is None or not given.contradicts(declared.with_dtype(given.dtype)):
+            continue
+        hint = f"The input '{value.producer.id}' was given as {given}, where the model has {declared}."
+        first, *rest = given.shape
+        for dims in ([first, *rest[1:], *rest[:1]], [first, *rest[-1:], *rest[:-1]]):
+            graph.set_input_type(value, given.with_shape(dims))
+            if _translates(graph):
+                shape = str(value.type.listed_shape).replace(" ", "")
+                return f"{hint} Shapes are in the model's own axis order: try {shape}."
+        return hint
+    return ""

@@ -1,0 +1,158 @@
+"""Builds a typed graph from a source graph, or from a typed one again. The input is left as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import Any
+
+from mo.front.dialect import ANY_OP, NoTranslator, Virtual
+from mo.graph.builder import Builder
+from mo.graph.graph import Graph
+from mo.graph.op import Op
+from mo.graph.operation import Lineage, Operation, Value, type_of
+from mo.graph.structure import Const, Opaque, Parameter, Result, SourceOp
+from mo.graph.types import UNKNOWN, TensorType
+from mo.utils.error import Error, NotKnown, Unsupported, describe
+
+MOST_NESTING = 32
+MOST_NODES = 5_000_000
+
+# Translators call back into this module for their bodies and functions, which inherit these.
+_lenient: ContextVar[bool] = ContextVar("lenient", default=False)
+_depth: ContextVar[int] = ContextVar("depth", default=0)
+
+
+class NodeError(Error):
+    """A node contradicts itself or its operands. `node` is the source operation."""
+
+    def __init__(self, node: Operation, inputs: Sequence[Any], cause: Exception) -> None:
+        self.node, self.cause = node, describe(cause).rstrip(".")
+        types = ", ".join(str(value.type) for value in inputs[:8] if isinstance(value, Value))
+        super().__init__(f"Node '{node.origin}' ({node.kind}): {self.cause}." + (types and f" Its inputs are {types}."))
+
+
+def translate(source: Graph, *, lenient: bool = False) -> Graph:
+    """An op that cannot be translated becomes `Opaque`. With `lenient`, so does one that contradicts its operands."""
+    token = _lenient.set(lenient)
+    try:
+        graph = Graph(source.context)
+        graph.graph.update(source.graph)
+        arguments = [_copy_input(graph, parameter, parameter.output.type) for parameter in source.parameters]
+        return _finish(Builder(graph), source, arguments)
+    finally:
+        _lenient.reset(token)
+
+
+def retype(body: Graph, types: Sequence[TensorType]) -> Graph:
+    """A body translated for inputs of these types. A constant input is also copied in, where passes can see it."""
+    if len(types) != len(body.parameters):
+        raise Error(f"its body takes {len(body.parameters)} inputs, but gets {len(types)}")
+    g = Builder(Graph(body.context))
+    inputs = [_copy_input(g.graph, parameter, type) for parameter, type in zip(body.parameters, types)]
+    return _finish(g, body, [g.const(type.constant) if type.constant else x for x, type in zip(inputs, types)])
+
+
+def emit_with_bodies(g: Builder, op: Op, *operands: Value | None) -> tuple[Value, ...]:
+    """Adds a control-flow op, first translating its bodies for these operands."""
+    return g.emit(op.fit_bodies(retype, list(map(type_of, operands))), *operands)
+
+
+def inline(g: Builder, source: Graph, arguments: Sequence[Any]) -> list[Any]:
+    """Translates a graph into the builder's, as a call with these arguments. Returns what stands for its outputs."""
+    if len(arguments) != len(source.parameters):
+        raise Error(f"its body takes {len(source.parameters)} inputs, but gets {len(arguments)}")
+    if _depth.get() > MOST_NESTING or len(g.graph) > MOST_NODES:
+        raise Error(f"calls and bodies nest more than {MOST_NESTING} deep, or expand to over {MOST_NODES:,} nodes")
+    token = _depth.set(_depth.get() + 1)
+    try:
+        translated: dict[Value, Any] = dict(zip(source.inputs, arguments))
+        for node in source.ordered():
+            if not isinstance(node.op, Parameter | Result):
+                name = f"{g.name}/{node.id}" if g.name else node.id
+                lineage: Lineage = g.lineage or node.lineage
+                inputs = [value and translated[value] for value in node.inputs]
+                builder = Builder(g.graph, name, lineage, fold_weights=False)
+                for old, new in zip(node.outputs, _translate_node(builder, node, inputs)):
+                    translated[old] = new
+                    if isinstance(new, Value) and not g.name:  # names within a call would clash
+                        new.names += old.names
+                g.created += builder.created
+        return [translated[value] for value in source.outputs]
+    finally:
+        _depth.reset(token)
+
+
+def _copy_input(graph: Graph, parameter: Operation[Parameter], type: TensorType) -> Value:
+    type = type.without_elements() if type.constant else type
+    value = graph.add(parameter.id, parameter.op.replace(type=type), (), [type], parameter.lineage).output
+    value.names = list(parameter.output.names)
+    return value
+
+
+def _finish(g: Builder, source: Graph, arguments: Sequence[Value]) -> Graph:
+    if len(source.outputs) < len(source.results):
+        raise Error(f"Nothing computes the output '{next(r.op.name for r in source.results if not r.operands)}'.")
+    for name, value in zip(source.output_names, inline(g, source, arguments)):
+        try:
+            g.graph.add_output(name, value.tensor(g) if isinstance(value, Virtual) else value)
+        except Unsupported as error:
+            raise Unsupported(f"The output '{name}' is no tensor: {error}.") from error
+    g.graph.prune()
+    return g.graph
+
+
+def _translate_node(g: Builder, node: Operation, inputs: Sequence[Any]) -> Sequence[Any]:
+    if isinstance(node.op, Const):
+        return [g.graph.add_const(g.name, node.op.constant, g.lineage)]
+    if isinstance(node.op, Opaque):  # more may be known by now
+        node = _as_source_node(node)
+    try:
+        if not isinstance(node.op, SourceOp):
+            outputs = emit_with_bodies(g, node.op, *inputs) if node.op.body_names else g.emit(node.op, *inputs)
+        else:
+            outputs = _call_translator(g, node, inputs)
+        for value in node.outputs:
+            if value.uses and (value.index >= len(outputs) or outputs[value.index] is None):
+                raise Unsupported(f"its output {value.index} is not supported")
+    except Exception as error:
+        if isinstance(node.op, SourceOp) and (isinstance(error, Unsupported) or _lenient.get()):
+            return _add_opaque(g, node, inputs, error)
+        if isinstance(error, NodeError) and not g.created and node.op.bodies:
+            raise
+        raise NodeError(node, inputs, error) from error
+    if outputs and isinstance(outputs[0], Value):
+        g.christen(outputs[0])
+    return outputs
+
+
+def _call_translator(g: Builder, node: Operation[SourceOp], inputs: Sequence[Any]) -> tuple[Any, ...]:
+    context, op = g.graph.context, node.op
+    table = context.registry.translators(context.framework)
+    for op_type in (op.op_type, ANY_OP):
+        for translator in table.get((op.dialect, op_type), ()):
+            if op.version in translator.versions:
+                return translator(g, node, inputs)
+    raise NoTranslator
+
+
+def _as_source_node(node: Operation[Opaque]) -> Operation[SourceOp]:
+    twin = Operation(node.id, node.op.source, node.lineage)
+    twin.inputs, twin.outputs = node.inputs, node.outputs
+    return twin
+
+
+def _add_opaque(g: Builder, node: Operation[SourceOp], inputs: Sequence[Any], error: Exception) -> list[Value]:
+    g.graph.remove_unread([made for made in g.created if made.inputs])
+    values = [value if isinstance(value, Value) else None for value in inputs]
+    types = (*node.op.declared, *[TensorType()] * len(node.outputs))[: len(node.outputs)]
+    collateral = not isinstance(error, NoTranslator) and any(_is_obscured(value, error) for value in values if value)
+    op = Opaque(source=node.op, types=types, reason=describe(error).rstrip("."), collateral=collateral)
+    return g.graph.add(g.name, op, values, types, g.lineage).outputs
+
+
+def _is_obscured(value: Value, error: Exception) -> bool:
+    """Whether the failure may be due to an opaque node further up, which says nothing of its results."""
+    if value.dtype == UNKNOWN:
+        return True
+    return isinstance(error, NotKnown) and isinstance(value.producer.op, Opaque) and value.type.dims is None

@@ -1,0 +1,133 @@
+"""The base class of ops: attributes, shape inference, evaluation and cost in one place."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, dataclass_transform
+
+import numpy as np
+
+from mo.graph.constants import Array
+from mo.graph.dims import Dim
+from mo.graph.types import TensorType
+from mo.utils.error import Error, Unsupported
+
+if TYPE_CHECKING:
+    from mo.graph.graph import Graph
+
+Retype: TypeAlias = "Callable[[Graph, Sequence[TensorType]], Graph]"
+_REQUIRED: Any = object()
+
+
+class Cost(NamedTuple):
+    """Multiply-accumulates of products, and the floating-point operations besides them."""
+
+    macs: Dim = 0
+    flops: Dim = 0
+
+
+@dataclass_transform(kw_only_default=True)
+class Op:
+    """What a node computes. Annotated class attributes are the op's attributes; an instance is never changed.
+
+    The four methods below take one argument per operand, None for an omitted one. An op with several outputs returns
+    tuples. Only `infer` is required.
+
+    - `infer(*types)` gives the output types, or raises `ShapeError`. It may use ranks freely: when one is not known,
+      `infer_unranked` answers instead.
+    - `evaluate(*arrays)` computes with NumPy, for folding and the interpreter. Results are cast to the inferred type.
+    - `cost(*types)` gives a `Cost`. An op without it is reported as uncounted.
+    - `expand(g, *values)` spells the op in simpler ones, for a target that lacks it.
+    """
+
+    infer: ClassVar[Callable[..., Any]]
+    evaluate: ClassVar[Callable[..., Any]]
+    cost: ClassVar[Callable[..., Cost]]
+    expand: ClassVar[Callable[..., Any]]
+
+    defaults: ClassVar[dict[str, Any]] = {}
+    # Has the name, operands and meaning of the newest ONNX op.
+    standard: ClassVar[bool] = True
+    commutative: ClassVar[bool] = False
+    # May be replaced by its result when its operands are constant.
+    foldable: ClassVar[bool] = True
+    # Gives other results for the same operands, so is neither folded nor merged with its twin.
+    random: ClassVar[bool] = False
+    # The operands that share one element type. The builder gives Python numbers among them that type.
+    same_dtype: ClassVar[Sequence[int]] = ()
+    # The operands for which `evaluate` also works on object arrays of dims.
+    symbolic: ClassVar[Sequence[int]] = ()
+    # The attributes that hold graphs.
+    body_names: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        # Not a dataclass, since making a few hundred of those would double our start-up time.
+        declared = [name for name, hint in inspect.get_annotations(cls).items() if "ClassVar" not in str(hint)]
+        cls.defaults = {name: getattr(cls, name, _REQUIRED) for name in (*cls.defaults, *declared)}
+
+    def __init__(self, **attributes: Any) -> None:
+        for name, value in attributes.items():
+            if name not in self.defaults:
+                raise Unsupported(f"its attribute '{name}' is not supported")
+            setattr(self, name, tuple(value) if isinstance(value, list | range) else value)
+        for name, default in self.defaults.items():
+            if default is _REQUIRED and name not in attributes:
+                raise Error(f"its attribute '{name}' is missing")
+
+    @property
+    def kind(self) -> str:
+        """The name that patterns match and reports print."""
+        return type(self).__name__
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.defaults}
+
+    @property
+    def bodies(self) -> list[Graph]:
+        return [getattr(self, name) for name in self.body_names]
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(**vars(self) | changes)
+
+    def with_bodies(self, change: Callable[[Graph], Graph]) -> Self:
+        changes = {name: change(getattr(self, name)) for name in self.body_names}
+        return self.replace(**changes) if changes else self
+
+    def fit_bodies(self, retype: Retype, inputs: Sequence[TensorType | None]) -> Self:
+        """This op with its bodies typed for these operands. `retype(body, input_types)` types one body."""
+        return self
+
+    def infer_unranked(self, *inputs: Any) -> TensorType | tuple[TensorType, ...]:
+        """Override this when the op has several outputs, or another element type than its first operand."""
+        return TensorType(inputs[0].dtype)
+
+    def propagate(self, *inputs: Any) -> Array | Sequence[Array] | None:
+        """The elements of a small integer result as object arrays of dims, where they follow from the operands'."""
+        operands: list[Array | None] = []
+        for port, tensor in enumerate(inputs):
+            if tensor is None:
+                operands.append(None)
+            elif port in self.symbolic and (elements := tensor.known_elements) is not None:
+                operands.append(elements)
+            elif port not in self.symbolic and tensor.constant is not None:
+                operands.append(tensor.array)
+            else:
+                return None
+        result = self.evaluate(*operands)
+        return result if isinstance(result, tuple) else np.asarray(result, object)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self.attributes == other.attributes
+
+    def __hash__(self) -> int:
+        return hash((type(self), *self.attributes.values()))
+
+    def __repr__(self) -> str:
+        changed = (f"{name}={value!r}" for name, value in self.attributes.items() if value is not self.defaults[name])
+        return f"{self.kind}({', '.join(changed)})"
+
+
+# For `same_dtype` and `symbolic` of an op with any number of operands.
+EVERY_OPERAND = range(1 << 31)

@@ -1,0 +1,172 @@
+"""Elementwise arithmetic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mo.graph.constants import Array
+from mo.graph.dims import Dim, Expr, lowest, maximum, minimum, unknown
+from mo.graph.operation import Value
+from mo.graph.types import TensorType
+from mo.opset.bases import Binary, Elementwise, Unary
+
+if TYPE_CHECKING:
+    from mo.graph.builder import Builder
+
+
+def _on_dims(function: Callable[[Dim, Dim], Dim], a: TensorType, b: TensorType) -> Array | None:
+    left, right = a.known_elements, b.known_elements
+    return None if left is None or right is None else np.asarray(np.frompyfunc(function, 2, 1)(left, right), object)
+
+
+def _where_not_negative(function: Callable[[Dim, Dim], Dim]) -> Callable[[Dim, Dim], Dim]:
+    """Dims divide by flooring, which is what every convention does as long as nothing is negative."""
+    return lambda a, b: function(a, b) if lowest(a) >= 0 and lowest(b) >= 0 and b != 0 else unknown(low=-math.inf)
+
+
+class Add(Binary):
+    commutative = True
+    symbolic = (0, 1)
+    evaluate = np.add
+
+
+class Sub(Binary):
+    symbolic = (0, 1)
+    evaluate = np.subtract
+
+
+class Mul(Binary):
+    commutative = True
+    symbolic = (0, 1)
+    evaluate = np.multiply
+
+
+class Div(Binary):
+    """Integers divide towards zero."""
+
+    symbolic = (0, 1)
+
+    def evaluate(self, a: Array, b: Array) -> Any:
+        return (a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b
+
+    def propagate(self, a: TensorType, b: TensorType) -> Array | None:
+        return _on_dims(_where_not_negative(lambda x, y: x // y), a, b)
+
+
+class Mod(Binary):
+    """The remainder, with the sign of the divisor, or with `fmod` that of the dividend."""
+
+    fmod: int = 0
+    symbolic = (0, 1)
+
+    def evaluate(self, a: Array, b: Array) -> Any:
+        return np.fmod(a, b) if self.fmod else np.mod(a, b)
+
+    def propagate(self, a: TensorType, b: TensorType) -> Array | None:
+        return _on_dims(_where_not_negative(lambda x, y: x % y), a, b)
+
+
+class Pow(Binary):
+    """The exponent may have another element type than the base."""
+
+    same_dtype = (0,)
+
+    def evaluate(self, base: Array, exponent: Array) -> Any:
+        exact = base.dtype.kind in "iu" and exponent.dtype.kind in "iu" and np.all(exponent >= 0)
+        return np.power(base, exponent.astype(base.dtype)) if exact else np.float_power(base, exponent)
+
+
+class Min(Binary):
+    commutative = True
+    symbolic = (0, 1)
+    evaluate = np.minimum
+
+    def propagate(self, a: TensorType, b: TensorType) -> Array | None:
+        return _on_dims(minimum, a, b)
+
+
+class Max(Binary):
+    commutative = True
+    symbolic = (0, 1)
+    evaluate = np.maximum
+
+    def propagate(self, a: TensorType, b: TensorType) -> Array | None:
+        return _on_dims(maximum, a, b)
+
+
+class Clip(Elementwise):
+    """Limits `x` to optional scalar bounds. Where they cross, the upper one wins."""
+
+    def infer(self, x: TensorType, *bounds: TensorType | None) -> TensorType:  # type: ignore[override]
+        return x
+
+    def evaluate(self, x: Array, low: Array | None = None, high: Array | None = None) -> Any:
+        x = x if low is None else np.maximum(x, low.reshape(()))
+        return x if high is None else np.minimum(x, high.reshape(()))
+
+    def expand(self, g: Builder, x: Value, low: Value | None = None, high: Value | None = None) -> Value:
+        x = x if low is None else g.Max(x, g.Reshape(low, []))
+        return x if high is None else g.Min(x, g.Reshape(high, []))
+
+
+class Neg(Unary):
+    symbolic = (0,)
+    evaluate = np.negative
+
+
+class Abs(Unary):
+    symbolic = (0,)
+    evaluate = np.abs
+
+    def propagate(self, x: TensorType) -> Array | None:
+        known = x.symbols is not None and all(isinstance(dim, int | Expr) and lowest(dim) >= 0 for dim in x.elements)
+        return x.symbols if known else None
+
+
+class Reciprocal(Unary):
+    evaluate = np.reciprocal
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        return g.Div(1, x)
+
+
+class Sign(Unary):
+    evaluate = np.sign
+
+
+class Floor(Unary):
+    evaluate = np.floor
+
+
+class Ceil(Unary):
+    evaluate = np.ceil
+
+
+class Round(Unary):
+    """Halves go to the even neighbour."""
+
+    evaluate = np.rint
+
+
+class Sqrt(Unary):
+    evaluate = np.sqrt
+
+
+class Exp(Unary):
+    evaluate = np.exp
+
+
+class Log(Unary):
+    evaluate = np.log
+
+
+def erf(x: Array) -> Array:
+    return np.asarray(np.frompyfunc(math.erf, 1, 1)(x.astype(np.float64)), np.float64)
+
+
+class Erf(Unary):
+    evaluate = staticmethod(erf)

@@ -1,0 +1,181 @@
+"""Ops that join, split, repeat, pad or generate tensors."""
+
+from __future__ import annotations
+
+import math
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from mo.graph.constants import Array, Constant
+from mo.graph.dims import Dim, agree, ceil_div, maximum, unknown, unknown_shape
+from mo.graph.op import EVERY_OPERAND
+from mo.graph.types import FLOAT32, UNKNOWN, TensorType, normal_axes, normal_axis
+from mo.opset.bases import Movement
+from mo.utils.error import NotKnown, ShapeError, Unsupported
+
+MOST_OUTPUTS = 100_000
+
+
+class Concat(Movement):
+    axis: int
+    same_dtype = EVERY_OPERAND
+    symbolic = EVERY_OPERAND
+
+    def infer(self, *parts: TensorType) -> TensorType:
+        if len({part.rank for part in parts}) != 1:
+            raise ShapeError("the parts differ in rank")
+        joined = normal_axis(self.axis, parts[0].rank)
+
+        def size(axis: int, sizes: tuple[Dim, ...]) -> Dim:
+            if axis == joined:
+                return sum(sizes)
+            return reduce(lambda a, b: agree(a, b, f"the parts differ on axis {axis}"), sizes)
+
+        return parts[0].with_shape(size(*column) for column in enumerate(zip(*(part.shape for part in parts))))
+
+    def infer_unranked(self, *parts: TensorType) -> TensorType:
+        dtype = next((part.dtype for part in parts if part.dtype != UNKNOWN), UNKNOWN)
+        return TensorType(dtype, next((unknown_shape(part.rank) for part in parts if part.dims is not None), None))
+
+    def evaluate(self, *parts: Array) -> Array:
+        return np.concatenate(parts, self.axis)
+
+    def propagate(self, *parts: TensorType) -> Array | None:
+        if all(part.known_elements is None for part in parts) or not all(part.is_static for part in parts):
+            return None
+        if parts[0].dtype.kind == "b":  # an unknown truth value is no dim
+            return None
+        return self.evaluate(*(np.array(part.elements, object).reshape(part.static_shape) for part in parts))
+
+
+class Split(Movement):
+    """Parts of the given sizes, or else `num_outputs` equal ones of which the last may be smaller."""
+
+    axis: int = 0
+    num_outputs: int | None = None
+    symbolic = (0,)
+
+    def sizes(self, whole: Dim, split: TensorType | None) -> list[Dim]:
+        if split is not None:
+            sizes = list(split.ints if split.constant else split.as_shape)
+            agree(sum(sizes), whole, "the sizes do not add up to the axis")
+            return sizes
+        count = self._count(None)
+        part = ceil_div(whole, count)
+        return [*[part] * (count - 1), whole - part * (count - 1)]
+
+    def _count(self, split: TensorType | None) -> int:
+        count = self.num_outputs if split is None else split.static_dim(0)
+        if count is None or count < 1:
+            raise ShapeError("it needs sizes or a number of outputs")
+        if count > MOST_OUTPUTS:
+            raise Unsupported(f"it has more than {MOST_OUTPUTS} outputs")
+        return count
+
+    def infer(self, x: TensorType, split: TensorType | None = None) -> tuple[TensorType, ...]:
+        axis = normal_axis(self.axis, x.rank)
+        sizes = self.sizes(x.shape[axis], split)
+        return tuple(x.with_shape((*x.shape[:axis], size, *x.shape[axis + 1 :])) for size in sizes)
+
+    def infer_unranked(self, x: TensorType, split: TensorType | None = None) -> tuple[TensorType, ...]:
+        return tuple(x.with_shape(x.dims and unknown_shape(x.rank)) for _ in range(self._count(split)))
+
+    def evaluate(self, x: Array, split: Array | None = None) -> tuple[Array, ...]:
+        sizes = self.sizes(x.shape[self.axis], None if split is None else TensorType.holding(split))
+        return tuple(np.split(x, np.cumsum(np.array(sizes))[:-1], self.axis))
+
+
+class Tile(Movement):
+    symbolic = (0,)
+
+    def infer(self, x: TensorType, repeats: TensorType) -> TensorType:
+        if not repeats.is_static:
+            return x.with_shape(unknown_shape(x.rank))
+        if len(counts := repeats.as_shape) != x.rank:
+            raise ShapeError(f"it has {len(counts)} repeat counts for {x.rank} axes")
+        return x.with_shape(dim * count for dim, count in zip(x.shape, counts))
+
+    def evaluate(self, x: Array, repeats: Array) -> Array:
+        return np.tile(x, repeats.tolist())
+
+
+class Pad(Movement):
+    """`pads` holds the amount before each axis, then after each. A negative amount crops."""
+
+    mode: str = "constant"
+    same_dtype = (0, 2)
+    symbolic = (0,)
+
+    @staticmethod
+    def amounts(rank: int, pads: TensorType, axes: TensorType | None) -> list[tuple[Dim, Dim]]:
+        """The amounts before and after every axis."""
+        padded = range(rank) if axes is None else normal_axes(axes.ints, rank)
+        if len(sizes := pads.elements) != 2 * len(padded):
+            raise ShapeError(f"it has {len(sizes)} amounts for {len(padded)} axes")
+        by_axis = dict(zip(padded, zip(sizes, sizes[len(padded) :])))
+        return [by_axis.get(axis, (0, 0)) for axis in range(rank)]
+
+    def infer(
+        self, x: TensorType, pads: TensorType, fill: TensorType | None = None, axes: TensorType | None = None
+    ) -> TensorType:
+        if self.mode not in ("constant", "reflect", "edge", "wrap"):
+            raise ShapeError(f"'{self.mode}' is no padding mode")
+        sizes = (dim + before + after for dim, (before, after) in zip(x.shape, self.amounts(x.rank, pads, axes)))
+        return x.with_shape(size if isinstance(size, int) or size.low > -math.inf else unknown() for size in sizes)
+
+    def infer_unranked(self, x: TensorType, *others: TensorType | None) -> TensorType:
+        return x.with_shape(x.dims and unknown_shape(x.rank))
+
+    def evaluate(self, x: Array, pads: Array, fill: Array | None = None, axes: Array | None = None) -> Any:
+        axes_type = None if axes is None else TensorType.holding(axes)
+        amounts = np.array(self.amounts(x.ndim, TensorType.holding(pads), axes_type), int).reshape(-1, 2)
+        if not x.ndim:
+            return x
+        crops = np.maximum(-amounts, 0)
+        window = tuple(slice(before, -after or None) for before, after in crops.tolist())
+        if self.mode == "constant":
+            return np.pad(x, np.maximum(amounts, 0), constant_values=0 if fill is None else fill.reshape(()))[window]
+        mode: Any = self.mode
+        return np.pad(x[window], np.maximum(amounts, 0), mode)
+
+
+class ConstantOfShape(Movement):
+    """A tensor filled with the single element of `value`."""
+
+    value: Constant = Constant.of([0], FLOAT32)
+
+    def infer(self, shape: TensorType) -> TensorType:
+        return TensorType(self.value.dtype, shape.as_shape)
+
+    def infer_unranked(self, shape: TensorType) -> TensorType:
+        return TensorType(self.value.dtype)
+
+    def evaluate(self, shape: Array) -> Array:
+        return np.broadcast_to(self.value.read().reshape(()), shape.tolist())
+
+
+class Range(Movement):
+    same_dtype = (0, 1, 2)
+
+    def infer(self, start: TensorType, limit: TensorType, delta: TensorType) -> TensorType:
+        if delta.array.item() == 0:
+            raise ShapeError("its step is 0")
+        if start.dtype.kind not in "iu":
+            return start.with_shape([self._count(start.array, limit.array, delta.array)])
+        if start.known_elements is None or limit.known_elements is None:
+            raise NotKnown("the bounds are not known")
+        span, step = limit.elements[0] - start.elements[0], delta.ints[0]
+        return start.with_shape([maximum(ceil_div(span, step) if step > 0 else ceil_div(-span, -step), 0)])
+
+    def infer_unranked(self, start: TensorType, limit: TensorType, delta: TensorType) -> TensorType:
+        return start.with_shape([unknown()])
+
+    @staticmethod
+    def _count(start: Array, limit: Array, delta: Array) -> int:
+        span, step = limit.item() - start.item(), delta.item()
+        return max(int(-(-span // step)) if start.dtype.kind in "iu" else math.ceil(span / step), 0)
+
+    def evaluate(self, start: Array, limit: Array, delta: Array) -> Any:
+        return start.item() + np.arange(self._count(start, limit, delta)) * delta.item()

@@ -1,0 +1,50 @@
+"""Base classes that several families share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from mo.graph.dims import broadcast
+from mo.graph.op import EVERY_OPERAND, Cost, Op
+from mo.graph.types import UNKNOWN, DType, TensorType
+
+
+class Elementwise(Op):
+    """Each result element depends on one element of each operand, after NumPy-style broadcasting."""
+
+    same_dtype: ClassVar[Sequence[int]] = EVERY_OPERAND
+
+    def result_dtype(self, *inputs: Any) -> DType:
+        peers = (x.dtype for port, x in enumerate(inputs) if x is not None and port in self.same_dtype)
+        return next((dtype for dtype in peers if dtype != UNKNOWN), UNKNOWN)
+
+    def infer(self, *inputs: TensorType | None) -> TensorType:
+        return TensorType(self.result_dtype(*inputs), broadcast(*(x.shape for x in inputs if x is not None)))
+
+    def infer_unranked(self, *inputs: TensorType | None) -> TensorType:
+        return TensorType(self.result_dtype(*inputs))
+
+    def cost(self, *inputs: TensorType | None) -> Cost:
+        return Cost(flops=self.infer(*inputs).size)
+
+
+class Unary(Elementwise):
+    """An elementwise op with a single operand."""
+
+    def infer(self, x: TensorType) -> TensorType:  # type: ignore[override]
+        return x.with_dtype(self.result_dtype(x))
+
+
+class Binary(Elementwise):
+    """An elementwise op with exactly two operands."""
+
+    def infer(self, a: TensorType, b: TensorType) -> TensorType:  # type: ignore[override]
+        return super().infer(a, b)
+
+
+class Movement(Op):
+    """Base of the ops that only select or rearrange elements, and so cost no arithmetic."""
+
+    def cost(self, *inputs: TensorType | None) -> Cost:
+        return Cost()

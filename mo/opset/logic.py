@@ -1,0 +1,99 @@
+"""Comparisons, boolean logic and selection."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from mo.graph.constants import Array
+from mo.graph.dims import Dim, at_most, differ
+from mo.graph.types import BOOL, DType, TensorType
+from mo.opset.bases import Binary, Elementwise, Unary
+
+
+class _Comparison(Binary):
+    symbolic = (0, 1)
+
+    def result_dtype(self, *inputs: Any) -> DType:
+        return BOOL
+
+    def decide(self, a: Dim, b: Dim) -> bool | None:
+        """The answer for two dims, or None unless it is proven."""
+        raise NotImplementedError
+
+    def propagate(self, a: TensorType, b: TensorType) -> Array | None:
+        left, right = a.known_elements, b.known_elements
+        if left is None or right is None:
+            return None
+        answers = np.asarray(np.frompyfunc(self.decide, 2, 1)(left, right), object)
+        return None if any(answer is None for answer in answers.flat) else answers
+
+
+def _is_at_most(a: Dim, b: Dim) -> bool | None:
+    return True if at_most(a, b) else False if at_most(b + 1, a) else None
+
+
+class Equal(_Comparison):
+    commutative = True
+    evaluate = np.equal
+
+    def decide(self, a: Dim, b: Dim) -> bool | None:
+        return True if a == b else False if differ(a, b) else None
+
+
+class Less(_Comparison):
+    evaluate = np.less
+
+    def decide(self, a: Dim, b: Dim) -> bool | None:
+        return _is_at_most(a + 1, b)
+
+
+class LessOrEqual(_Comparison):
+    evaluate = np.less_equal
+
+    def decide(self, a: Dim, b: Dim) -> bool | None:
+        return _is_at_most(a, b)
+
+
+class Greater(_Comparison):
+    evaluate = np.greater
+
+    def decide(self, a: Dim, b: Dim) -> bool | None:
+        return _is_at_most(b + 1, a)
+
+
+class GreaterOrEqual(_Comparison):
+    evaluate = np.greater_equal
+
+    def decide(self, a: Dim, b: Dim) -> bool | None:
+        return _is_at_most(b, a)
+
+
+class And(Binary):
+    commutative = True
+    evaluate = np.logical_and
+
+
+class Or(Binary):
+    commutative = True
+    evaluate = np.logical_or
+
+
+class Xor(Binary):
+    commutative = True
+    evaluate = np.logical_xor
+
+
+class Not(Unary):
+    evaluate = np.logical_not
+
+
+class Where(Elementwise):
+    """`a` where the condition holds, else `b`."""
+
+    same_dtype = (1, 2)
+    symbolic = (1, 2)
+
+    def evaluate(self, condition: Array, a: Array, b: Array) -> Array:
+        return np.where(condition, a, b)

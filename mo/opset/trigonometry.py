@@ -1,0 +1,53 @@
+"""Trigonometric and hyperbolic functions."""
+
+import numpy as np
+
+from mo.opset.bases import Unary
+
+
+class Sin(Unary):
+    evaluate = np.sin
+
+
+class Cos(Unary):
+    evaluate = np.cos
+
+
+class Tan(Unary):
+    evaluate = np.tan
+
+
+class Asin(Unary):
+    evaluate = np.arcsin
+
+
+class Acos(Unary):
+    evaluate = np.arccos
+
+
+class Atan(Unary):
+    evaluate = np.arctan
+
+
+class Sinh(Unary):
+    evaluate = np.sinh
+
+
+class Cosh(Unary):
+    evaluate = np.cosh
+
+
+class Tanh(Unary):
+    evaluate = np.tanh
+
+
+class Asinh(Unary):
+    evaluate = np.arcsinh
+
+
+class Acosh(Unary):
+    evaluate = np.arccosh
+
+
+class Atanh(Unary):
+    evaluate = np.arctanh

@@ -1,0 +1,93 @@
+"""The geometry of a window that slides over the axes after batch and channels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from mo.graph.constants import Array
+from mo.graph.dims import Dim, ceil_div, highest, maximum, minimum
+from mo.graph.op import Op
+from mo.utils.error import ShapeError
+
+
+class WindowAxis(NamedTuple):
+    """A window's geometry along one axis of `size` elements."""
+
+    size: Dim
+    kernel: int
+    stride: int
+    dilation: int
+    before: Dim
+    after: Dim
+
+    @property
+    def extent(self) -> int:
+        return (self.kernel - 1) * self.dilation + 1
+
+
+class Windowed(Op):
+    """Base of convolutions and pools. `pads` holds the amount before each axis, then after each."""
+
+    auto_pad: str = "NOTSET"
+    dilations: tuple[int, ...] = ()
+    kernel_shape: tuple[int, ...] = ()
+    pads: tuple[int, ...] = ()
+    strides: tuple[int, ...] = ()
+
+    @property
+    def pads_to_same(self) -> bool:
+        return self.auto_pad in ("SAME_UPPER", "SAME_LOWER")
+
+    def stated_window(self, sizes: Sequence[Dim], kernel: Sequence[int]) -> list[WindowAxis]:
+        """Each axis with its defaults filled in, and the padding that `pads` states."""
+        count = len(kernel)
+        strides, dilations = self.strides or (1,) * count, self.dilations or (1,) * count
+        pads = self.pads if self.pads and self.auto_pad == "NOTSET" else (0,) * 2 * count
+        if not count or len(sizes) != count:
+            raise ShapeError(f"a window over {count} axes needs an input of rank {count + 2}")
+        if {len(strides), len(dilations), len(pads) / 2} != {count} or min(*kernel, *strides, *dilations) < 1:
+            raise ShapeError(f"its kernel, strides, dilations or pads do not describe a window over {count} axes")
+        if not self.pads_to_same and self.auto_pad not in ("NOTSET", "VALID"):
+            raise ShapeError(f"'{self.auto_pad}' is no kind of padding")
+        return list(map(WindowAxis, sizes, kernel, strides, dilations, pads, pads[count:]))
+
+    def window(self, sizes: Sequence[Dim], kernel: Sequence[int]) -> list[WindowAxis]:
+        """Each axis with the padding that takes effect. That is a number, unless `auto_pad` meets a dynamic size."""
+        axes = self.stated_window(sizes, kernel)
+        if not self.pads_to_same:
+            return axes
+        needed = (axis.extent + (ceil_div(axis.size, axis.stride) - 1) * axis.stride - axis.size for axis in axes)
+        return [self.share_padding(axis, maximum(total, 0)) for axis, total in zip(axes, needed)]
+
+    def share_padding(self, axis: WindowAxis, total: Dim) -> WindowAxis:
+        before = total // 2 if self.auto_pad == "SAME_UPPER" else total - total // 2
+        return axis._replace(before=before, after=total - before)
+
+    def positions(self, axis: WindowAxis, round_up: bool = False) -> Dim:
+        """How many places the window takes. Rounding up adds an overhanging one, unless it starts in the padding."""
+        if self.pads_to_same:
+            return ceil_div(axis.size, axis.stride)
+        room = axis.size + axis.before + axis.after - axis.extent
+        count = room // axis.stride + 1
+        if round_up:
+            count = minimum(ceil_div(room, axis.stride) + 1, ceil_div(axis.size + axis.before, axis.stride))
+        if highest(count) < 1:
+            raise ShapeError(f"a window of {axis.extent} does not fit an axis of size {axis.size}")
+        return count
+
+
+def pad_for_window(x: Array, window: Sequence[WindowAxis], fill: float) -> Array:
+    amounts = np.array([(0, 0), (0, 0), *((axis.before, axis.after) for axis in window)], int)
+    return np.pad(x, amounts, constant_values=fill)
+
+
+def taps(window: Sequence[WindowAxis], counts: Sequence[int]) -> Iterator[tuple[tuple[int, ...], tuple[slice, ...]]]:
+    """Each place within the kernel, with the elements of the padded tensor that it meets as the window slides."""
+    for place in product(*(range(axis.kernel) for axis in window)):
+        starts = (offset * axis.dilation for offset, axis in zip(place, window))
+        met = (slice(start, start + (n - 1) * a.stride + 1, a.stride) for start, n, a in zip(starts, counts, window))
+        yield place, (slice(None), slice(None), *met)

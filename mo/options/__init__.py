@@ -1,0 +1,1 @@
+"""The flags, their grammar and their parsed form."""

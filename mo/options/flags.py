@@ -1,0 +1,64 @@
+"""The flags that every source and target share, in the order of `--help`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from mo.options import grammar
+from mo.options.flag import Flag, names, path, switch
+
+
+def _model(value: Any) -> Any:
+    """In Python a model may also be an object, which its loader recognises."""
+    return path(os.fspath(value)) if isinstance(value, str | os.PathLike) else value
+
+
+def _extensions(value: Any) -> tuple[object, ...]:
+    items = names(value) if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
+    return tuple(path(item) if isinstance(item, str | Path) else item for item in items)
+
+
+def _file_name(value: str) -> str:
+    if not value.strip(".") or Path(value).name != value:
+        raise ValueError("expected a file name without a folder. The folder is --output_dir")
+    return value
+
+
+def _group(title: str, *flags: Flag) -> list[Flag]:
+    return [flag._replace(group=title) for flag in flags]
+
+
+EXTENSIONS = Flag("extensions", "plugin folders, separated by commas", _extensions, (), "DIRS")
+
+FLAGS = [
+    *_group(
+        "model",
+        Flag("input_model", "the model; may also be given without the flag", _model, None, "FILE", ("-m", "-w")),
+        Flag("framework", "the source format, if the file's suffix does not tell", str.lower, None, "NAME"),
+    ),
+    *_group(
+        "result",
+        Flag("output_format", "the target format (default: ir)", str.lower, "ir", "NAME"),
+        Flag("output_dir", "where to write (default: the working folder)", path, Path(), "DIR", ("-o",)),
+        Flag("model_name", "the files' name (default: the source's)", _file_name, None, "NAME", ("-n",)),
+        Flag("compress_to_fp16", "store weights as FP16 (default: on for IR, off otherwise)", switch),
+    ),
+    *_group(
+        "inputs and outputs",
+        Flag("input", "inputs or cuts, as in 'x[1,3,?,?]{f32},training->False'", grammar.inputs, (), "LIST"),
+        Flag("input_shape", "shapes for the inputs in order, as in '[1,3,224,224],[1]'", grammar.shapes, (), "SHAPES"),
+        Flag("output", "tensors or nodes to end at; all that does not feed them is dropped", names, (), "NAMES"),
+        Flag(
+            "freeze_placeholder_with_value",
+            "turn inputs into constants, as in 'training->False,k->[1 2]'",
+            grammar.frozen_inputs,
+            (),
+            "LIST",
+        ),
+    ),
+    *_group(
+        "passes and plugins",
+        EXTENSIONS,
+        Flag("disable_pass", "passes to leave out, separated by commas", names, (), "NAMES"),
+    ),
+]

@@ -1,0 +1,133 @@
+"""The road from a file to a graph, and from a graph to files."""
+
+import gc
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mo.back.lowering import find_blockers, refusal
+from mo.back.writer import Writer
+from mo.context import Context
+from mo.front.loader import Loader
+from mo.front.phase import to_typed
+from mo.graph.graph import Graph
+from mo.graph.rewrite import fold_constants
+from mo.graph.structure import Const, Parameter, Result
+from mo.options.flag import Flag
+from mo.options.flags import EXTENSIONS, FLAGS
+from mo.options.options import Options, parse
+from mo.registry import Registry
+from mo.schedule import run_phase
+from mo.utils.error import Error, UsageError, describe
+from mo.utils.files import staged
+
+
+class Saved(NamedTuple):
+    """The files that were written, the main one first, and the lowered graph that they hold."""
+
+    paths: list[Path]
+    graph: Graph
+
+
+def new_registry(extensions: Any = None) -> Registry:
+    return Registry(() if extensions is None else parse(EXTENSIONS, extensions))
+
+
+def all_flags(registry: Registry) -> list[Flag]:
+    formats: list[type[Loader | Writer]] = [*registry.loaders.values(), *registry.writers.values()]
+    return [*FLAGS, *(flag._replace(group=format.title) for format in formats for flag in format.flags)]
+
+
+def new_context(given: Mapping[str, Any], registry: Registry | None = None) -> Context:
+    registry = registry or new_registry(given.get("extensions"))
+    options = Options(all_flags(registry), given)
+    if options.output_format not in registry.writers:
+        raise UsageError(f"--output_format must be one of {', '.join(registry.writers)}.")
+    return Context(options, registry)
+
+
+def load(context: Context) -> Graph:
+    """The source graph, as analyzers see it."""
+    loader = _choose_loader(context)
+    context.loader, context.framework, context.source_files = loader(context), loader.framework, []
+    try:
+        graph = context.loader.load()
+    except Error:
+        raise
+    except Exception as error:
+        raise Error(f"Cannot read the {loader.title} model: {describe(error)}") from error
+    graph.graph["fw"] = loader.framework
+    context.source_ops = count_ops(graph)
+    return graph
+
+
+def convert(context: Context) -> Graph:
+    graph = to_typed(load(context))
+    fold_constants(graph)
+    run_phase(graph, "middle")
+    return graph
+
+
+def lower(graph: Graph, target: str, **given: Any) -> Graph:
+    """A copy of the graph after the target's back passes."""
+    context = graph.context.fork(**given)
+    context.target = target
+    if context.options.compress_to_fp16 is None:
+        context.options.compress_to_fp16 = context.registry.writers[target].compresses_by_default
+    lowered = graph.copy(context=context)
+    run_phase(lowered, "back")
+    return lowered
+
+
+def save(graph: Graph, path: Path, **given: Any) -> Saved:
+    writers = graph.context.registry.writers.values()
+    writer = next((writer for writer in writers if path.name.lower().endswith(writer.suffix)), None)
+    if writer is None:
+        raise UsageError(f"The name {path} must end in {' or '.join(writer.suffix for writer in writers)}.")
+    lowered = lower(graph, writer.format, **given)
+    if blockers := find_blockers(lowered):
+        raise refusal(blockers, writer.title)
+    with staged(path, graph.context.source_files) as staging:
+        writer().write(lowered, path, staging)
+    return Saved(sorted(staging.temporaries, key=path.__ne__), lowered)
+
+
+def count_ops(graph: Graph) -> dict[str, int]:
+    """The computing nodes by type, the most frequent first."""
+    counts = Counter(node.kind for node in graph.walk() if not isinstance(node.op, Const | Parameter | Result))
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A graph is many small objects in cycles. Collecting while it grows makes large models slower than linear."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _choose_loader(context: Context) -> type[Loader]:
+    options, loaders = context.options, context.registry.loaders
+    if options.framework is not None and options.framework not in loaders:
+        raise UsageError(f"--framework must be one of {', '.join(loaders)}.")
+    if isinstance(options.input_model, Path) and not options.input_model.exists():
+        raise Error(f"{options.input_model} does not exist.")
+    claiming = [loader for loader in reversed(loaders.values()) if loader.claims(options)]
+    if options.input_model is None and not claiming:
+        raise UsageError("No model is given. Name one with --input_model.")
+    if not claiming and options.framework is None:
+        suffixes = ", ".join(suffix for loader in loaders.values() for suffix in loader.suffixes)
+        raise Error(f"Cannot tell the format of {options.input_model} from its name ({suffixes}). Add --framework.")
+    loader = loaders[options.framework] if options.framework else claiming[0]
+    own = {flag.name for flag in loader.flags}
+    for other in loaders.values():
+        for flag in other.flags:
+            if flag.name in options.given and flag.name not in own:
+                raise UsageError(f"--{flag.name} is for {other.title} models, but this one is {loader.title}.")
+    return loader

@@ -1,0 +1,77 @@
+"""Reading files without copying them, and writing files that appear whole or not at all."""
+
+from __future__ import annotations
+
+import mmap
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from mo.utils.error import Error
+
+
+def map_file(path: Path) -> mmap.mmap:
+    try:
+        with path.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except ValueError:
+        raise Error(f"{path} is empty.") from None
+    except OSError as error:
+        raise Error(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Error(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except OSError as error:
+        raise Error(f"Cannot read {path}: {error.strerror}.") from error
+
+
+class WouldOverwriteSource(Error):
+    """An output has the path of a file that the model was read from."""
+
+
+class Staging:
+    """Output files under temporary names. Use it through `staged`."""
+
+    def __init__(self, sources: Iterable[Path]) -> None:
+        self.sources = list(sources)
+        self.temporaries: dict[Path, Path] = {}
+
+    def open(self, path: Path) -> BinaryIO:
+        if path.exists() and any(source.exists() and path.samefile(source) for source in self.sources):
+            raise WouldOverwriteSource(f"{path} is part of the source model, and is never overwritten.")
+        if path.is_dir():
+            raise Error(f"Cannot write {path}: it is a folder.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.temporaries[path] = path.with_name(f".{os.urandom(6).hex()}.partial")
+        return self.temporaries[path].open("xb")
+
+    def commit(self, main: Path) -> None:
+        # The main file goes first and comes last, so that it never lies beside another run's weights.
+        if len(self.temporaries) > 1:
+            main.unlink(missing_ok=True)
+        for path in sorted(self.temporaries, key=main.__eq__):
+            self.temporaries[path].replace(path)
+
+    def discard(self) -> None:
+        for temporary in self.temporaries.values():
+            with suppress(OSError):
+                temporary.unlink()
+
+
+@contextmanager
+def staged(main: Path, sources: Iterable[Path] = ()) -> Iterator[Staging]:
+    """Files opened through the result replace their namesakes only if the block ends well. `sources` never are."""
+    staging = Staging(sources)
+    try:
+        yield staging
+        staging.commit(main)
+    except OSError as error:
+        raise Error(f"Cannot write {main}: {error.strerror}.") from error
+    finally:
+        staging.discard()
