@@ -1,0 +1,1 @@
+"""The built-in sources, analyzers, passes and targets. Installed as `mo.extensions`."""

@@ -1,0 +1,5 @@
+"""The built-in analyzers, in running order."""
+
+from .overview import InputsAnalysis, OpsAnalysis, OutputsAnalysis
+
+ORDER = [InputsAnalysis, OutputsAnalysis, OpsAnalysis]

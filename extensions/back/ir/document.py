@@ -1,0 +1,198 @@
+"""Writes a lowered graph as IR: XML text, and weights streamed into the .bin."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from mo.back.precision import is_compressible, may_be_half
+from mo.back.table import Entry
+from mo.back.weights import WeightFile
+from mo.graph.constants import Constant
+from mo.graph.dims import Dim
+from mo.graph.graph import Graph
+from mo.graph.operation import Operation, Value
+from mo.graph.structure import Const, Parameter, Result
+from mo.graph.types import TensorType
+from mo.utils.error import Unsupported
+from mo.version import VERSION
+
+from .layer import Body, Layer, Link, element_type, precision
+
+_DECOMPRESSION = '<rt_info><attribute name="decompression" version="0"/></rt_info>'
+_ESCAPES = str.maketrans(
+    {c: f"&#{ord(c)};" for c in "\t\n\r"} | {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
+)
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class _Port(NamedTuple):
+    layer: int
+    id: int
+    type: TensorType
+
+
+def write_ir(graph: Graph, name: str, xml: BinaryIO, weights: BinaryIO) -> None:
+    net = _Net(graph, graph.context.registry.table("ir"), WeightFile(weights), _tensor_names(graph))
+    version = _tag("MO_version", {"value": VERSION})
+    text = _tag("net", {"name": name, "version": 11}, f"\n{net.text}<rt_info>{version}</rt_info>\n")
+    xml.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode())
+    if net.kept_wide:
+        graph.context.journal.note(f"Weights are FP16, except {len(net.kept_wide)} constants that it would damage.")
+
+
+def _tensor_names(graph: Graph) -> dict[Value, list[str]]:
+    """Inputs and outputs bear exactly their interface names. Other tensors keep those that are still free."""
+    names: dict[Value, list[str]] = {value: [value.name] for value in graph.inputs}
+    for name, value in zip(graph.output_names, graph.outputs):
+        names[value] = list(dict.fromkeys([*names.get(value, ()), name]))
+    taken = {name for each in names.values() for name in each}
+    for value in (value for node in graph.ordered() for value in node.outputs if value not in names):
+        names[value] = [name for name in dict.fromkeys(value.names) if name not in taken]
+        taken.update(value.names)
+    return names
+
+
+class _Net:
+    """The layers and edges of a model or a body."""
+
+    def __init__(
+        self, graph: Graph, table: Mapping[str, Entry], weights: WeightFile, names: Mapping[Value, list[str]]
+    ) -> None:
+        self.table, self.weights, self.names = table, weights, names
+        self.compress = graph.context.options.compress_to_fp16
+        self.kept_wide: list[Value] = []
+        self._layers: list[str] = []
+        self._edges: list[str] = []
+        self._ports: dict[Value, _Port] = {}
+        # The runtime orders inputs and outputs as the document does.
+        self.input_ids = [self._add_parameter(node) for node in graph.parameters]
+        for node in graph.ordered():
+            if not isinstance(node.op, Parameter | Const | Result):
+                self._add_node(node)
+        self.output_ids = [self._add_result(node) for node in graph.results]
+        self.text = f"<layers>\n{''.join(self._layers)}</layers>\n<edges>\n{''.join(self._edges)}</edges>\n"
+
+    def _add_parameter(self, node: Operation[Parameter]) -> int:
+        type = node.output.type
+        shape = "..." if type.dims is None else list(map(_bounded, type.dims))
+        layer = Layer("Parameter", 1, shape=shape, element_type=element_type(type.dtype))
+        return self._add(node.id, layer, [], node.outputs)[0].layer
+
+    def _add_result(self, node: Operation[Result]) -> int:
+        self._add(f"{node.op.name}/sink_port_0", Layer("Result", 1), [self._port(node.inputs[0], node.id)], [])
+        return len(self._layers) - 1
+
+    def _add_node(self, node: Operation) -> None:
+        layer: Layer = self.table[node.op.kind](node)
+        inputs = [self._port(operand, f"{node.id}/{port}") for port, operand in enumerate(layer.inputs)]
+        bodies = "".join(self._body(body, len(inputs)) for body in layer.bodies)
+        self._add(node.id, layer, inputs, [*node.outputs, *layer.spare_outputs], bodies)
+
+    def _port(self, operand: Any, name: str) -> _Port:
+        """Constants are written when first read, since an entry may have turned an operand into an attribute."""
+        if not isinstance(operand, Value):
+            return self._add_const(name, _literal(operand))
+        if operand not in self._ports:
+            half = bool(self.compress) and may_be_half(operand)
+            self._ports[operand] = self._add_const(operand.producer.id, operand.producer.op.constant, half, operand)
+        return self._ports[operand]
+
+    def _add_const(self, name: str, constant: Constant, half: bool = False, value: Value | None = None) -> _Port:
+        span = self.weights.store(constant, half=half)
+        data: dict[str, Any] = {
+            "element_type": element_type(span.dtype),
+            "shape": constant.shape,
+            "offset": span.offset,
+            "size": span.size,
+        }
+        type = TensorType(span.dtype, constant.shape)
+        if span.dtype == constant.dtype:
+            if self.compress and value and is_compressible(value):
+                self.kept_wide.append(value)
+            return self._add(name, Layer("Const", 1, **data), [], [value or type])[0]
+        stored = self._add(f"{name}_compressed", Layer("Const", 1, **data), [], [type])
+        convert = Layer("Convert", 1, destination_type=element_type(constant.dtype))
+        return self._add(name, convert, stored, [value or type], _DECOMPRESSION)[0]
+
+    def _add(
+        self, name: str, layer: Layer, inputs: Sequence[_Port], outputs: Sequence[Value | TensorType], extra: str = ""
+    ) -> list[_Port]:
+        id, ports, output_text = len(self._layers), [], ""
+        for index, output in enumerate(outputs, len(inputs)):
+            ports.append(_Port(id, index, output.type if isinstance(output, Value) else output))
+            if isinstance(output, Value):
+                self._ports[output] = ports[-1]
+            output_text += _port_text(index, ports[-1].type, self.names.get(output, ()))  # type: ignore[arg-type]
+        input_text = "".join(_port_text(index, port.type) for index, port in enumerate(inputs))
+        content = (
+            (_tag("data", layer.data) if layer.data else "")
+            + (input_text and f"<input>{input_text}</input>")
+            + (output_text and f"<output>{output_text}</output>")
+            + extra
+        )
+        self._layers.append(
+            _tag("layer", {"id": id, "name": name, "type": layer.type, "version": layer.version}, content) + "\n"
+        )
+        for index, port in enumerate(inputs):
+            self._edges.append(
+                f'<edge from-layer="{port.layer}" from-port="{port.id}" to-layer="{id}" to-port="{index}"/>\n'
+            )
+        return ports
+
+    def _body(self, body: Body, first_output_port: int) -> str:
+        net = _Net(body.graph, self.table, self.weights, {})
+        self.kept_wide += net.kept_wide
+
+        def links(tag: str, side: Iterable[Link], ids: Sequence[int], first_port: int) -> Iterable[str]:
+            for port, inner, attributes in side:
+                ends = {"external_port_id": port if port < 0 else first_port + port, "internal_layer_id": ids[inner]}
+                yield _tag(tag, ends | attributes)
+
+        port_map = [*links("input", body.inputs, net.input_ids, 0)]
+        port_map += links("output", body.outputs, net.output_ids, first_output_port)
+        text = _tag(f"{body.prefix}port_map", {}, "".join(port_map))
+        if body.back_edges is not None:
+            edges = ({"from-layer": net.output_ids[a], "to-layer": net.input_ids[b]} for a, b in body.back_edges)
+            text += _tag("back_edges", {}, "".join(_tag("edge", edge) for edge in edges))
+        return text + _tag(f"{body.prefix}body", {}, f"\n{net.text}")
+
+
+def _literal(numbers: Any) -> Constant:
+    if isinstance(numbers, Constant):
+        return numbers
+    array = np.asarray(numbers)
+    if not isinstance(numbers, np.ndarray | np.generic) and array.dtype.kind == "f":
+        array = array.astype(np.float32 if array.size else np.int64)
+    return Constant.of(array)
+
+
+def _bounded(dim: Dim) -> str:
+    if isinstance(dim, int):
+        return str(dim)
+    if dim.high < math.inf:
+        return f"{int(max(dim.low, 0))}..{int(dim.high)}"
+    return f"{int(dim.low)}.." if dim.low > 1 else "?"
+
+
+def _port_text(id: int, type: TensorType, names: Sequence[str] = ()) -> str:
+    dims = "".join(f"<dim>{dim if isinstance(dim, int) else -1}</dim>" for dim in type.dims or ())
+    named = f' names="{_text([name.replace(",", chr(92) + ",") for name in names])}"' if names else ""
+    return f'<port id="{id}" precision="{precision(type.dtype)}"{named}>{dims}</port>'
+
+
+def _tag(name: str, attributes: Mapping[str, Any], content: str = "") -> str:
+    opening = name + "".join(f' {key}="{_text(value)}"' for key, value in attributes.items())
+    return f"<{opening}>{content}</{name}>" if content else f"<{opening}/>"
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        if _NOT_XML.search(value):
+            raise Unsupported(f"The name {value!r} holds a character that XML cannot.")
+        return value.translate(_ESCAPES)
+    if isinstance(value, list | tuple | range):
+        return ",".join(map(_text, value))
+    return str(value).lower()

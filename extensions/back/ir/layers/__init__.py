@@ -1,0 +1,1 @@
+"""The table from ops to IR layers, one file per family."""

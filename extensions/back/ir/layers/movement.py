@@ -1,0 +1,90 @@
+"""Layers that read shapes, or select and rearrange elements."""
+
+import numpy as np
+
+from mo.graph.constants import Constant
+from mo.graph.operation import Operation, Value, type_of
+from mo.graph.types import TensorType, normal_axis
+from mo.opset.assembly import Concat, ConstantOfShape, Pad, Range, Split, Tile
+from mo.opset.shape import Expand, Reshape, Shape, Squeeze, Transpose, Unsqueeze
+from mo.opset.slicing import Gather, Slice
+from mo.utils.error import Unsupported
+
+from ..layer import Layer, element_type, ir
+
+
+@ir.writes(Shape)
+def shape_of(node: Operation[Shape], x: Value) -> Layer:
+    if node.op != Shape():
+        raise Unsupported("ShapeOf gives the whole shape")
+    return Layer("ShapeOf", 3, x, output_type="i64")
+
+
+@ir.writes(Reshape)
+def reshape(node: Operation[Reshape], x: Value, target: Value) -> Layer:
+    return Layer("Reshape", 1, x, target, special_zero=not node.op.allowzero)
+
+
+@ir.writes(Squeeze)
+def squeeze(node: Operation[Squeeze], x: Value, axes: Value | None = None) -> Layer:
+    if axes is not None and axes.shape == (0,):  # the runtime takes no axes for all
+        return Layer("Convert", 1, x, destination_type=element_type(x.dtype))
+    return Layer("Squeeze", 1, *node.operands)
+
+
+@ir.writes(Unsqueeze, Tile)
+def same_operands(node: Operation, x: Value, other: Value) -> Layer:
+    return Layer(node.kind, 1, x, other)
+
+
+@ir.writes(Transpose)
+def transpose(node: Operation[Transpose], x: Value) -> Layer:
+    return Layer("Transpose", 1, x, node.op.order(x.rank))
+
+
+@ir.writes(Expand)
+def broadcast(node: Operation[Expand], x: Value, shape: Value) -> Layer:
+    return Layer("Broadcast", 3, x, shape, mode="bidirectional")
+
+
+@ir.writes(ConstantOfShape)
+def fill(node: Operation[ConstantOfShape], shape: Value) -> Layer:
+    return Layer("Broadcast", 3, Constant.of(node.op.value.read().reshape(())), shape, mode="numpy")
+
+
+@ir.writes(Range)
+def arange(node: Operation[Range], start: Value, limit: Value, delta: Value) -> Layer:
+    return Layer("Range", 4, start, limit, delta, output_type=element_type(start.dtype))
+
+
+@ir.writes(Concat)
+def concat(node: Operation[Concat], *parts: Value) -> Layer:
+    return Layer("Concat", 1, *parts, axis=normal_axis(node.op.axis, node.output.rank))
+
+
+@ir.writes(Split)
+def split(node: Operation[Split], x: Value, sizes: Value | None = None) -> Layer:
+    axis = normal_axis(node.op.axis, x.rank)
+    return Layer("VariadicSplit", 1, x, axis, sizes or [part.type.static_dim(axis) for part in node.outputs])
+
+
+@ir.writes(Pad)
+def pad(node: Operation[Pad], x: Value, pads: Value, fill: Value | None = None, axes: Value | None = None) -> Layer:
+    if node.op.mode == "wrap":
+        raise Unsupported("the runtime cannot wrap")
+    amounts = np.array(node.op.amounts(x.rank, TensorType.holding(pads.array), type_of(axes)), np.int64)
+    value = [fill or np.zeros((), x.dtype)] if node.op.mode == "constant" else []
+    return Layer("Pad", 12, x, amounts[:, 0], amounts[:, 1], *value, pad_mode=node.op.mode)
+
+
+@ir.writes(Slice)
+def slice_axes(
+    node: Operation[Slice], x: Value, starts: Value, ends: Value, axes: Value | None = None, steps: Value | None = None
+) -> Layer:
+    steps_or_ones = steps or np.ones(starts.type.static_shape, starts.dtype)
+    return Layer("Slice", 8, x, starts, ends, steps_or_ones, *([axes] if axes else []))
+
+
+@ir.writes(Gather)
+def gather(node: Operation[Gather], x: Value, indices: Value) -> Layer:
+    return Layer("Gather", 8, x, indices, node.op.axis, batch_dims=0)

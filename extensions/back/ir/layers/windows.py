@@ -1,0 +1,69 @@
+"""Matrix products, convolutions and pools."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mo.graph.operation import Operation, Value
+from mo.graph.types import INT64
+from mo.opset.convolution import Conv, ConvTranspose
+from mo.opset.linear import MatMul
+from mo.opset.pooling import AveragePool, MaxPool, Pool
+from mo.opset.window import WindowAxis, Windowed
+from mo.utils.error import Unsupported
+
+from ..layer import Layer, ir
+from ..ops import GroupedConvolution, TransposingMatMul
+
+
+@ir.writes(MatMul, TransposingMatMul)
+def matmul(node: Operation, a: Value, b: Value) -> Layer:
+    return Layer("MatMul", 1, a, b, **{"transpose_a": False, "transpose_b": False} | node.op.attributes)
+
+
+def _geometry(op: Windowed, window: Sequence[WindowAxis]) -> dict[str, Any]:
+    if len(window) > 3:
+        raise Unsupported("the runtime slides windows over at most 3 axes")
+    explicit = all(isinstance(amount, int) for axis in window for amount in (axis.before, axis.after))
+    if not explicit and (isinstance(op, ConvTranspose) or not op.pads_to_same):
+        raise Unsupported("its padding depends on a dynamic size")
+    return {
+        "strides": [axis.stride for axis in window],
+        "dilations": [axis.dilation for axis in window],
+        "pads_begin": [axis.before if explicit else 0 for axis in window],
+        "pads_end": [axis.after if explicit else 0 for axis in window],
+        "auto_pad": "explicit" if explicit else op.auto_pad.lower(),
+    }
+
+
+@ir.writes(Conv, ConvTranspose, GroupedConvolution)
+def convolution(node: Operation, x: Value, w: Value, bias: Value | None = None) -> Layer:
+    grouped = isinstance(node.op, GroupedConvolution)
+    op = node.op.convolution if grouped else node.op
+    if bias is not None or (op.group > 1 and not grouped):
+        raise Unsupported("the shape of its weights must be known")
+    data = _geometry(op, op.window(x.shape[2:], w.type.static_shape[2 + grouped :]))
+    if isinstance(op, Conv):
+        return Layer("GroupConvolution" if grouped else "Convolution", 1, x, w, **data)
+    data["output_padding"] = [max(-after, 0) for after in data["pads_end"]]
+    data["pads_end"] = [max(after, 0) for after in data["pads_end"]]
+    return Layer("GroupConvolutionBackpropData" if grouped else "ConvolutionBackpropData", 1, x, w, **data)
+
+
+def _pool_data(op: Pool, x: Value) -> dict[str, Any]:
+    rounding = "ceil_torch" if op.ceil_mode and not op.pads_to_same else "floor"
+    return _geometry(op, op.window(x.shape[2:], op.kernel_shape)) | {
+        "kernel": op.kernel_shape,
+        "rounding_type": rounding,
+    }
+
+
+@ir.writes(MaxPool)
+def max_pool(node: Operation[MaxPool], x: Value) -> Layer:
+    indices = node.output.type.with_dtype(INT64)
+    return Layer("MaxPool", 14, x, spare_outputs=[indices], index_element_type="i64", axis=0, **_pool_data(node.op, x))
+
+
+@ir.writes(AveragePool)
+def average_pool(node: Operation[AveragePool], x: Value) -> Layer:
+    data: dict[str, Any] = _pool_data(node.op, x) | {"exclude-pad": not node.op.count_include_pad}
+    return Layer("AvgPool", 16 if max(data["dilations"]) > 1 else 14, x, **data)

@@ -1,0 +1,1 @@
+"""Front passes and translators, one folder per source format."""

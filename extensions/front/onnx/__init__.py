@@ -1,0 +1,1 @@
+"""Translates ONNX nodes, each in the meaning of its model's opset."""

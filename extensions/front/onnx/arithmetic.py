@@ -1,0 +1,57 @@
+"""Elementwise ops and reductions whose ONNX form differs from the op set's."""
+
+from functools import reduce
+from typing import Any
+
+from mo.graph.builder import Builder
+from mo.graph.operation import Operation, Value
+from mo.graph.structure import SourceOp
+from mo.graph.types import UNKNOWN, normal_axis
+
+from ...formats.onnx import dtype_of
+from .dialect import onnx
+
+_REDUCTIONS = ("L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "SumSquare")
+
+
+@onnx.translates("Sum", "Min", "Max")
+def variadic(g: Builder, first: Value, *others: Value, node: Operation[SourceOp]) -> Value:
+    return reduce({"Sum": g.Add, "Min": g.Min, "Max": g.Max}[node.kind], others, first)
+
+
+@onnx.translates("Mean")
+def mean(g: Builder, first: Value, *others: Value) -> Value:
+    return g.Div(reduce(g.Add, others, first), 1 + len(others))
+
+
+@onnx.translates("Clip", before=11)
+def clip_by_attributes(g: Builder, x: Value, *, min: float | None = None, max: float | None = None) -> Value:
+    return g.Clip(x, min, max)
+
+
+# The last two attributes concern 8-bit floats only, which no target takes a Cast to.
+@onnx.translates("Cast", since=6, ignores=("saturate", "round_mode"))
+def cast(g: Builder, x: Value, *, to: int) -> Value:
+    return g.cast(x, dtype_of(to))
+
+
+@onnx.translates("CastLike", ignores=("saturate", "round_mode"))
+def cast_like(g: Builder, x: Value, like: Value) -> Value:
+    return g.CastLike(x, like) if like.dtype == UNKNOWN else g.cast(x, like.dtype)
+
+
+@onnx.translates("ReduceSum", before=13)
+@onnx.translates(*(f"Reduce{name}" for name in _REDUCTIONS), before=18)
+def reduce_by_attribute(
+    g: Builder, x: Value, *, node: Operation[SourceOp], axes: tuple[int, ...] = (), keepdims: int = 1
+) -> Any:
+    return getattr(g, node.kind)(x, axes or None, keepdims=keepdims)
+
+
+@onnx.translates("Softmax", "LogSoftmax", "Hardmax", before=13)
+def flattening_softmax(g: Builder, x: Value, *, node: Operation[SourceOp], axis: int = 1) -> Value:
+    """These worked on a matrix of the axes before `axis` by all the others."""
+    op = g.graph.context.registry.op(node.kind)
+    if axis == -1 or all(dim == 1 for dim in x.shape[normal_axis(axis, x.rank) + 1 :]):
+        return g.apply(op(axis=axis), x)
+    return g.Reshape(g.apply(op(axis=-1), g.Flatten(x, axis=axis)), g.Shape(x))

@@ -1,0 +1,6 @@
+"""The ONNX domains."""
+
+from mo.front.dialect import Dialect
+
+# Before opset 6, `consumed_inputs` only allowed work in place.
+onnx = Dialect("onnx", ignores=("consumed_inputs",))

@@ -1,0 +1,57 @@
+"""Ops that move elements, where their ONNX form differs from the op set's."""
+
+from mo.graph.builder import Builder
+from mo.graph.operation import Operation, Value
+from mo.graph.structure import SourceOp
+
+from .dialect import onnx
+
+
+@onnx.translates("Identity", virtual=True)
+def identity(g: Builder, x: Value) -> Value:
+    return x
+
+
+@onnx.translates("Size")
+def size(g: Builder, x: Value) -> Value:
+    return g.ReduceProd(g.Shape(x), keepdims=0)
+
+
+@onnx.translates("Squeeze", before=13)
+def squeeze_by_attribute(g: Builder, x: Value, *, axes: tuple[int, ...] = ()) -> Value:
+    return g.Squeeze(x, axes or None)
+
+
+@onnx.translates("Unsqueeze", before=13)
+def unsqueeze_by_attribute(g: Builder, x: Value, *, axes: tuple[int, ...]) -> Value:
+    return g.Unsqueeze(x, axes)
+
+
+@onnx.translates("Slice", before=10)
+def slice_by_attributes(
+    g: Builder, x: Value, *, starts: tuple[int, ...], ends: tuple[int, ...], axes: tuple[int, ...] | None = None
+) -> Value:
+    return g.Slice(x, starts, ends, axes)
+
+
+@onnx.translates("Pad", since=2, before=11)
+def pad_by_attributes(
+    g: Builder, x: Value, *, pads: tuple[int, ...], mode: str = "constant", value: float = 0
+) -> Value:
+    return g.Pad(x, pads, value or None, mode=mode)
+
+
+@onnx.translates("Split")
+def split(
+    g: Builder,
+    x: Value,
+    sizes: Value | None = None,
+    *,
+    node: Operation[SourceOp],
+    axis: int = 0,
+    split: tuple[int, ...] = (),
+    num_outputs: int | None = None,
+) -> tuple[Value, ...]:
+    if sizes is not None or split:
+        return g.Split(x, sizes or split, axis=axis)
+    return g.Split(x, axis=axis, num_outputs=num_outputs or len(node.outputs))

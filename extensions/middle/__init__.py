@@ -1,0 +1,1 @@
+"""Optimisations, written once for every source and target."""

@@ -1,0 +1,5 @@
+"""The built-in middle passes, in running order."""
+
+from .no_ops import RemoveNoOps
+
+ORDER = [RemoveNoOps]
