@@ -1,13 +1,17 @@
-"""Base classes that several families share."""
+"""Base classes and helpers that several families share."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from mo.graph.dims import broadcast
 from mo.graph.op import EVERY_OPERAND, Cost, Op
+from mo.graph.operation import Value
 from mo.graph.types import UNKNOWN, DType, TensorType
+
+if TYPE_CHECKING:
+    from mo.graph.builder import Builder
 
 
 class Elementwise(Op):
@@ -48,3 +52,9 @@ class Movement(Op):
 
     def cost(self, *inputs: TensorType | None) -> Cost:
         return Cost()
+
+
+def positions(g: Builder, count: Value, trailing: int = 0) -> Value:
+    """The numbers from 0 up to `count`, followed by `trailing` axes of size 1."""
+    numbers = g.Range(0, g.Reshape(count, []) if count.rank else count, 1)
+    return g.Unsqueeze(numbers, range(1, trailing + 1)) if trailing else numbers

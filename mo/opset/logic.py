@@ -89,6 +89,24 @@ class Not(Unary):
     evaluate = np.logical_not
 
 
+class IsNaN(Unary):
+    evaluate = np.isnan
+
+    def result_dtype(self, *inputs: Any) -> DType:
+        return BOOL
+
+
+class IsInf(Unary):
+    detect_negative: int = 1
+    detect_positive: int = 1
+
+    def result_dtype(self, *inputs: Any) -> DType:
+        return BOOL
+
+    def evaluate(self, x: Array) -> Any:
+        return np.isinf(x) & np.where(x < 0, bool(self.detect_negative), bool(self.detect_positive))
+
+
 class Where(Elementwise):
     """`a` where the condition holds, else `b`."""
 

@@ -1,8 +1,8 @@
-"""Reductions over some or all axes."""
+"""Reductions over some or all axes, and running ones along one."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from mo.graph.constants import Array
 from mo.graph.dims import unknown_shape
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
-from mo.graph.types import TensorType, is_float, normal_axes
+from mo.graph.types import TensorType, is_float, normal_axes, normal_axis
 
 if TYPE_CHECKING:
     from mo.graph.builder import Builder
@@ -132,3 +132,35 @@ class ReduceLogSumExp(Reduction):
         largest = np.finfo(np.float16 if x.dtype == np.float16 else np.float32).max
         shift = g.Clip(g.ReduceMax(x, axes, noop_with_empty_axes=self.noop_with_empty_axes), -largest, largest)
         return g.Add(g.Log(self._sum(g, g.Exp(g.Sub(x, shift)), axes)), self._sum(g, shift, axes))
+
+
+class _Running(Op):
+    """Accumulates along the axis that the second operand names. `exclusive` leaves out each element itself."""
+
+    exclusive: int = 0
+    reverse: int = 0
+    operation: ClassVar[np.ufunc]
+    symbolic = (0,)
+
+    def infer(self, x: TensorType, axis: TensorType) -> TensorType:
+        if axis.constant:
+            normal_axis(axis.array.item(), x.rank)
+        return x
+
+    def evaluate(self, x: Array, axis: Array) -> Array:
+        step = -1 if self.reverse else 1
+        rows = np.moveaxis(x, axis.item(), 0)[::step]
+        if self.exclusive:
+            rows = np.concatenate([np.full_like(rows[:1], self.operation.identity), rows[:-1]])
+        return np.moveaxis(self.operation.accumulate(rows)[::step], 0, axis.item())
+
+    def cost(self, x: TensorType, axis: TensorType) -> Cost:
+        return Cost(flops=x.size)
+
+
+class CumSum(_Running):
+    operation = np.add
+
+
+class CumProd(_Running):
+    operation = np.multiply

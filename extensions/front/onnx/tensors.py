@@ -3,6 +3,7 @@
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
+from mo.utils.error import Unsupported
 
 from .dialect import onnx
 
@@ -55,3 +56,23 @@ def split(
     if sizes is not None or split:
         return g.Split(x, sizes or split, axis=axis)
     return g.Split(x, axis=axis, num_outputs=num_outputs or len(node.outputs))
+
+
+@onnx.translates("Scatter")
+def scatter(g: Builder, x: Value, indices: Value, updates: Value, *, axis: int = 0) -> Value:
+    return g.ScatterElements(x, indices, updates, axis=axis)
+
+
+@onnx.translates("TopK", before=10)
+def top_k_by_attribute(g: Builder, x: Value, *, k: int, axis: int = -1) -> tuple[Value, ...]:
+    return g.TopK(x, [k], axis=axis)
+
+
+@onnx.translates("Dropout", since=7, ignores=("ratio", "seed"))
+def dropout(
+    g: Builder, x: Value, ratio: Value | None = None, training: Value | None = None, *, node: Operation[SourceOp]
+) -> tuple[Value, ...]:
+    idle = training is None or any(value and value.is_constant and not value.array.any() for value in (ratio, training))
+    if not idle:
+        raise Unsupported("it may drop at random, since its training mode is not constantly off")
+    return (x,) if len(node.outputs) == 1 else (x, g.Expand(True, g.Shape(x)))

@@ -6,8 +6,9 @@ from mo.graph.operation import Operation, Value
 from mo.graph.types import is_float, normal_axis
 from mo.opset.activation import Elu, Gelu, LogSoftmax, PRelu, Softmax, Swish
 from mo.opset.arithmetic import Clip, Div, Mod, Pow, Reciprocal, Round
+from mo.opset.bitwise import BitShift
 from mo.opset.casting import Cast
-from mo.opset.logic import Where
+from mo.opset.logic import IsInf, Where
 from mo.opset.shape import Identity
 from mo.utils.error import Unsupported
 
@@ -17,6 +18,8 @@ _UNARY = {
     **{name: (name, 1) for name in ("Abs", "Sign", "Floor", "Sqrt", "Exp", "Log", "Erf", "Sigmoid")},
     **{name: (name, 1) for name in ("Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Tanh")},
     **{name: (name, 4) for name in ("Asinh", "Acosh", "Atanh", "Mish")},
+    "IsNaN": ("IsNaN", 10),
+    "BitwiseNot": ("BitwiseNot", 13),
     "Neg": ("Negative", 1),
     "Ceil": ("Ceiling", 1),
     "Not": ("LogicalNot", 1),
@@ -81,6 +84,22 @@ def clamp(node: Operation[Clip], x: Value, low: Value | None = None, high: Value
     if not -np.inf < least <= most < np.inf:
         raise Unsupported("Clamp takes finite bounds in order")
     return Layer("Clamp", 1, x, min=least, max=most)
+
+
+@ir.writes(IsInf)
+def is_infinite(node: Operation[IsInf], x: Value) -> Layer:
+    negative, positive = bool(node.op.detect_negative), bool(node.op.detect_positive)
+    return Layer("IsInf", 10, x, detect_negative=negative, detect_positive=positive)
+
+
+@ir.writes("BitwiseAnd", "BitwiseOr", "BitwiseXor")
+def bitwise(node: Operation, a: Value, b: Value) -> Layer:
+    return Layer(node.kind, 13, a, b, auto_broadcast="numpy")
+
+
+@ir.writes(BitShift)
+def shift(node: Operation[BitShift], x: Value, amount: Value) -> Layer:
+    return Layer(f"Bitwise{node.op.direction.title()}Shift", 15, x, amount, auto_broadcast="numpy")
 
 
 @ir.writes(Where)

@@ -3,14 +3,16 @@
 import numpy as np
 
 from mo.graph.constants import Constant
-from mo.graph.operation import Operation, Value, type_of
-from mo.graph.types import TensorType, normal_axis
-from mo.opset.assembly import Concat, ConstantOfShape, Pad, Range, Split, Tile
+from mo.graph.operation import Operation, Value
+from mo.graph.types import normal_axis
+from mo.opset.assembly import Concat, ConstantOfShape, Range, Split, Tile
+from mo.opset.rearrangement import DepthToSpace, ReverseSequence, SpaceToDepth
 from mo.opset.shape import Expand, Reshape, Shape, Squeeze, Transpose, Unsqueeze
 from mo.opset.slicing import Gather, Slice
 from mo.utils.error import Unsupported
 
 from ..layer import Layer, element_type, ir
+from ..padding import PadSides
 
 
 @ir.writes(Shape)
@@ -68,13 +70,9 @@ def split(node: Operation[Split], x: Value, sizes: Value | None = None) -> Layer
     return Layer("VariadicSplit", 1, x, axis, sizes or [part.type.static_dim(axis) for part in node.outputs])
 
 
-@ir.writes(Pad)
-def pad(node: Operation[Pad], x: Value, pads: Value, fill: Value | None = None, axes: Value | None = None) -> Layer:
-    if node.op.mode == "wrap":
-        raise Unsupported("the runtime cannot wrap")
-    amounts = np.array(node.op.amounts(x.rank, TensorType.holding(pads.array), type_of(axes)), np.int64)
-    value = [fill or np.zeros((), x.dtype)] if node.op.mode == "constant" else []
-    return Layer("Pad", 12, x, amounts[:, 0], amounts[:, 1], *value, pad_mode=node.op.mode)
+@ir.writes(PadSides)
+def pad(node: Operation[PadSides], *operands: Value) -> Layer:
+    return Layer("Pad", 12, *operands, pad_mode=node.op.mode)
 
 
 @ir.writes(Slice)
@@ -88,3 +86,14 @@ def slice_axes(
 @ir.writes(Gather)
 def gather(node: Operation[Gather], x: Value, indices: Value) -> Layer:
     return Layer("Gather", 8, x, indices, node.op.axis, batch_dims=0)
+
+
+@ir.writes(DepthToSpace, SpaceToDepth)
+def move_blocks(node: Operation[DepthToSpace | SpaceToDepth], x: Value) -> Layer:
+    mode = "blocks_first" if node.op.mode == "DCR" else "depth_first"
+    return Layer(node.kind, 1, x, block_size=node.op.blocksize, mode=mode)
+
+
+@ir.writes(ReverseSequence)
+def reverse_sequence(node: Operation[ReverseSequence], x: Value, lengths: Value) -> Layer:
+    return Layer("ReverseSequence", 1, x, lengths, batch_axis=node.op.batch_axis, seq_axis=node.op.time_axis)

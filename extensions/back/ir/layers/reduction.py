@@ -3,7 +3,7 @@
 from mo.graph.operation import Operation, Value, type_of
 from mo.graph.types import BOOL
 from mo.opset.normalization import Standardize
-from mo.opset.reduction import Reduction
+from mo.opset.reduction import CumSum, Reduction
 
 from ..layer import Layer, ir
 
@@ -30,3 +30,9 @@ def reduce(node: Operation[Reduction], x: Value, axes: Value | None = None) -> L
 @ir.writes(Standardize)
 def mean_variance_normalization(node: Operation[Standardize], x: Value) -> Layer:
     return Layer("MVN", 6, x, node.op.axes, eps=node.op.epsilon, normalize_variance=True, eps_mode="INSIDE_SQRT")
+
+
+@ir.writes(CumSum)
+def running_sum(node: Operation[CumSum], x: Value, axis: Value) -> Layer:
+    along = axis.ints[0] if axis.is_constant else axis
+    return Layer("CumSum", 3, x, along, exclusive=bool(node.op.exclusive), reverse=bool(node.op.reverse))

@@ -1,0 +1,38 @@
+"""Padding."""
+
+import numpy as np
+
+from mo.graph.builder import Builder
+from mo.graph.operation import Operation, Value
+from mo.graph.rules import rule
+from mo.graph.types import INT64
+from mo.opset.assembly import Pad
+from mo.opset.bases import positions
+
+from ..padding import PadSides
+
+
+@rule(Pad)
+def pad_each_side(g: Builder, node: Operation[Pad]) -> Value:
+    x, pads = node.operands[:2]
+    fill, axes = (*node.inputs, None, None)[2:4]
+    if not x.rank:
+        return x
+    before, after = g.Split(g.cast(pads, INT64), num_outputs=2)
+    if axes is not None:
+        before, after = (g.ScatterElements(np.zeros(x.rank, INT64), axes, side) for side in (before, after))
+    if node.op.mode == "wrap":
+        return _wrapped(g, x, before, after)
+    filling = [g.Reshape(fill, []) if fill else 0] if node.op.mode == "constant" else []
+    return g.apply(PadSides(mode=node.op.mode), x, before, after, *filling)
+
+
+def _wrapped(g: Builder, x: Value, before: Value, after: Value) -> Value:
+    for axis in range(x.rank):
+        first, last = g.Gather(before, [axis]), g.Gather(after, [axis])
+        if first.type.known_ints != (0,) or last.type.known_ints != (0,):
+            size, cropped = g.dim(x, axis), g.Neg(g.Min(first, 0))
+            period = g.Add(g.Sub(size, cropped), g.Min(last, 0))
+            places = g.Sub(positions(g, g.Add(size, g.Add(first, last))), g.Max(first, 0))
+            x = g.Gather(x, g.Add(g.Mod(places, period), cropped), axis=axis)
+    return x
