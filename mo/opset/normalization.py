@@ -12,6 +12,7 @@ from mo.graph.dims import agree, broadcast, differ
 from mo.graph.op import EVERY_OPERAND, Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import TensorType, normal_axes, normal_axis
+from mo.opset.pooling import AveragePool
 from mo.utils.error import ShapeError
 
 if TYPE_CHECKING:
@@ -192,3 +193,58 @@ class RMSNormalization(_TrailingNorm):
         wide = g.cast(x, np.float32) if x.dtype.itemsize < 4 else x
         power = g.ReduceMean(g.Pow(wide, g.const(2, wide.dtype)), [axis - x.rank for axis in self.axes(x.rank)])
         return g.Mul(scale, g.cast(g.Mul(wide, g.Reciprocal(g.Sqrt(g.Add(power, self.epsilon)))), x.dtype))
+
+
+class LpNormalization(Op):
+    """Divides by the L1 or L2 norm along one axis. A vector of zeros stays as it is."""
+
+    axis: int = -1
+    p: int = 2
+
+    def infer(self, x: TensorType) -> TensorType:
+        normal_axis(self.axis, x.rank)
+        if self.p not in (1, 2):
+            raise ShapeError(f"its p is {self.p}, not 1 or 2")
+        return x
+
+    def evaluate(self, x: Array) -> Any:
+        norm = np.linalg.norm(x.astype(np.float64), self.p, self.axis, keepdims=True)
+        return x / np.where(norm == 0, 1, norm)
+
+    def cost(self, x: TensorType) -> Cost:
+        return Cost(flops=2 * x.size)
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        norm = (g.ReduceL1 if self.p == 1 else g.ReduceL2)(x, [self.axis])
+        return g.Div(x, g.Where(g.Equal(norm, 0), 1, norm))
+
+
+class LRN(Op):
+    """Divides by `(bias + alpha * mean square) ** beta` over `size` neighbouring channels, padded with zeros."""
+
+    alpha: float = 1e-4
+    beta: float = 0.75
+    bias: float = 1.0
+    size: int
+
+    def infer(self, x: TensorType) -> TensorType:
+        if x.rank < 2 or self.size < 1:
+            raise ShapeError("it needs a channel axis and a positive size")
+        return x
+
+    @property
+    def _pool(self) -> AveragePool:
+        pads = ((self.size - 1) // 2, 0, self.size // 2, 0)
+        return AveragePool(kernel_shape=(self.size, 1), pads=pads, count_include_pad=1)
+
+    def evaluate(self, x: Array) -> Any:
+        power = self._pool.evaluate(np.square(x.astype(np.float64)).reshape(len(x), 1, x.shape[1], -1))
+        return x / (self.bias + self.alpha * power.reshape(x.shape)) ** self.beta
+
+    def cost(self, x: TensorType) -> Cost:
+        return Cost(flops=2 * x.size)
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        power = g.apply(self._pool, g.Unsqueeze(g.Reshape(g.Mul(x, x), [0, 0, -1]), [1]))
+        divisor = g.Add(g.Mul(g.Reshape(power, g.Shape(x)), self.alpha), self.bias)
+        return g.Div(x, g.Pow(divisor, g.const(self.beta, x.dtype)))

@@ -2,11 +2,19 @@
 
 from typing import Any
 
+import numpy as np
+
 from mo.graph.constants import Array
 from mo.graph.op import Op
-from mo.graph.types import TensorType
+from mo.graph.types import TensorType, is_float
+from mo.opset.attention import Attention
 from mo.opset.convolution import Conv, ConvTranspose
 from mo.opset.linear import MatMul
+from mo.opset.recurrent import LSTM, Recurrent
+from mo.opset.resize import Resize
+
+# Which of the op set's gates the runtime has in each place.
+LSTM_GATE_ORDER = (2, 0, 3, 1)
 
 
 class TransposingMatMul(Op):
@@ -38,3 +46,56 @@ class GroupedConvolution(Op):
 
     def evaluate(self, x: Array, w: Array) -> Any:
         return self.convolution.evaluate(x, w.reshape(-1, *w.shape[2:]))
+
+
+class Interpolate(Op):
+    """A resize of its `axes` in a form that the runtime computes correctly. The operand holds sizes, or else scales."""
+
+    resize: Resize
+    standard = False
+
+    def infer(self, x: TensorType, target: TensorType) -> TensorType:
+        return self.resize.infer(x, None, *((target, None) if is_float(target.dtype) else (None, target)))
+
+    def evaluate(self, x: Array, target: Array) -> Any:
+        return self.resize.evaluate(x, None, *((target, None) if is_float(target.dtype) else (None, target)))
+
+
+class RecurrentSequence(Op):
+    """A recurrent layer with the runtime's operands: x, the first states, lengths, both weights, and one bias.
+
+    The batch comes first, and every step's state is `[batch, directions, steps, hidden]`. An LSTM's gates are forget,
+    input, candidate and output. A GRU that resets after the product has a fourth bias, for that product.
+    """
+
+    layer: Recurrent
+    standard = False
+
+    def infer(self, x: TensorType, *others: TensorType) -> tuple[TensorType, ...]:
+        *_, w, r, _ = others
+        every, *last = self.layer.infer(x, w, r)
+        return every.with_shape(every.shape[axis] for axis in (0, 2, 1, 3)), *last
+
+    def evaluate(self, x: Array, *others: Array) -> tuple[Array, ...]:
+        *states, lengths, w, r, bias = others
+        rows, hidden = r.shape[1:]
+        if isinstance(self.layer, LSTM):
+            order = np.arange(rows).reshape(4, hidden)[np.argsort(LSTM_GATE_ORDER)].ravel()
+            w, r, bias = w[:, order], r[:, order], bias[:, order]
+        both = np.insert(bias, [rows] * (2 * rows - bias.shape[1]), 0, axis=1)
+        every, *last = self.layer.evaluate(x, w, r, both, lengths, *states)
+        return every.swapaxes(1, 2), *last
+
+
+class ScaledDotProductAttention(Op):
+    """Attention on operands by head, with a mask to add or else a causal one."""
+
+    causal: bool = False
+    scale: float | None = None
+    standard = False
+
+    def infer(self, q: TensorType, k: TensorType, v: TensorType, bias: TensorType | None = None) -> TensorType:
+        return Attention().infer(q, k, v, bias)[0]
+
+    def evaluate(self, q: Array, k: Array, v: Array, bias: Array | None = None) -> Array:
+        return Attention(is_causal=int(self.causal), scale=self.scale).evaluate(q, k, v, bias)[0]

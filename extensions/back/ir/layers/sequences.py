@@ -1,0 +1,33 @@
+"""Recurrent layers and attention."""
+
+import numpy as np
+
+from mo.graph.operation import Operation, Value
+from mo.opset.recurrent import GRU
+
+from ..layer import Layer, ir
+from ..ops import RecurrentSequence, ScaledDotProductAttention
+
+
+@ir.writes(RecurrentSequence)
+def recurrent_sequence(node: Operation[RecurrentSequence], *operands: Value) -> Layer:
+    op = node.op.layer
+    data = {
+        "direction": op.direction,
+        "hidden_size": node.output.shape[3],
+        "activations": [function.kind.lower() for function in op.functions()[0]],
+        "activations_alpha": "",
+        "activations_beta": "",
+        "clip": op.clip or 0,
+    }
+    if isinstance(op, GRU):
+        data["linear_before_reset"] = bool(op.linear_before_reset)
+    return Layer(f"{op.kind}Sequence", 5, *operands, **data)
+
+
+@ir.writes(ScaledDotProductAttention)
+def attention(node: Operation[ScaledDotProductAttention], q: Value, k: Value, v: Value, *bias: Value) -> Layer:
+    scale = node.op.scale
+    # A scale can only follow a mask, for which a scalar 0 stands in.
+    rest = bias if scale is None else (*(bias or [np.zeros((), q.dtype)]), np.array(scale, q.dtype))
+    return Layer("ScaledDotProductAttention", 13, q, k, v, *rest, causal=node.op.causal)

@@ -1,0 +1,64 @@
+"""Recurrent layers and attention."""
+
+from mo.graph.builder import Builder
+from mo.graph.operation import Operation, Value
+from mo.graph.rules import rule
+from mo.opset.attention import Attention, join_heads
+from mo.opset.recurrent import GRU, LSTM, RNN, Recurrent
+
+from ..ops import LSTM_GATE_ORDER, RecurrentSequence, ScaledDotProductAttention
+
+
+@rule(LSTM, GRU, RNN)
+def recurrent_to_sequence(g: Builder, node: Operation[Recurrent]) -> tuple[Value, ...] | None:
+    """Any other recurrent layer is expanded into a loop."""
+    op, (x, w, r) = node.op, node.operands[:3]
+    bias, lengths, *given, peepholes = (*node.inputs, *[None] * 5)[3 : 6 + op.states]
+    if peepholes is not None or not _runtime_has(op):
+        return None
+    directions, hidden = len(op.backward), r.type.static_dim(2)
+
+    def batch_first(value: Value) -> Value:
+        return value if op.layout else g.Transpose(value, perm=(1, 0, 2))
+
+    x = batch_first(x)
+    zeros = g.Expand(g.const(0, x.dtype), g.vector(g.dim(x, 0), directions, hidden))
+    states = [zeros if first is None else batch_first(first) for first in given]
+    # In this spelling the runtime sees that all samples have the full length, and uses its fast kernel.
+    lengths = lengths or g.Expand(g.dim(x, 1), g.dim(x, 0))
+    bias = bias or g.Expand(g.const(0, x.dtype), [directions, 2 * op.gates * hidden])
+    weights = [w, r, _one_bias(g, op, bias, hidden)]
+    if isinstance(op, LSTM):
+        gates = (g.Split(each, axis=1, num_outputs=4) for each in weights)
+        weights = [g.Concat(*(parts[gate] for gate in LSTM_GATE_ORDER), axis=1) for parts in gates]
+    every, *last = g.emit(RecurrentSequence(layer=op.replace(layout=1)), x, *states, lengths, *weights)
+    return g.Transpose(every, perm=(0, 2, 1, 3) if op.layout else (2, 1, 0, 3)), *map(batch_first, last)
+
+
+def _runtime_has(op: Recurrent) -> bool:
+    functions = op.functions()
+    known = all(function.kind in ("Sigmoid", "Tanh", "Relu") for function in functions[0])
+    return known and functions[0] == functions[-1] and not (isinstance(op, LSTM) and op.input_forget)
+
+
+def _one_bias(g: Builder, op: Recurrent, both: Value, hidden: int) -> Value:
+    if isinstance(op, GRU) and op.linear_before_reset:
+        gates, candidate, own_gates, own_candidate = g.Split(both, [2 * hidden, hidden] * 2, axis=1)
+        return g.Concat(g.Add(gates, own_gates), candidate, own_candidate, axis=1)
+    return g.Add(*g.Split(both, axis=1, num_outputs=2))
+
+
+@rule(Attention)
+def attention_to_dot_product(g: Builder, node: Operation[Attention]) -> tuple[Value, ...] | None:
+    op, (q, k, *_) = node.op, node.operands
+    if op.softcap > 0 or node.outputs[3].uses:
+        return None
+    # The runtime's kernels disagree on which corner a causal mask starts from, so it must be square.
+    causal = op.reach == (-1, 0) and len(node.inputs) == 3 and q.shape[-2] == k.shape[-2]
+    query, key, value, bias, *present = (
+        Attention.replace(op, is_causal=0, right_window_size=-1) if causal else op
+    ).prepare(g, *node.inputs)
+    if bias is not None and bias.rank < 4:
+        bias = g.Unsqueeze(bias, range(4 - bias.rank))
+    y = g.apply(ScaledDotProductAttention(causal=causal, scale=op.scale), query, key, value, bias)
+    return y if q.rank == 4 else join_heads(g, y), *present

@@ -1,0 +1,45 @@
+"""Resize and its forerunners."""
+
+from typing import Any
+
+from mo.graph.builder import Builder
+from mo.graph.operation import Value
+from mo.utils.error import Unsupported
+
+from .dialect import onnx
+
+# `tf_half_pixel_for_nn` lies half an element past `half_pixel`, which another way of rounding makes up for.
+_HALF_FURTHER = {"floor": "round_prefer_ceil", "round_prefer_floor": "ceil"}
+
+
+@onnx.translates("Resize", since=11)
+def resize(g: Builder, x: Value, *others: Value | None, **attributes: Any) -> Value:
+    # Until opset 13, an empty tensor stood for an omitted operand.
+    roi, scales, sizes = (None if not v or v.type.dims == (0,) else v for v in (*others, None, None, None)[:3])
+    transformation = attributes.get("coordinate_transformation_mode")
+    if transformation == "tf_half_pixel_for_nn":
+        rounding = _HALF_FURTHER.get(attributes.get("nearest_mode", "round_prefer_floor"))
+        if rounding is None or attributes.get("mode", "nearest") != "nearest":
+            raise Unsupported("tf_half_pixel_for_nn is supported only for the nearest element, rounding down")
+        attributes |= {"coordinate_transformation_mode": "half_pixel", "nearest_mode": rounding}
+    return g.Resize(x, roi if transformation == "tf_crop_and_resize" else None, scales, sizes, **attributes)
+
+
+@onnx.translates("Upsample", since=7)
+def upsample(
+    g: Builder, x: Value, factors: Value | None = None, *, mode: str = "nearest", scales: tuple[float, ...] = ()
+) -> Value:
+    return _asymmetric(g, x, factors or g.const(scales), mode, "floor")
+
+
+@onnx.translates("Resize", before=11)
+def resize_by_scales(g: Builder, x: Value, scales: Value, *, mode: str = "nearest") -> Value:
+    if mode != "nearest" or (scales.is_constant and scales.array.min() >= 1):
+        return _asymmetric(g, x, scales, mode, "floor")
+    # Positions are rounded up along an axis that shrinks, and down along one that grows.
+    return _asymmetric(g, _asymmetric(g, x, g.Min(scales, 1), mode, "ceil"), g.Max(scales, 1), mode, "floor")
+
+
+def _asymmetric(g: Builder, x: Value, scales: Value, mode: str, rounding: str) -> Value:
+    mode = "linear" if mode == "bilinear" else mode
+    return g.Resize(x, None, scales, mode=mode, coordinate_transformation_mode="asymmetric", nearest_mode=rounding)
