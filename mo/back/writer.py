@@ -6,6 +6,8 @@ from typing import ClassVar
 
 from mo.graph.graph import Graph
 from mo.options.flag import Flag
+from mo.runner import Runner
+from mo.utils.error import Unsupported
 from mo.utils.files import Staging
 
 
@@ -24,3 +26,7 @@ class Writer:
     def write(self, graph: Graph, path: Path, staging: Staging) -> None:
         """Writes `path` and its companions, each opened through `staging`."""
         raise NotImplementedError
+
+    def runner(self, graph: Graph, path: Path) -> Runner:
+        """The file that `graph` was written to, on its real runtime. Raises `Unsupported` if it cannot be run."""
+        raise Unsupported(f"mo does not run {self.title} itself")

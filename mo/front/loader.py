@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
+from mo.graph.types import TensorType
 from mo.options.flag import Flag
+from mo.runner import Runner
+from mo.utils.error import Unsupported
 
 if TYPE_CHECKING:
     from mo.context import Context
@@ -49,6 +52,14 @@ class Loader:
     def interface_name(self, typed: str, value: Value) -> str:
         """The converted model's name for a tensor that the user made an input or output by typing this."""
         return typed
+
+    def runner(self, inputs: Mapping[str, TensorType], outputs: Sequence[str]) -> Runner:
+        """The source on its own framework, from these tensors to those. Raises `Unsupported` if it cannot be run.
+
+        Both are named as in the loaded graph: by an output's name, or else by `Value.name`. An input may be an inner
+        tensor, and may have another shape than the source declares.
+        """
+        raise Unsupported(f"mo does not run {self.title} itself")
 
     def default_name(self) -> str:
         """The name of the converted model, unless the user gives one."""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from mo.back.writer import Writer
 from mo.graph.graph import Graph
+from mo.runner import Runner, import_runtime
 from mo.utils.files import Staging
 
 
@@ -18,3 +19,9 @@ class IrWriter(Writer):
 
         with staging.open(path) as xml, staging.open(path.with_suffix(".bin")) as weights:
             write_ir(graph, path.stem, xml, weights)
+
+    def runner(self, graph: Graph, path: Path) -> Runner:
+        openvino = import_runtime("openvino")
+        model = openvino.Core().compile_model(str(path), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        version = openvino.__version__.partition("-")[0]
+        return Runner(f"OpenVINO {version}", lambda feeds: list(model(dict(feeds)).to_tuple()))
