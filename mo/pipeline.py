@@ -12,7 +12,9 @@ from mo.back.writer import Writer
 from mo.context import Context
 from mo.front.loader import Loader
 from mo.front.phase import to_typed
+from mo.front.preprocessing import add_preprocessing
 from mo.graph.graph import Graph
+from mo.graph.operation import Operation
 from mo.graph.rewrite import fold_constants
 from mo.graph.structure import Const, Parameter, Result
 from mo.options.flag import Flag
@@ -45,7 +47,10 @@ def new_context(given: Mapping[str, Any], registry: Registry | None = None) -> C
     options = Options(all_flags(registry), given)
     if options.output_format not in registry.writers:
         raise UsageError(f"--output_format must be one of {', '.join(registry.writers)}.")
-    return Context(options, registry)
+    context = Context(options, registry)
+    for note in options.notes():
+        context.journal.warn(note)
+    return context
 
 
 def load(context: Context) -> Graph:
@@ -59,13 +64,21 @@ def load(context: Context) -> Graph:
     except Exception as error:
         raise Error(f"Cannot read the {loader.title} model: {describe(error)}") from error
     graph.graph["fw"] = loader.framework
+    context.source_nodes = {node.id: node.kind for node in _computing_nodes(graph)}
     context.source_ops = count_ops(graph)
     return graph
 
 
-def convert(context: Context) -> Graph:
+def translated(context: Context) -> Graph:
+    """The graph as the middle phase gets it."""
     graph = to_typed(load(context))
+    add_preprocessing(graph)
     fold_constants(graph)
+    return graph
+
+
+def convert(context: Context) -> Graph:
+    graph = translated(context)
     run_phase(graph, "middle")
     return graph
 
@@ -96,7 +109,7 @@ def save(graph: Graph, path: Path, **given: Any) -> Saved:
 
 def count_ops(graph: Graph) -> dict[str, int]:
     """The computing nodes by type, the most frequent first."""
-    counts = Counter(node.kind for node in graph.walk() if not isinstance(node.op, Const | Parameter | Result))
+    counts = Counter(node.kind for node in _computing_nodes(graph))
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
@@ -110,6 +123,10 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def _computing_nodes(graph: Graph) -> Iterator[Operation]:
+    return (node for node in graph.walk() if not isinstance(node.op, Const | Parameter | Result))
 
 
 def _choose_loader(context: Context) -> type[Loader]:

@@ -44,6 +44,7 @@ def _choose_outputs(graph: Graph, places: Places, names: Sequence[str]) -> None:
         graph.remove(result)
     for name, value in chosen.items():
         graph.add_output(name, value)
+        graph.context.chosen_tensors[name] = value.name
 
 
 def _pair_shapes(graph: Graph, targets: dict[str, Place]) -> list[tuple[InputSpec, Place]]:
@@ -127,6 +128,7 @@ def _reshape_input(graph: Graph, spec: InputSpec, value: Value) -> Value:
 def _cut_at(graph: Graph, spec: InputSpec, place: Place, type: TensorType) -> Value:
     name = spec.name if place.use else graph.context.loader.interface_name(spec.name, place.value)
     value = graph.add_input(spec.name, type, tensor=name, optional=True)
+    graph.context.chosen_tensors[name] = None if place.use else place.value.name
     if place.use:
         graph.set_input(*place.use, value)
     else:
@@ -152,5 +154,6 @@ def _freeze(graph: Graph, spec: InputSpec, value: Value) -> None:
     elif type.dims is not None and type.rank != numbers.ndim:
         raise Error(f"The input '{spec.name}' is {type}. Give its shape with the value: --input 'name[2,3]->[...]'.")
     constant = graph.add_const(f"{value.producer.id}/frozen", Constant.of(numbers), value.producer.lineage)
+    graph.context.frozen[graph.context.chosen_tensors.get(value.name, value.name)] = numbers
     graph.replace(value, constant)
     graph.remove(value.producer)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mo.front.batch.change import batch_change, set_batch, translate_with_new_batch
 from mo.front.cutting import cut
 from mo.front.translation import NodeError, translate
 from mo.graph.dims import unknown
@@ -31,8 +32,11 @@ def to_typed(graph: Graph, *, lenient: bool = False) -> Graph:
     for value in graph.inputs:
         if value.type.dims is None:
             _find_rank(graph, value)
+    if graph.context.options.batch:
+        set_batch(graph)
     try:
-        return translate(graph, lenient=lenient)
+        change = batch_change(graph)
+        return translate_with_new_batch(graph, change, lenient=lenient) if change else translate(graph, lenient=lenient)
     except NodeError as error:
         if hint := _likely_cause(graph):
             error.args = (f"{error} {hint}",)

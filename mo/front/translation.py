@@ -72,7 +72,7 @@ def inline(g: Builder, source: Graph, arguments: Sequence[Any]) -> list[Any]:
                 name = f"{g.name}/{node.id}" if g.name else node.id
                 lineage: Lineage = g.lineage or node.lineage
                 inputs = [value and translated[value] for value in node.inputs]
-                builder = Builder(g.graph, name, lineage, fold_weights=False)
+                builder = g.graph.context.builder(g.graph, name, lineage, fold_weights=False)
                 for old, new in zip(node.outputs, _translate_node(builder, node, inputs)):
                     translated[old] = new
                     if isinstance(new, Value) and not g.name:  # names within a call would clash

@@ -100,7 +100,9 @@ class Builder:
                 self.graph.rename(node, self.name)
 
     def _build(self, op: Op, operands: Sequence[Any]) -> Value | tuple[Value, ...]:
-        inputs = self._as_values(op, operands)
+        return self._add(op, self._as_values(op, operands))
+
+    def _add(self, op: Op, inputs: list[Value | None]) -> Value | tuple[Value, ...]:
         input_types = list(map(type_of, inputs))
         inferred = infer(op, input_types)
         types = as_tuple(inferred)

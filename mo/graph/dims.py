@@ -146,6 +146,12 @@ def differ(a: Dim, b: Dim) -> bool:
     return a != b and (highest(a) < lowest(b) or highest(b) < lowest(a) or isinstance(a - b, int))
 
 
+def mentions(dim: Dim, symbol: Dim) -> bool:
+    """Whether an expression depends on an unknown."""
+    atoms = [atom for monomial in _terms(dim) for atom, _ in monomial]
+    return _sole_atom(symbol) in atoms or any(mentions(part, symbol) for atom in atoms for part in atom.operands)
+
+
 def minimum(a: Dim, b: Dim) -> Dim:
     return a if at_most(a, b) else b if at_most(b, a) else _extreme("min", a, b)
 

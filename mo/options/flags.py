@@ -6,6 +6,8 @@ from typing import Any
 
 from mo.options import grammar
 from mo.options.flag import Flag, names, path, switch
+from mo.options.image_grammar import channel_values, layout_changes, layouts, number
+from mo.options.retired import RETIRED
 
 
 def _model(value: Any) -> Any:
@@ -22,6 +24,18 @@ def _file_name(value: str) -> str:
     if not value.strip(".") or Path(value).name != value:
         raise ValueError("expected a file name without a folder. The folder is --output_dir")
     return value
+
+
+def _positive(value: Any) -> int:
+    if not str(value).strip().isdecimal() or not 0 < int(value) < 2**31:
+        raise ValueError("expected a positive whole number")
+    return int(value)
+
+
+def _is_half(value: str) -> bool:
+    if value.lower() not in ("fp16", "half", "fp32", "float"):
+        raise ValueError("expected FP16 or FP32")
+    return value.lower() in ("fp16", "half")
 
 
 def _group(title: str, *flags: Flag) -> list[Flag]:
@@ -42,11 +56,14 @@ FLAGS = [
         Flag("output_dir", "where to write (default: the working folder)", path, Path(), "DIR", ("-o",)),
         Flag("model_name", "the files' name (default: the source's)", _file_name, None, "NAME", ("-n",)),
         Flag("compress_to_fp16", "store weights as FP16 (default: on for IR, off otherwise)", switch),
+        Flag("data_type", "", _is_half),
+        Flag("silent", "print no summary", switch, False),
     ),
     *_group(
         "inputs and outputs",
         Flag("input", "inputs or cuts, as in 'x[1,3,?,?]{f32},training->False'", grammar.inputs, (), "LIST"),
         Flag("input_shape", "shapes for the inputs in order, as in '[1,3,224,224],[1]'", grammar.shapes, (), "SHAPES"),
+        Flag("batch", "the batch size, for axis 0 or the layout's N of every input", _positive, None, "N", ("-b",)),
         Flag("output", "tensors or nodes to end at; all that does not feed them is dropped", names, (), "NAMES"),
         Flag(
             "freeze_placeholder_with_value",
@@ -57,8 +74,23 @@ FLAGS = [
         ),
     ),
     *_group(
+        "preprocessing",
+        Flag(
+            "mean_values", "subtract these, as in '[123,117,104]' or 'a[1],b[2]'", channel_values, (), "LISTS", ("-ms",)
+        ),
+        Flag(
+            "scale_values", "then divide by these; both are in the model's channel order", channel_values, (), "LISTS"
+        ),
+        Flag("scale", "divide every float input by this", number, None, "NUMBER", ("-s",)),
+        Flag("reverse_input_channels", "take BGR where the model takes RGB, or the reverse", switch, False),
+        Flag("layout", "name or change axes, as in 'nchw' or 'x(nchw->nhwc),y(nc)'", layout_changes, (), "LAYOUTS"),
+        Flag("source_layout", "the layouts that the model has", layouts, (), "LAYOUTS"),
+        Flag("target_layout", "the layouts that the converted model is to have", layouts, (), "LAYOUTS"),
+    ),
+    *_group(
         "passes and plugins",
         EXTENSIONS,
         Flag("disable_pass", "passes to leave out, separated by commas", names, (), "NAMES"),
+        *(flag for retired in RETIRED for flag in retired.flags),
     ),
 ]

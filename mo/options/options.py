@@ -9,8 +9,18 @@ from typing import Any
 
 from mo.options.flag import Flag
 from mo.options.grammar import Bounds, InputSpec
+from mo.options.image_grammar import Layout, LayoutChange
+from mo.options.retired import RETIRED, Retired
 from mo.utils.error import UsageError
 from mo.utils.text import did_you_mean
+
+_EXCLUSIVE = [
+    ("batch", "input_shape"),
+    ("scale", "scale_values"),
+    ("layout", "source_layout"),
+    ("layout", "target_layout"),
+    ("use_legacy_frontend", "use_new_frontend"),
+]
 
 
 class Options:
@@ -26,6 +36,15 @@ class Options:
     input_shape: tuple[Bounds, ...]
     output: tuple[str, ...]
     freeze_placeholder_with_value: tuple[InputSpec, ...]
+    batch: int | None
+    mean_values: tuple[tuple[str, tuple[float, ...]], ...]
+    scale_values: tuple[tuple[str, tuple[float, ...]], ...]
+    scale: float | None
+    reverse_input_channels: bool
+    layout: tuple[tuple[str, LayoutChange], ...]
+    source_layout: tuple[tuple[str, Layout], ...]
+    target_layout: tuple[tuple[str, Layout], ...]
+    silent: bool
     extensions: tuple[object, ...]
     disable_pass: tuple[str, ...]
 
@@ -51,8 +70,34 @@ class Options:
             if value is not None:
                 setattr(self, name, parse(self.flags[name], value))
                 self.given = self.given | {name: value}
-        if self.input_shape and any(spec.shape is not None and spec.value is None for spec in self.input):
-            raise UsageError("Give shapes either in --input or in --input_shape, not in both.")
+        if given.get("data_type") is not None:
+            if self.compress_to_fp16 not in (None, self.data_type):
+                raise UsageError("--data_type contradicts --compress_to_fp16. Keep only the latter.")
+            self.compress_to_fp16 = self.data_type
+        self._check()
+
+    def notes(self) -> list[str]:
+        """A sentence for each of the old tool's flags that was given and no longer matters."""
+        notes = [f"--{name} has no effect: {retired.reason}." for name, retired in self._retired()]
+        if "data_type" in self.given:
+            notes.append(f"--data_type is taken as --compress_to_fp16={self.data_type}, which concerns weights only.")
+        return notes
+
+    def _retired(self) -> list[tuple[str, Retired]]:
+        flags = ((flag.name, retired) for retired in RETIRED for flag in retired.flags)
+        return [(name, retired) for name, retired in flags if getattr(self, name, None) not in (None, False, "")]
+
+    def _check(self) -> None:
+        for name, retired in self._retired():
+            if retired.refused:
+                raise UsageError(f"--{name} is not supported: {retired.reason}.")
+        for one, other in _EXCLUSIVE:
+            if one in self.given and other in self.given:
+                raise UsageError(f"--{one} and --{other} cannot be used together.")
+        if (self.input_shape or self.batch) and any(spec.shape and spec.value is None for spec in self.input):
+            raise UsageError(
+                f"Shapes in --input cannot be used together with --{'batch' if self.batch else 'input_shape'}."
+            )
         if len({bool(spec.name) for spec in self.input if spec.value is None}) > 1:
             raise UsageError("In --input, give names to all the shapes or to none.")
 

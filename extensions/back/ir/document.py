@@ -55,6 +55,17 @@ def _tensor_names(graph: Graph) -> dict[Value, list[str]]:
     return names
 
 
+def _layouts(graph: Graph) -> dict[Value, str]:
+    interface = {x.name: x for x in graph.inputs} | dict(zip(graph.output_names, graph.outputs))
+    return {
+        interface[name]: _tag(
+            "rt_info", {}, _tag("attribute", {"name": "layout", "version": 0, "layout": str(c.layout)})
+        )
+        for name, c in graph.context.contracts.items()
+        if c.layout and name in interface
+    }
+
+
 class _Net:
     """The layers and edges of a model or a body."""
 
@@ -63,6 +74,7 @@ class _Net:
     ) -> None:
         self.table, self.weights, self.names = table, weights, names
         self.compress = graph.context.options.compress_to_fp16
+        self.layouts = _layouts(graph) if names else {}
         self.kept_wide: list[Value] = []
         self._layers: list[str] = []
         self._edges: list[str] = []
@@ -125,7 +137,9 @@ class _Net:
             ports.append(_Port(id, index, output.type if isinstance(output, Value) else output))
             if isinstance(output, Value):
                 self._ports[output] = ports[-1]
-            output_text += _port_text(index, ports[-1].type, self.names.get(output, ()))  # type: ignore[arg-type]
+                output_text += _port_text(index, output.type, self.names.get(output, ()), self.layouts.get(output, ""))
+            else:
+                output_text += _port_text(index, output)
         input_text = "".join(_port_text(index, port.type) for index, port in enumerate(inputs))
         content = (
             (_tag("data", layer.data) if layer.data else "")
@@ -177,10 +191,10 @@ def _bounded(dim: Dim) -> str:
     return f"{int(dim.low)}.." if dim.low > 1 else "?"
 
 
-def _port_text(id: int, type: TensorType, names: Sequence[str] = ()) -> str:
+def _port_text(id: int, type: TensorType, names: Sequence[str] = (), rt_info: str = "") -> str:
     dims = "".join(f"<dim>{dim if isinstance(dim, int) else -1}</dim>" for dim in type.dims or ())
     named = f' names="{_text([name.replace(",", chr(92) + ",") for name in names])}"' if names else ""
-    return f'<port id="{id}" precision="{precision(type.dtype)}"{named}>{dims}</port>'
+    return f'<port id="{id}" precision="{precision(type.dtype)}"{named}>{dims}{rt_info}</port>'
 
 
 def _tag(name: str, attributes: Mapping[str, Any], content: str = "") -> str:
