@@ -20,6 +20,7 @@ class Lowering(BackReplacementPattern):
     """Applies the target's `rules`, and expands each op that its table still declines."""
 
     required = True
+    run_not_recursively = True  # it recurses by itself, outermost first, since lowering may make new bodies
     rules: ClassVar[Sequence[Rule]] = ()
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
@@ -32,6 +33,8 @@ class Lowering(BackReplacementPattern):
         present = (type(node.op) for node in graph.operations.values())
         expandable = {op for op in (*registry.ops.values(), *present) if hasattr(op, "expand")}
         rewrite(graph, [*self.rules, rule(*expandable)(expand)])
+        for body in [body for node in graph.operations.values() for body in node.op.bodies]:
+            self.find_and_replace_pattern(body)
 
 
 def declined(table: dict[str, Entry], node: Operation) -> str | None:

@@ -1,16 +1,27 @@
 """Decides, constant by constant, whether FP16 holds it well enough."""
 
+from collections import deque
+from itertools import islice
+
 import numpy as np
 
 from mo.graph.constants import Array
 from mo.graph.operation import Value
-from mo.graph.types import FLOAT16, FLOAT32, FLOAT64
+from mo.graph.types import FLOAT16, FLOAT32, FLOAT64, is_float
+from mo.opset.bases import Elementwise, Movement
 
 # Up to this size a constant is checked element by element. On large weights that would triple the time.
 _SMALL = 1 << 16
+# Up to this size there is nothing to gain, and the constant is likely a scale, a bound or an epsilon.
+_TINY = 8
 _LARGEST_HALF = float(np.finfo(np.float16).max)
 _SMALLEST_NORMAL_HALF = float(np.finfo(np.float16).smallest_normal)
 _MOST_ABSOLUTE_ERROR = 1e-2
+_MOST_RELATIVE_ERROR = 1e-3
+
+# A small relative error in what these read can change their result entirely: angles, sizes and quantisation steps.
+_SENSITIVE = {"Sin", "Cos", "Tan", "Mod", "Floor", "Ceil", "Round", "Range", "QuantizeLinear", "DequantizeLinear"}
+_MOST_VALUES_FOLLOWED = 24
 
 
 def is_compressible(value: Value) -> bool:
@@ -23,14 +34,17 @@ def may_be_half(value: Value) -> bool:
     if constant is None or not is_compressible(value):
         return False
     if constant.size > _SMALL:
-        return True
+        return not _reaches_sensitive_op(value, through_a_product=False)
     numbers = constant.read()
     if (half := as_half(numbers)) is None:
         return False
-    error = np.abs(half - numbers)
-    if constant.size <= 8:  # too little to gain, and likely a scale, a bound or an epsilon
-        return not error.any()
-    return bool(error.max() <= _MOST_ABSOLUTE_ERROR)
+    if not (error := np.abs(half - numbers)).any():
+        return True
+    if constant.size <= _TINY or error.max() > _MOST_ABSOLUTE_ERROR or _reaches_sensitive_op(value):
+        return False
+    # In a sum of products a tiny element hardly counts. Elsewhere it may be a variance or a divisor.
+    alone = any(isinstance(node.op, Elementwise) or node.kind == "BatchNormalization" for node in value.consumers)
+    return not alone or bool(np.all(error <= _MOST_RELATIVE_ERROR * np.abs(numbers)))
 
 
 def as_half(numbers: Array) -> Array | None:
@@ -38,3 +52,19 @@ def as_half(numbers: Array) -> Array | None:
     largest = max(float(numbers.max(initial=0)), -float(numbers.min(initial=0)))
     fits = largest == 0 or _SMALLEST_NORMAL_HALF <= largest <= _LARGEST_HALF
     return numbers.astype(FLOAT16) if fits else None
+
+
+def _reaches_sensitive_op(constant: Value, *, through_a_product: bool = True) -> bool:
+    """Follows the constant a short way through ops that pass an error on. Frequencies meet positions in a MatMul."""
+    pending = deque([(constant, through_a_product)])
+    for _ in range(_MOST_VALUES_FOLLOWED):
+        if not pending:
+            break
+        value, product_allowed = pending.popleft()
+        for node, _ in islice(value.uses, _MOST_VALUES_FOLLOWED):
+            if node.kind in _SENSITIVE or (node.kind == "Cast" and not is_float(node.output.dtype)):
+                return True
+            is_product = product_allowed and ("MatMul" in node.kind or node.kind in ("Gemm", "Einsum"))
+            if (is_product or isinstance(node.op, Elementwise | Movement)) and is_float(node.output.dtype):
+                pending.append((node.output, product_allowed and not is_product))
+    return False

@@ -28,8 +28,12 @@ class NodeError(Error):
 
     def __init__(self, node: Operation, inputs: Sequence[Any], cause: Exception) -> None:
         self.node, self.cause = node, describe(cause).rstrip(".")
-        types = ", ".join(str(value.type) for value in inputs[:8] if isinstance(value, Value))
+        types = ", ".join(_describe_operand(value) for value in inputs[:8] if isinstance(value, Value))
         super().__init__(f"Node '{node.origin}' ({node.kind}): {self.cause}." + (types and f" Its inputs are {types}."))
+
+
+def _describe_operand(value: Value) -> str:
+    return f"the constant '{value.name}' {value.type}" if value.is_constant and value.names else str(value.type)
 
 
 def translate(source: Graph, *, lenient: bool = False) -> Graph:

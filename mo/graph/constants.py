@@ -65,6 +65,11 @@ class Constant:
     def nbytes(self) -> int:
         return self.size * self.dtype.itemsize
 
+    @property
+    def is_deferred(self) -> bool:
+        """Whether reading it means computing it."""
+        return self._steps > 0
+
     def read(self) -> Array:
         return self._read()
 

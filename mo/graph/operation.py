@@ -128,9 +128,10 @@ def type_of(operand: Value | None) -> TensorType | None:
     return None if operand is None else operand.type
 
 
-def flatten(lineage: Lineage) -> list[str]:
+def flatten(lineage: Lineage, seen: set[int] | None = None) -> list[str]:
+    """The names in a lineage, each once. Calls that share `seen` pass over the parts that an earlier one opened."""
     names: dict[str, None] = {}
-    pending, seen = [lineage], set()
+    pending, seen = [lineage], set() if seen is None else seen
     while pending:
         if isinstance(part := pending.pop(), str):
             names[part] = None

@@ -88,6 +88,10 @@ class Const(Var):
             yield from super().matches(value, match)
 
 
+class _Number(Const):
+    """A literal number in a pattern."""
+
+
 class Maybe(Pattern):
     """An operand that may be omitted. The rule then gets None for its names."""
 
@@ -142,7 +146,15 @@ class OpPattern(Pattern):
         swappable = node.op.commutative and len(inputs) == 2 and inputs[0] is not inputs[1]
         for named in Match(match.bound, (*match.operations, node)).binding(self.name, node):
             for order in (inputs, inputs[::-1]) if swappable else (inputs,):
-                yield from _match_all(self.operands, order, named)
+                if not self._number_raises_rank(order):
+                    yield from _match_all(self.operands, order, named)
+
+    def _number_raises_rank(self, inputs: Sequence[Value | None]) -> bool:
+        """`x * [[2]]` is not `x * 2` where the constant adds axes to the result."""
+        ranks = [len(value.type.dims or ()) if value else 0 for value in inputs]
+        numbers = [isinstance(pattern, _Number) for pattern in self.operands]
+        others = [rank for rank, is_number in zip(ranks, numbers) if not is_number]
+        return any(is_number and rank > max(others, default=0) for rank, is_number in zip(ranks, numbers))
 
     def _attributes_fit(self, node: Operation) -> bool:
         actual = node.op.attributes
@@ -169,7 +181,7 @@ def is_near(value: Value, number: float) -> bool:
 
 
 def _as_pattern(operand: Pattern | float) -> Pattern:
-    return operand if isinstance(operand, Pattern) else Const(where=partial(is_near, number=operand))
+    return operand if isinstance(operand, Pattern) else _Number(where=partial(is_near, number=operand))
 
 
 def _match_all(patterns: Sequence[Pattern], values: Sequence[Value | None], match: Match) -> Iterator[Match]:
