@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NoReturn
 
-from mo.options.flag import Flag, switch
+from mo.options.flag import Flag, path, switch
 from mo.utils.error import UsageError
 from mo.version import VERSION
 
@@ -16,12 +16,26 @@ _EXAMPLES = """examples:
   mo model.pb --input 'Mfcc[1,49,10]' --output y   convert only a part
 """
 
+
+def _tolerance(value: str) -> float:
+    if not 0 <= (parsed := float(value)) < float("inf"):
+        raise ValueError("expected a number that is not negative")
+    return parsed
+
+
 # What the command does, as opposed to how a model is converted. These are no keywords of the Python interface.
 COMMANDS = [
     Flag("analyze", "describe the model and write nothing", switch, False, group="what to do"),
     Flag("json", "with --analyze, print JSON", switch, False, group="what to do"),
     Flag("list_passes", "print every pass in running order", switch, False, group="what to do"),
     Flag("list_ops", "print the supported ops of a source format", str.lower, None, "FRAMEWORK", group="what to do"),
+    Flag("explain", "say what each pass did and where each source node went", switch, False, group="what to do"),
+    Flag(
+        "verify", "run source and result on the same inputs; exit 3 if they differ", switch, False, group="what to do"
+    ),
+    Flag("verify_inputs", "verify on these arrays, named after the inputs", path, None, "FILE.npz", group="what to do"),
+    Flag("tolerance", "the error that --verify allows, relative to an output's range", _tolerance, group="what to do"),
+    Flag("report", "write a page about the conversion or analysis", path, None, "FILE.html", group="what to do"),
     Flag("debug", "show a traceback with an error", switch, False, group="what to do"),
 ]
 

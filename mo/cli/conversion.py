@@ -1,22 +1,57 @@
 """Converts a model as the command line asks."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from mo import pipeline
 from mo.cli.diagnostics import diagnose
+from mo.cli.explanation import explanation_text, verification_text
 from mo.cli.summary import summary
 from mo.context import Context
 from mo.graph.graph import Graph
+from mo.utils.error import Error, UsageError
 from mo.utils.files import WouldOverwriteSource
+
+if TYPE_CHECKING:
+    from mo.verify.verification import Verification
+
+VERIFICATION_FAILED = 3
 
 
 def convert(context: Context, commands: dict[str, Any]) -> int:
+    verifies = commands["verify"] or commands["verify_inputs"] is not None
+    if commands["tolerance"] is not None and not verifies:
+        raise UsageError("--tolerance goes with --verify.")
     graph = pipeline.convert(context)
     saved = _save(graph)
     for warning in saved.graph.context.journal.warnings:
         diagnose("warning", warning)
-    print(summary(graph, saved))
-    return 0
+    if commands["explain"]:
+        print(explanation_text(saved.graph), end="\n\n")
+    if not context.options.silent:
+        print(summary(graph, saved), flush=True)
+    verification = _verify(graph, saved, commands) if verifies else None
+    if commands["report"]:
+        from mo.report.page import write_conversion_report
+
+        write_conversion_report(commands["report"], graph, saved, verification)
+        print(f"Wrote {commands['report']}")
+    return VERIFICATION_FAILED if verifies and not (verification and verification.passed) else 0
+
+
+def _verify(graph: Graph, saved: pipeline.Saved, commands: dict[str, Any]) -> Verification | None:
+    from mo.verify.verification import Verification
+
+    try:
+        verification = Verification(graph, saved, commands["verify_inputs"], commands["tolerance"])
+    except Error as error:
+        diagnose("error", f"The result is written, but could not be verified. {error}")
+        return None
+    print("\n" + verification_text(verification), flush=True)
+    for finding in verification.findings:
+        diagnose("error", f"Verification failed. {finding}")
+    return verification
 
 
 def _save(graph: Graph) -> pipeline.Saved:

@@ -13,8 +13,6 @@ _OP_TYPES_SHOWN = 4
 
 def summary(graph: Graph, saved: Saved) -> str:
     context = saved.graph.context
-    interface = [("Input", value.name, value.type) for value in saved.graph.inputs]
-    interface += [("Output", name, value.type) for name, value in zip(graph.output_names, graph.outputs)]
     comparison = [
         ("", "Ops", "Size", "Most frequent"),
         _row(context.loader.title, context.source_ops, context.source_files),
@@ -22,11 +20,18 @@ def summary(graph: Graph, saved: Saved) -> str:
     ]
     closing = [*context.journal.notes, *(f"Wrote {path}" for path in saved.paths)]
     sections = (
-        table(interface, indent=""),
+        table(interface_rows(graph), indent=""),
         table(comparison, right=(1, 2), indent=""),
         "\n".join(map(printable, closing)),
     )
     return "\n\n".join(filter(None, sections))
+
+
+def interface_rows(graph: Graph) -> list[tuple[str, str, str, str]]:
+    """Each input and output with its type, and how it differs from the source's."""
+    ports = [("Input", value.name, value) for value in graph.inputs]
+    ports += [("Output", name, value) for name, value in zip(graph.output_names, graph.outputs)]
+    return [(side, name, str(value.type), str(graph.context.contracts.get(name, ""))) for side, name, value in ports]
 
 
 def _row(title: str, ops: dict[str, int], files: Iterable[Path]) -> tuple[object, ...]:

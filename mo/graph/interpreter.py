@@ -13,9 +13,9 @@ from mo.utils.error import Error, Unsupported, describe
 
 
 def interpret(
-    graph: Graph, inputs: Sequence[Array], observe: Callable[[Value, Array], None] | None = None
+    graph: Graph, inputs: Sequence[Array], observe: Callable[[Value, Array], Array | None] | None = None
 ) -> list[Array]:
-    """The outputs for these inputs, both in the graph's order. `observe` sees every tensor that is computed."""
+    """The outputs for these inputs, both in the graph's order. `observe` sees each tensor, and may give another."""
     arrays = dict(zip(graph.inputs, map(np.asarray, inputs), strict=True))
     readers_left = {value: len(value.uses) for node in graph.operations.values() for value in node.outputs}
     for node in graph.ordered():
@@ -31,9 +31,8 @@ def interpret(
         except Exception as error:
             raise Error(f"Node '{node.origin}' ({node.kind}) failed on these inputs: {describe(error)}") from error
         for value, array in zip(node.outputs, results):
-            arrays[value] = array
-            if observe:
-                observe(value, array)
+            replacement = observe(value, array) if observe else None
+            arrays[value] = array if replacement is None else replacement
         for value in node.operands:
             readers_left[value] -= 1
             if not readers_left[value]:

@@ -19,6 +19,8 @@ class BatchChange(NamedTuple):
 
     old: int
     axes: dict[str, int]
+    # Of each output, once the graph is translated.
+    output_axes: tuple[int | None, ...] = ()
 
 
 def set_batch(graph: Graph) -> None:
@@ -65,7 +67,9 @@ def translate_with_new_batch(source: Graph, change: BatchChange, *, lenient: boo
         raise Error(f"The batch cannot be changed from {change.old}: {fault}.")
     if not tracker.repairs:
         return translate(source, lenient=lenient)
-    context.repaired_batch = change
+    context.repaired_batch = change._replace(
+        output_axes=tuple(next(iter(tracker.axes(y)), None) for y in graph.outputs)
+    )
     context.journal.note(f"The batch of {change.old} was baked into {tracker.repairs} constants, which now follow it.")
     for id in change.axes.keys() & graph.operations.keys():
         graph.set_input_type(graph.operations[id].output, source.operations[id].output.type)

@@ -1,0 +1,36 @@
+"""What `--explain` and `--verify` print."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mo.cli.tables import table
+from mo.explanation import activity, fates
+from mo.graph.graph import Graph
+from mo.utils.text import printable
+
+if TYPE_CHECKING:
+    from mo.verify.verification import Verification
+
+
+def explanation_text(graph: Graph) -> str:
+    records = graph.context.journal.passes
+    passes = [(r.phase, r.name, r.nodes_before, r.nodes_after, activity(r) or "nothing") for r in records]
+    nodes = fates(graph)
+    held = [(fate.name, fate.op, reason) for fate in nodes for reason in fate.held_back]
+    sections = [
+        "Passes\n" + table([("Phase", "Pass", "Nodes", "After", "Did"), *passes], right=(2, 3)),
+        "Source nodes\n" + table([("Node", "Op", "Became"), *(fate[:3] for fate in nodes)]),
+        "Left standing\n" + table([("Node", "Op", "Why"), *held]) if held else "",
+    ]
+    return "\n\n".join(filter(None, sections))
+
+
+def verification_text(verification: Verification) -> str:
+    rows = [
+        (c.output, c.inputs, c.error, f"{c.tolerance:.0e}", ("ok" if c.passed else "MISMATCH"), c.remark)
+        for c in verification.checks
+    ]
+    heading = f"Verification: the source on {verification.source}, the result on {verification.result}"
+    lines = [heading, table([("Output", "Input shapes", "Error", "Tolerance", "", ""), *rows])]
+    return "\n".join([*lines, *map(printable, verification.limits)])

@@ -1,0 +1,181 @@
+"""Runs the source and the written result on the same inputs, and judges each output."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from mo import pipeline
+from mo.graph.constants import Array
+from mo.graph.graph import Graph
+from mo.graph.operation import Operation
+from mo.graph.types import is_float
+from mo.runner import Runner
+from mo.utils.error import Error, Unsupported, describe
+from mo.verify.blame import Blame, find_culprit
+from mo.verify.comparison import Difference, chooses, comparable, difference
+from mo.verify.inputs import Feeds, candidate_inputs, read_inputs
+from mo.verify.reference import framework_runner, interpreter_runner
+from mo.verify.replay import Replay
+from mo.verify.rounding import effect_of_arithmetic, effect_of_half_weights
+
+# Relative to an output's largest value.
+FULL_TOLERANCE = 2e-4
+# For FP16 weights or arithmetic, and for quantised activations, where a rounding moves a value by a whole step.
+COARSE_TOLERANCE = 5e-2
+# An error within this many times what simulated rounding gives is rounding.
+_NOISE_MARGIN = 10
+_SETS_OF_INPUTS = 2
+
+
+class Check(NamedTuple):
+    """One output on one set of inputs. A `remark` says why an error above the tolerance passed."""
+
+    inputs: str
+    output: str
+    error: Difference
+    tolerance: float
+    passed: bool
+    remark: str = ""
+
+
+class Verification:
+    """`source` and `result` name what ran each side. `limits` says what was not checked, `findings` what is wrong."""
+
+    def __init__(self, graph: Graph, saved: pipeline.Saved, inputs: Path | None, tolerance: float | None) -> None:
+        self.checks: list[Check] = []
+        self.limits: list[str] = []
+        self.findings: list[str] = []
+        self._graph, self._saved, self._strict = graph, saved, tolerance is not None
+        self._replay = Replay(saved.graph)
+        self._half = bool(saved.graph.context.options.compress_to_fp16)
+        usual = COARSE_TOLERANCE if _computes_coarsely(graph) else FULL_TOLERANCE
+        self._half_tolerance = COARSE_TOLERANCE if tolerance is None else tolerance
+        self._tolerance = usual if tolerance is None else tolerance
+        if any(node.op.random and hasattr(node.op, "evaluate") for node in graph.walk()):
+            raise Error("The model draws random numbers, so no two runs agree. Cut that part off with --output.")
+        source = self._source_runner()
+        with tempfile.TemporaryDirectory() as folder:
+            result = self._result_runner(saved)
+            # FP16 would hide a small fault, so the passes are judged on a copy without it.
+            twin = Path(folder, saved.paths[0].name)
+            exact = self._result_runner(pipeline.save(graph, twin, compress_to_fp16=False)) if self._half else result
+            self.source, self.result = source.name, result.name
+            for feeds, want in islice(self._source_runs(source, inputs), _SETS_OF_INPUTS):
+                if not self.findings:
+                    self._compare(feeds, want, exact, result)
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings
+
+    def _source_runner(self) -> Runner:
+        return self._real_or_interpreter(
+            lambda: framework_runner(self._graph),
+            lambda: self._replay.first_graph,
+            "Reading and translating the source",
+        )
+
+    def _result_runner(self, saved: pipeline.Saved) -> Runner:
+        writer = saved.graph.context.registry.writers[saved.graph.context.target]()
+        return self._real_or_interpreter(
+            lambda: writer.runner(saved.graph, saved.paths[0]), lambda: saved.graph, "Writing the file, FP16 included,"
+        )
+
+    def _real_or_interpreter(self, real: Callable[[], Runner], graph: Callable[[], Graph], step: str) -> Runner:
+        try:
+            return real()
+        except Unsupported as error:
+            if (limit := f"{step} was not checked: {str(error).rstrip('.')}.") not in self.limits:
+                self.limits.append(limit)
+            return interpreter_runner(graph())
+        except Exception as error:
+            raise Error(f"The runtime cannot load the model: {describe(error)}") from error
+
+    def _source_runs(self, source: Runner, path: Path | None) -> Iterator[tuple[Feeds, list[Array]]]:
+        failure, ran = "no sizes that were tried fit it", False
+        for feeds in [read_inputs(path, self._graph)] if path else candidate_inputs(self._graph):
+            try:
+                want = comparable(self._graph, source.run(feeds))
+            except Exception as error:
+                failure = describe(error)
+                continue
+            ran = True
+            yield feeds, want
+        if not ran:
+            advice = "" if path else " Give inputs that suit it with --verify_inputs."
+            raise Error(f"The source cannot be run on {source.name}: {failure.rstrip('.')}.{advice}")
+
+    def _compare(self, feeds: Feeds, want: list[Array], exact: Runner, result: Runner) -> None:
+        try:
+            full = comparable(self._graph, exact.run(feeds))
+            written = full if result is exact else comparable(self._graph, result.run(feeds))
+        except Exception as error:
+            culprit = find_culprit(self._replay, feeds, want, [self._tolerance] * len(want))
+            self.findings += [
+                f"The result fails on {result.name}: {describe(error)}",
+                *([str(culprit)] if culprit else []),
+            ]
+            return
+        label = ", ".join(str(list(array.shape)).replace(" ", "") for array in feeds.values())
+        errors = list(map(difference, full, want))
+        remarks, tolerance = self._judge_passes(feeds, want, errors), self._tolerance
+        if self._half and not self.findings:
+            errors, tolerance = list(map(difference, written, want)), self._half_tolerance
+            remarks = [
+                new or old for new, old in zip(self._judge_half(feeds, list(map(difference, written, full))), remarks)
+            ]
+        for name, error, remark in zip(self._graph.output_names, errors, remarks):
+            within = error.relative <= tolerance
+            self.checks.append(Check(label, name, error, tolerance, within or self.passed, "" if within else remark))
+
+    def _judge_passes(self, feeds: Feeds, want: list[Array], errors: list[Difference]) -> list[str]:
+        """Returns for each output why its error is rounding, where it needs an excuse."""
+        tolerances, remarks = [self._tolerance] * len(errors), [""] * len(errors)
+        if all(error.relative <= self._tolerance for error in errors):
+            return remarks
+        flips = False
+        if not self._strict and self._can_interpret(self._replay.first_graph):
+            noise = effect_of_arithmetic(self._replay.first_graph, feeds, self._tolerance)
+            for index, moved in enumerate(noise.outputs):
+                if _NOISE_MARGIN * moved.relative > self._tolerance:
+                    flips |= noise.flips_a_tie
+                    tolerances[index] = self._tolerance if noise.flips_a_tie else _NOISE_MARGIN * moved.relative
+                    remarks[index] = "a near tie decides it" if noise.flips_a_tie else "rounding alone moves it as far"
+        beyond = [index for index, error in enumerate(errors) if error.relative > tolerances[index]]
+        if beyond:
+            culprit = find_culprit(self._replay, feeds, want, tolerances)
+            at_a_choice = culprit is None or (culprit.tensor is not None and chooses(culprit.tensor.producer))
+            if not (flips and at_a_choice and all(remarks[index] for index in beyond)):
+                runtime = f"Every pass keeps the numbers, so the fault is in writing the file, or in {self.result}."
+                self.findings.append(str(culprit or runtime))
+        return remarks
+
+    def _judge_half(self, feeds: Feeds, errors: list[Difference]) -> list[str]:
+        tolerance, remarks = self._half_tolerance, [""] * len(errors)
+        beyond = [index for index, error in enumerate(errors) if error.relative > tolerance]
+        if not beyond:
+            return remarks
+        advice = "Storing weights as FP16 changed the result. Turn it off with --compress_to_fp16=False."
+        effect = effect_of_half_weights(self._graph, feeds, tolerance) if self._can_interpret(self._graph) else None
+        for index in beyond if effect and not self._strict else ():
+            if effect and effect.flips_a_tie and effect.outputs[index].relative > tolerance:
+                remarks[index] = "FP16 flips a near tie"
+            elif effect and errors[index].absolute <= min(tolerance, _NOISE_MARGIN * effect.outputs[index].absolute):
+                remarks[index] = f"near zero, and off by {errors[index].absolute:.1e}"
+        if not all(remarks[index] for index in beyond):
+            self.findings.append(str(Blame(advice, effect.first if effect else None)))
+        return remarks
+
+    @staticmethod
+    def _can_interpret(graph: Graph) -> bool:
+        return all(hasattr(node.op, "evaluate") for node in graph.walk() if node.inputs and node.outputs)
+
+
+def _computes_coarsely(graph: Graph) -> bool:
+    def is_coarse(node: Operation) -> bool:
+        narrow = any(is_float(y.dtype) and y.dtype.itemsize < 4 and not y.is_constant for y in node.outputs)
+        return narrow or node.kind in ("QuantizeLinear", "DynamicQuantizeLinear")
+
+    return any(map(is_coarse, graph.walk()))
