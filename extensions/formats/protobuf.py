@@ -73,11 +73,11 @@ class MappedMessage(Generic[MessageT]):
         scalars, noted = 0, set()
         while position < end and scalars < _MOST_SCALARS:
             field_start = position
-            tag, position = _read_varint(data, position)
+            tag, position = read_varint(data, position)
             if tag & 7 != _DELIMITED:
                 position, scalars = _skip_scalar(data, position, tag & 7), scalars + 1
                 continue
-            length, body = _read_varint(data, position)
+            length, body = read_varint(data, position)
             position, scalars = body + length, 0
             if position > end or depth > _MOST_NESTING:
                 raise DecodeError
@@ -107,7 +107,7 @@ def _notes(message: Message) -> list[tuple[Any, ...]]:
     return [_NOTE.unpack(field.data) for field in fields if field.field_number == _NOTE_FIELD]
 
 
-def _read_varint(data: mmap.mmap, position: int) -> tuple[int, int]:
+def read_varint(data: bytes | mmap.mmap, position: int) -> tuple[int, int]:
     value = 0
     for shift in range(0, 70, 7):
         byte = data[position]
@@ -120,7 +120,7 @@ def _read_varint(data: mmap.mmap, position: int) -> tuple[int, int]:
 
 def _skip_scalar(data: mmap.mmap, position: int, wire_type: int) -> int:
     if wire_type == _VARINT:
-        return _read_varint(data, position)[1]
+        return read_varint(data, position)[1]
     if wire_type not in (_FIXED32, _FIXED64):
         raise DecodeError
     return position + (4 if wire_type == _FIXED32 else 8)

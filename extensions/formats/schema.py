@@ -17,27 +17,36 @@ def declare(
 ) -> dict[str, Any]:
     """Message classes by name, in a pool of their own so that they never clash with the framework's.
 
-    A field is its number and its type: a scalar type, a message or an enum, with `[]` after it if it repeats. A map is
-    a repeated message with `key` and `value`. Every field tells whether it was set. An enum becomes a message's nested
-    type, so that several may use the same value names.
+    A field is its number and its type: a scalar type, a message or an enum. `[]` after it makes a list, and `{}` a map
+    from strings. Every field tells whether it was set. An enum becomes a message's nested type, so that several may
+    use the same value names.
     """
     file = descriptor_pb2.FileDescriptorProto(name=package, package=package)
     for name, values in enums.items():
         enum = file.message_type.add(name=name).enum_type.add(name="Value")
         for label, number in values.items():
             enum.value.add(name=label, number=number)
+
+    def add_field(message: Any, name: str, number: int, spelling: str) -> None:
+        type = spelling.rstrip("[]{}")
+        field = message.field.add(name=name, number=number)
+        field.label = _Field.LABEL_OPTIONAL if type == spelling else _Field.LABEL_REPEATED
+        if spelling.endswith("{}"):
+            entry = message.nested_type.add(name=name.title().replace("_", "") + "Entry", options={"map_entry": True})
+            add_field(entry, "key", 1, "string")
+            add_field(entry, "value", 2, type)
+            field.type, field.type_name = _Field.TYPE_MESSAGE, f".{package}.{message.name}.{entry.name}"
+        elif type in enums:
+            field.type, field.type_name = _Field.TYPE_ENUM, f".{package}.{type}.Value"
+        elif type in messages:
+            field.type, field.type_name = _Field.TYPE_MESSAGE, f".{package}.{type}"
+        else:
+            field.type = _Field.Type.Value(f"TYPE_{type.upper()}")
+
     for name, fields in messages.items():
         message = file.message_type.add(name=name)
         for field_name, (number, spelling) in fields.items():
-            type = spelling.removesuffix("[]")
-            field = message.field.add(name=field_name, number=number)
-            field.label = _Field.LABEL_OPTIONAL if type == spelling else _Field.LABEL_REPEATED
-            if type in enums:
-                field.type, field.type_name = _Field.TYPE_ENUM, f".{package}.{type}.Value"
-            elif type in messages:
-                field.type, field.type_name = _Field.TYPE_MESSAGE, f".{package}.{type}"
-            else:
-                field.type = _Field.Type.Value(f"TYPE_{type.upper()}")
+            add_field(message, field_name, number, spelling)
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
     return {name: message_factory.GetMessageClass(pool.FindMessageTypeByName(f"{package}.{name}")) for name in messages}

@@ -21,7 +21,7 @@ def interpreter_runner(graph: Graph) -> Runner:
 def framework_runner(graph: Graph, tensors: Sequence[str] = ()) -> Runner:
     """The source behind the converted model's interface, giving its outputs, or else these tensors of the source.
 
-    Preprocessing is done here in NumPy, and a repaired batch is run in pieces. Raises `Unsupported` if it cannot be run.
+    Preprocessing is done in NumPy, and a repaired batch is run in pieces. Raises `Unsupported` if it cannot be run.
     """
     context = graph.context
     contracts, chosen = context.contracts, context.chosen_tensors

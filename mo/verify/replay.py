@@ -1,4 +1,4 @@
-"""Converts again and evaluates the graph after each pass that changed it, to find the first that changed the numbers."""
+"""Converts again, keeping the typed graph as it stands after each pass that changes it."""
 
 from collections.abc import Iterator
 from functools import cached_property
