@@ -1,0 +1,136 @@
+"""Normalisations, and the layers that scale and shift."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mo.graph.builder import Builder
+from mo.graph.constants import Array
+from mo.graph.dims import Shape
+from mo.graph.operation import Operation, Value
+from mo.graph.structure import SourceOp
+from mo.graph.types import normal_axis
+from mo.utils.error import Error, ShapeError
+
+from ..shared.tensors import affine, divide_by_norm, from_axis
+from .dialect import bottoms_and_blobs, caffe, fit_blobs, label
+
+
+def _normalise(g: Builder, x: Value, eps: float, mean: Value, variance: Value, *learned: Value) -> Value:
+    neutral = [g.const(np.full(mean.type.static_shape, number, np.float32)) for number in (1, 0)[len(learned) :]]
+    return g.BatchNormalization(x, *learned, *neutral, mean, variance, epsilon=float(eps))
+
+
+def _divided(statistic: Array, factor: Array) -> Any:
+    return statistic * (1 / factor) if factor.item() else np.zeros_like(statistic)
+
+
+@caffe.translates("BatchNorm", ignores=("moving_average_fraction",))
+def batch_norm(
+    g: Builder, x: Value, *blobs: Value, eps: float = 1e-5, use_global_stats: bool = True, scale_bias: bool = False
+) -> Value:
+    """NVIDIA's fork keeps a scale and a shift in two more blobs."""
+    if x.rank == 1:
+        column = g.Unsqueeze(x, [1])
+        return g.Squeeze(batch_norm(g, column, *blobs, eps=eps, use_global_stats=use_global_stats), [1])
+    channels = x.shape[1:2]
+    learned = [channels] * 2 if scale_bias or len(blobs) == 5 else []
+    mean, variance, *rest = fit_blobs(g, blobs, channels, channels, None if len(blobs) == 2 else [1], *learned)
+    if not use_global_stats:
+        y = g.Standardize(x, axes=(0, *range(2, x.rank)), epsilon=float(eps))
+        return g.Add(g.Mul(y, from_axis(g, rest[1], 1, x.rank)), from_axis(g, rest[2], 1, x.rank)) if learned else y
+    if rest:
+        mean, variance = (g.computed(statistic.type, _divided, statistic, rest[0]) for statistic in (mean, variance))
+    return _normalise(g, x, eps, mean, variance, *rest[1:])
+
+
+@caffe.translates("CuDNNBatchNorm", ignores=("moving_average_fraction", "use_global_stats"))
+def cudnn_batch_norm(g: Builder, x: Value, *blobs: Value, eps: float = 1e-5) -> Value:
+    return _normalise(g, x, eps, *fit_blobs(g, blobs, *[x.shape[1:2]] * min(max(len(blobs), 2), 4)))
+
+
+def _spanned(x: Value, axis: int, num_axes: int) -> Shape:
+    """The shape of a learned operand that covers these axes."""
+    first = normal_axis(axis, x.rank) if num_axes else 0
+    if not -1 <= num_axes <= x.rank - first:
+        raise ShapeError(f"it cannot cover {num_axes} axes from axis {axis} on")
+    return x.shape[first:] if num_axes == -1 else x.shape[first : first + num_axes]
+
+
+def _aligned(g: Builder, operand: Value, x: Value, axis: int) -> Value:
+    if not operand.rank:
+        return operand
+    first = normal_axis(axis, x.rank)
+    # Squeeze-and-excitation blocks of some forks pass [N, C, 1, 1], so a size of 1 is let through.
+    covered = (1 if size == 1 else dim for size, dim in zip(operand.shape, x.shape[first:]))
+    if operand.type.contradicts(operand.type.with_shape(covered)):
+        raise ShapeError(f"its second operand does not match the first from axis {axis} on")
+    return from_axis(g, operand, first, x.rank)
+
+
+def _operands(
+    g: Builder, node: Operation[SourceOp], inputs: Sequence[Value], axis: int, num_axes: int, count: int
+) -> list[Value]:
+    """The first bottom, and `count` operands that broadcast against it: a second bottom, or else blobs."""
+    (x, *given), blobs = bottoms_and_blobs(node, inputs)
+    if len(given) > 1:
+        raise Error(f"it has {len(given) + 1} bottoms, but takes one or two")
+    shape = given[0].shape if given else _spanned(x, axis, num_axes)
+    operands = [*given, *fit_blobs(g, blobs, *[shape] * (count - len(given)))]
+    return [x, *(_aligned(g, operand, x, axis) for operand in operands)]
+
+
+@caffe.translates("Scale")
+def scale(
+    g: Builder, *inputs: Value, node: Operation[SourceOp], axis: int = 1, num_axes: int = 1, bias_term: bool = False
+) -> Value:
+    x, factor, *shift = _operands(g, node, inputs, axis, num_axes, 2 if bias_term else 1)
+    return g.Add(g.Mul(x, factor), *shift) if shift else g.Mul(x, factor)
+
+
+@caffe.translates("Bias")
+def bias(g: Builder, *inputs: Value, node: Operation[SourceOp], axis: int = 1, num_axes: int = 1) -> Value:
+    return g.Add(*_operands(g, node, inputs, axis, num_axes, 1))
+
+
+@caffe.translates("LRN")
+def lrn(
+    g: Builder,
+    x: Value,
+    *,
+    local_size: int = 5,
+    alpha: float = 1,
+    beta: float = 0.75,
+    k: float = 1,
+    norm_region: str | int = "ACROSS_CHANNELS",
+) -> Value:
+    if local_size % 2 == 0:
+        raise Error("its local_size must be odd")
+    if label(norm_region, "ACROSS_CHANNELS", "WITHIN_CHANNEL") == "ACROSS_CHANNELS":
+        return g.LRN(x, size=local_size, alpha=float(alpha), beta=float(beta), bias=float(k))
+    power = g.AveragePool(g.Mul(x, x), kernel_shape=[local_size] * 2, pads=[local_size // 2] * 4, count_include_pad=1)
+    # Within a channel, Caffe adds 1 whatever `k` is.
+    return g.Mul(x, g.Pow(affine(g, power, alpha, 1), g.const(-beta, x.dtype)))
+
+
+@caffe.translates("MVN")
+def mvn(
+    g: Builder, x: Value, *, normalize_variance: bool = True, across_channels: bool = False, eps: float = 1e-9
+) -> Value:
+    """Caffe adds `eps` to the deviation, not to the variance, and pads the shape to four axes."""
+    x = g.Unsqueeze(x, range(x.rank, 4)) if x.rank < 4 else x
+    axes = range(1 if across_channels else 2, x.rank)
+    centred = g.Sub(x, g.ReduceMean(x, axes))
+    if not normalize_variance:
+        return centred
+    return g.Div(centred, g.Add(g.Sqrt(g.ReduceMean(g.Mul(centred, centred), axes)), eps))
+
+
+@caffe.translates("Normalize")
+def normalize(
+    g: Builder, x: Value, *blobs: Value, across_spatial: bool = True, channel_shared: bool = True, eps: float = 1e-10
+) -> Value:
+    [factor] = fit_blobs(g, blobs, [1 if channel_shared else x.shape[1]])
+    unit = divide_by_norm(g, x, range(1, x.rank) if across_spatial else [1], eps)
+    return g.Mul(unit, from_axis(g, factor, 1, x.rank))

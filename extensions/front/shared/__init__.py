@@ -1,0 +1,1 @@
+"""Spellings that the translators of several sources need."""

@@ -1,0 +1,75 @@
+"""One layer of a prototxt, in today's spelling."""
+
+from typing import Any
+
+from .prototxt import Message
+
+# The V1 types that are not simply today's name in capitals.
+_V1_TYPES = {
+    "ABSVAL": "AbsVal",
+    "ARGMAX": "ArgMax",
+    "HDF5_DATA": "HDF5Data",
+    "HDF5_OUTPUT": "HDF5Output",
+    "RELU": "ReLU",
+    "SOFTMAX_LOSS": "SoftmaxWithLoss",
+    "TANH": "TanH",
+    **{name: name for name in ("BNLL", "LRN", "MVN")},
+}
+
+# Caffe's own types, and the one block of parameters that each reads.
+_OWN_BLOCKS = {
+    **{
+        type: f"{type.lower()}_param"
+        for type in (
+            *("AbsVal", "ArgMax", "Bias", "BNLL", "Clip", "Concat", "Convolution", "Crop", "Dropout", "Eltwise", "ELU"),
+            *("Embed", "Exp", "Flatten", "Log", "LRN", "MVN", "Pooling", "Power", "PReLU", "Reduction", "ReLU"),
+            *("Reshape", "Scale", "Sigmoid", "Slice", "Softmax", "Split", "SPP", "Swish", "TanH", "Threshold", "Tile"),
+        )
+    },
+    "BatchNorm": "batch_norm_param",
+    "InnerProduct": "inner_product_param",
+    "SoftmaxWithLoss": "softmax_param",
+    **dict.fromkeys(("Deconvolution", "Im2col"), "convolution_param"),
+    **dict.fromkeys(("LSTM", "RNN"), "recurrent_param"),
+}
+_CAFFES_BLOCKS = frozenset(_OWN_BLOCKS.values())
+
+
+class Layer:
+    def __init__(self, message: Message, *, is_v1: bool) -> None:
+        self.message = message
+        self.bottoms: list[str] = list(map(str, message.all("bottom")))
+        self.tops: list[str] = list(map(str, message.all("top")))
+        self.type = str(message.get("type", ""))
+        if is_v1 and self.type.isupper():
+            self.type = _V1_TYPES.get(self.type, self.type.title().replace("_", ""))
+        self.name = str(message.get("name") or next(iter(self.tops), self.type))
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """The fields of its `*_param` blocks. As in Caffe, a block that belongs to another type counts for nothing."""
+        blocks = [name for name in self.message.fields if name.endswith("_param") and name != "loss_param"]
+        if own := _OWN_BLOCKS.get(self.type):
+            blocks = [*(name for name in blocks if name not in _CAFFES_BLOCKS), own]
+        return {field: value for name in blocks for field, value in self.message.block(name).plain().items()}
+
+    @property
+    def shared_names(self) -> list[str]:
+        """For each blob, the name under which layers share it, or an empty one."""
+        return [spec.get("name", "") if isinstance(spec, Message) else spec for spec in self.message.all("param")]
+
+    def runs_in_test(self, state: Message) -> bool:
+        """Whether the layer belongs to the TEST phase of a net with this level and these stages."""
+        if includes := self.message.all("include"):
+            return any(_meets(state, rule) for rule in includes)
+        return not any(_meets(state, rule) for rule in self.message.all("exclude"))
+
+
+def _meets(state: Message, rule: Message) -> bool:
+    level, stages = state.get("level", 0), set(state.all("stage"))
+    return bool(
+        rule.get("phase", "TEST") in ("TEST", 1)
+        and rule.get("min_level", level) <= level <= rule.get("max_level", level)
+        and stages.issuperset(rule.all("stage"))
+        and stages.isdisjoint(rule.all("not_stage"))
+    )

@@ -1,0 +1,147 @@
+"""Turns the TEST phase of a Caffe net into a source graph, without what only serves training."""
+
+from pathlib import Path
+
+from mo.context import Context
+from mo.graph.constants import Constant
+from mo.graph.graph import Graph
+from mo.graph.operation import Value
+from mo.graph.structure import SourceOp
+from mo.graph.types import TensorType
+from mo.utils.error import Error
+
+from . import feeds
+from .layer import Layer
+from .prototxt import Message, read_prototxt
+from .weights import read_weights
+
+# Losses that apply an activation to their first bottom, which gives the prediction.
+_ACTIVATING_LOSSES = ("SoftmaxWithLoss", "SigmoidCrossEntropyLoss", "InfogainLoss")
+# Layers that only judge predictions, and how many of their bottoms those are. The rest are labels.
+_JUDGES = {
+    **dict.fromkeys(("Accuracy", "SegAccuracy", "DetectionEvaluate", "HDF5Output"), 1),
+    **dict.fromkeys(("EuclideanLoss", "HingeLoss", "MultinomialLogisticLoss", "SmoothL1Loss"), 1),
+    "ContrastiveLoss": 2,
+    "MultiBoxLoss": 3,
+    "Silence": 0,
+}
+
+
+class NetReader:
+    def __init__(self, context: Context, prototxt: Path, weights: Path | None) -> None:
+        self.context, self.folder = context, prototxt.parent
+        self.net = read_prototxt(prototxt)
+        self.layers = _test_layers(self.net, prototxt)
+        self.stored = read_weights(weights) if weights else {}
+        self.graph = Graph(context)
+        # The latest value of each blob, since layers may write in place.
+        self.blobs: dict[str, Value] = {}
+        self.tops: dict[Value, str] = {}
+        self.predictions: set[Value] = set()
+        self.discarded: set[Value] = set()
+        self.shared = self._shared_blobs()
+        self.constants: dict[Constant, Value] = {}
+
+    def read(self) -> Graph:
+        self._add_inputs(feeds.declared_inputs(self.net))
+        has_real_feed = bool(self.blobs) or any(feeds.is_feed(x) and x.type != "DummyData" for x in self.layers)
+        for layer in self.layers:
+            if layer.type == "DummyData" and has_real_feed:
+                self._add_layer(layer)
+            elif feeds.is_feed(layer):
+                self._add_feed(layer)
+            elif layer.type in _JUDGES:
+                bottoms = self._bottoms(layer)
+                self.predictions.update(bottoms[: _JUDGES[layer.type]])
+                self.discarded.update(bottoms[_JUDGES[layer.type] :])
+            else:
+                self._add_layer(layer)
+        self._add_outputs()
+        return self.graph
+
+    def _add_inputs(self, inputs: list[tuple[str, TensorType]]) -> None:
+        for name, type in inputs:
+            if name in self.blobs:
+                raise Error(f"The prototxt defines the input '{name}' twice.")
+            self.blobs[name] = self.graph.add_input(name, type)
+
+    def _add_feed(self, layer: Layer) -> None:
+        self._add_inputs(feeds.fed_inputs(layer, self._expected_channels(layer.tops[:1])))
+        if layer.type != "Input":
+            self.discarded.update(self.blobs[top] for top in layer.tops[1:])
+        if flags := feeds.suggested_flags(layer, self.folder):
+            self.context.metadata.setdefault("suggested_flags", flags)
+
+    def _expected_channels(self, tops: list[str]) -> int | None:
+        for layer in self.layers:
+            if layer.bottoms == tops and layer.type == "Convolution" and layer.name in self.stored:
+                shape = self.stored[layer.name][0].shape
+                return int(shape[1] * layer.attributes.get("group", 1)) if len(shape) == 4 else None
+        return None
+
+    def _add_layer(self, layer: Layer) -> None:
+        bottoms, tops = self._bottoms(layer), layer.tops
+        if layer.type in _ACTIVATING_LOSSES:
+            self.discarded.update(bottoms[1:])
+            # A second top holds the prediction already.
+            bottoms, tops = bottoms[:1], tops[-1:] or [layer.name]
+        op = SourceOp(dialect="caffe", op_type=layer.type, attrs=layer.attributes, message=lambda: layer.message)
+        node = self.graph.add(layer.name, op, [*bottoms, *self._weights(layer)])
+        for index, top in enumerate(tops):
+            self.blobs[top] = node.port(index)
+            self.tops[node.port(index)] = top
+
+    def _bottoms(self, layer: Layer) -> list[Value]:
+        for index, name in enumerate(layer.bottoms):
+            # A deployed net often keeps its loss, but no longer has the label.
+            is_label = index >= _JUDGES.get(layer.type, 1) and layer.type in (*_JUDGES, *_ACTIVATING_LOSSES)
+            if name not in self.blobs and not is_label:
+                raise Error(f"Layer '{layer.name}' reads the blob '{name}', which no layer before it produces.")
+        return [self.blobs[name] for name in layer.bottoms if name in self.blobs]
+
+    def _shared_blobs(self) -> dict[str, Constant]:
+        """Caffe loads each sharer's copy into the same memory, so the last in the file wins."""
+        names = {layer.name: layer.shared_names for layer in self.layers}
+        pairs = (pair for layer, blobs in self.stored.items() for pair in zip(names.get(layer, ()), blobs))
+        return {name: blob for name, blob in pairs if name}
+
+    def _weights(self, layer: Layer) -> list[Value]:
+        blobs = list(self.stored.get(layer.name, ()))
+        for index, name in enumerate(layer.shared_names):
+            if name in self.shared and index == len(blobs) and layer.name not in self.stored:
+                blobs.append(self.shared[name])
+            elif name in self.shared and index < len(blobs) and blobs[index].shape == self.shared[name].shape:
+                blobs[index] = self.shared[name]
+        for index, blob in enumerate(blobs):
+            if blob not in self.constants:
+                self.constants[blob] = self.graph.add_const(f"{layer.name}/blob{index}", blob)
+        return [self.constants[blob] for blob in blobs]
+
+    def _add_outputs(self) -> None:
+        """What nothing reads is an output. A blob's name goes to its last value, unless an input bears it."""
+        inputs = {value.name for value in self.graph.inputs}
+        for value, top in self.tops.items():
+            if self.blobs[top] is value and top not in inputs:
+                value.names.append(top)
+            if not value.uses and (value in self.predictions or value not in self.discarded):
+                self.graph.add_output(top if value.names else value.producer.id, value)
+        if not self.graph.results:
+            raise Error("The prototxt computes nothing in its TEST phase.")
+        labels = self.graph.ancestors(value.producer for value in self.discarded)
+        needed = self.graph.ancestors(self.graph.results)
+        for node in [node for node in self.graph.operations.values() if node in labels and node not in needed]:
+            self.graph.remove(node)
+
+
+def _test_layers(net: Message, path: Path) -> list[Layer]:
+    messages = net.all("layer") or net.all("layers")
+    if not messages or not all(isinstance(message, Message) for message in messages):
+        raise Error(f"{path} is not a Caffe net: it has no layers.")
+    if net.all("layer") and net.all("layers"):
+        raise Error(f"{path} mixes 'layer' and 'layers' blocks, which Caffe does not allow.")
+    if any(message.HasField("layer") for message in messages):
+        raise Error(f"{path} has Caffe's V0 format of 2013. Upgrade it with Caffe's upgrade_net_proto_text.")
+    layers = [Layer(message, is_v1=not net.all("layer")) for message in messages]
+    if untyped := [layer.name for layer in layers if not layer.type]:
+        raise Error(f"Layer '{untyped[0]}' in {path} has no type.")
+    return [layer for layer in layers if layer.runs_in_test(net.block("state"))]
