@@ -12,5 +12,5 @@ def require_shapes(graph: Graph) -> None:
     shaped = ",".join(f"{name}[1,3,224,224]" for name in missing)
     flag = "--input_shape '[1,3,224,224]'" if len(graph.inputs) == 1 else f"--input '{shaped}'"
     raise Error(
-        f"The model does not give the shape of {listing(missing)}. Add {flag}, with the real sizes or ? for a dynamic one."
+        f"The model does not give the shape of {listing(missing)}. Add {flag}, with its real sizes (? if dynamic)."
     )

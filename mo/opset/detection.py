@@ -77,9 +77,9 @@ class PriorBox(Op):
     def expand(self, g: Builder, features: Value, image: Value) -> Value:
         cells = g.Shape(features, start=2)
         pixels = g.const(self.image_size) if self.image_size else g.Shape(image, start=2)
-        if pixels.is_constant and highest(self.infer(features.type, image.type).size) <= _MOST_STORED_NUMBERS:
-            if cells.is_constant:
-                return g.const(self._boxes(cells.ints, pixels.ints), FLOAT32)
+        is_small = highest(self.infer(features.type, image.type).size) <= _MOST_STORED_NUMBERS
+        if cells.is_constant and pixels.is_constant and is_small:
+            return g.const(self._boxes(cells.ints, pixels.ints), FLOAT32)
         extent = g.cast(pixels, FLOAT32)
         steps = g.const(self.steps, FLOAT32) if self.steps else g.Div(extent, g.cast(cells, FLOAT32))
         y, x = (
@@ -96,7 +96,7 @@ class PriorBox(Op):
 class DetectionOutput(Op):
     """Decodes boxes, suppresses overlapping ones within each class, and keeps the best of each image.
 
-    Operands: offsets `[N, priors * 4]`, or with a set per class unless `share_location`; scores `[N, priors * classes]`;
+    Operands: offsets `[N, priors * 4]`, or a set per class unless `share_location`; scores `[N, priors * classes]`;
     and the result of `PriorBox`. The result is `[1, 1, N * keep_top_k, 7]`, with rows of image, class, score, x1, y1,
     x2, y2, ordered by image, class and falling score. The list ends at the first row that starts with -1.
     """

@@ -22,7 +22,7 @@ def _offsets(value: Any) -> tuple[int, int]:
 
 
 class CaffeLoader(Loader):
-    """Sets `metadata["suggested_flags"]` from `transform_param`, and `metadata["lacks_weights"]` for a lone prototxt."""
+    """Sets `metadata["suggested_flags"]` from `transform_param`, and `metadata["lacks_weights"]`."""
 
     framework = "caffe"
     title = "Caffe"
