@@ -3,7 +3,7 @@
 import gc
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,14 +55,17 @@ def new_context(given: Mapping[str, Any], registry: Registry | None = None) -> C
 
 def load(context: Context) -> Graph:
     """The source graph, as analyzers see it."""
-    loader = _choose_loader(context)
-    context.loader, context.framework, context.source_files = loader(context), loader.framework, []
     try:
+        loader = _choose_loader(context)
+        context.loader, context.framework, context.source_files = loader(context), loader.framework, []
         graph = context.loader.load()
-    except Error:
+    except UsageError:
         raise
     except Exception as error:
-        raise Error(f"Cannot read the {loader.title} model: {describe(error)}") from error
+        _blame_foreign_file(context, error)
+        if isinstance(error, Error):
+            raise
+        raise Error(f"Cannot read the model: {describe(error)}") from error
     graph.graph["fw"] = loader.framework
     context.source_nodes = {node.id: node.kind for node in _computing_nodes(graph)}
     context.source_ops = count_ops(graph)
@@ -127,6 +130,17 @@ def collector_paused() -> Iterator[None]:
 
 def _computing_nodes(graph: Graph) -> Iterator[Operation]:
     return (node for node in graph.walk() if not isinstance(node.op, Const | Parameter | Result))
+
+
+def _blame_foreign_file(context: Context, error: Exception) -> None:
+    """Raises a clearer error if one of the files is not what its name says."""
+    from mo.utils.signatures import what_it_is
+
+    named = [value for name, value in vars(context.options).items() if name.startswith("input_")]
+    for path in [*context.source_files, *named]:
+        with suppress(OSError):
+            if isinstance(path, Path) and (what := what_it_is(path)):
+                raise Error(f"{path} is {what}.") from error
 
 
 def _choose_loader(context: Context) -> type[Loader]:

@@ -54,6 +54,13 @@ def as_half(numbers: Array) -> Array | None:
     return numbers.astype(FLOAT16) if fits else None
 
 
+def precision_note(kept: int) -> str:
+    """For the summary, given how many compressible constants were not compressed."""
+    return (
+        f"Weights are stored as FP16. {kept} {'constant stays' if kept == 1 else 'constants stay'} FP32, for accuracy."
+    )
+
+
 def _reaches_sensitive_op(constant: Value, *, through_a_product: bool = True) -> bool:
     """Follows the constant a short way through ops that pass an error on. Frequencies meet positions in a MatMul."""
     pending = deque([(constant, through_a_product)])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from mo import pipeline
 from mo.cli.diagnostics import diagnose
 from mo.cli.explanation import explanation_text, verification_text
+from mo.cli.progress import progress
 from mo.cli.summary import summary
 from mo.context import Context
 from mo.graph.graph import Graph
@@ -23,8 +24,10 @@ def convert(context: Context, commands: dict[str, Any]) -> int:
     verifies = commands["verify"] or commands["verify_inputs"] is not None
     if commands["tolerance"] is not None and not verifies:
         raise UsageError("--tolerance goes with --verify.")
-    graph = pipeline.convert(context)
-    saved = _save(graph)
+    with progress(lambda: f"Converting: {context.journal.passes[-1].name}" if context.journal.passes else "Reading"):
+        graph = pipeline.convert(context)
+    with progress(lambda: "Writing"):
+        saved = _save(graph)
     for warning in saved.graph.context.journal.warnings:
         diagnose("warning", warning)
     if commands["explain"]:
@@ -44,7 +47,8 @@ def _verify(graph: Graph, saved: pipeline.Saved, commands: dict[str, Any]) -> Ve
     from mo.verify.verification import Verification
 
     try:
-        verification = Verification(graph, saved, commands["verify_inputs"], commands["tolerance"])
+        with progress(lambda: "Verifying"):
+            verification = Verification(graph, saved, commands["verify_inputs"], commands["tolerance"])
     except Error as error:
         diagnose("error", f"The result is written, but could not be verified. {error}")
         return None

@@ -36,5 +36,9 @@ def interface_rows(graph: Graph) -> list[tuple[str, str, str, str]]:
 
 def _row(title: str, ops: dict[str, int], files: Iterable[Path]) -> tuple[object, ...]:
     frequent = ", ".join(f"{kind} {count}" for kind, count in list(ops.items())[:_OP_TYPES_SHOWN])
+    return title, sum(ops.values()), size_of(files), frequent
+
+
+def size_of(files: Iterable[Path]) -> str:
     size = sum(file.stat().st_size for file in set(files))
-    return title, sum(ops.values()), byte_size(size) if size else "", frequent
+    return byte_size(size) if size else ""

@@ -48,20 +48,37 @@ class Staging:
         if path.is_dir():
             raise Error(f"Cannot write {path}: it is a folder.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        self.temporaries[path] = path.with_name(f".{os.urandom(6).hex()}.partial")
+        self.temporaries[path] = _temporary_beside(path)
         return self.temporaries[path].open("xb")
 
     def commit(self, main: Path) -> None:
-        # The main file goes first and comes last, so that it never lies beside another run's weights.
-        if len(self.temporaries) > 1:
-            main.unlink(missing_ok=True)
-        for path in sorted(self.temporaries, key=main.__eq__):
-            self.temporaries[path].replace(path)
+        """Swaps the new files in, or on any failure puts the old ones back."""
+        # The main file leaves first and comes last, so that even after a kill it never lies beside another run's.
+        paths = sorted(self.temporaries, key=main.__ne__)
+        moves = [(path, _temporary_beside(path)) for path in paths if len(paths) > 1 and os.path.lexists(path)]
+        retired = [aside for _, aside in moves]
+        moves += [(self.temporaries[path], path) for path in reversed(paths)]
+        begun: list[tuple[Path, Path]] = []
+        try:
+            for move in moves:
+                begun.append(move)
+                move[0].replace(move[1])
+        except BaseException:
+            for source, destination in reversed(begun):
+                if not os.path.lexists(source):
+                    destination.replace(source)
+            raise
+        for aside in retired:
+            aside.unlink()
 
     def discard(self) -> None:
         for temporary in self.temporaries.values():
             with suppress(OSError):
                 temporary.unlink()
+
+
+def _temporary_beside(path: Path) -> Path:
+    return path.with_name(f".mo-{os.urandom(6).hex()}.partial")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from mo.back.precision import is_compressible, may_be_half
+from mo.back.precision import is_compressible, may_be_half, precision_note
 from mo.back.table import Entry
 from mo.back.weights import WeightFile
 from mo.graph.constants import Constant
@@ -40,7 +40,7 @@ def write_ir(graph: Graph, name: str, xml: BinaryIO, weights: BinaryIO) -> None:
     text = _tag("net", {"name": name, "version": 11}, f"\n{net.text}<rt_info>{version}</rt_info>\n")
     xml.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode())
     if net.kept_wide:
-        graph.context.journal.note(f"Weights are FP16, except {len(net.kept_wide)} constants that it would damage.")
+        graph.context.journal.note(precision_note(len(net.kept_wide)))
 
 
 def _tensor_names(graph: Graph) -> dict[Value, list[str]]:

@@ -1,0 +1,102 @@
+"""The sections of a report."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from mo.explanation import activity, fates
+from mo.graph.graph import Graph
+from mo.journal import PassRecord
+from mo.report.markup import Markup, bar, bullets, join, table, tag
+
+if TYPE_CHECKING:
+    from mo.verify.verification import Verification
+
+_LAYERS_CHARTED = 15
+_REASONS_SHOWN = 5
+
+
+def section(title: str, *content: object, wide: bool = False) -> Markup:
+    return tag("section", tag("h2", title), *content, class_="wide" if wide else "")
+
+
+def figures(items: Mapping[str, object]) -> Markup:
+    return tag("dl", *(tag("div", tag("dt", label), tag("dd", value)) for label, value in items.items()))
+
+
+def count(number: int | None) -> str:
+    return "unknown" if number is None else f"{number:,}"
+
+
+def shape(dims: Sequence[int] | None) -> str:
+    return "[...]" if dims is None else f"[{','.join('?' if dim < 0 else str(dim) for dim in dims)}]"
+
+
+def op_counts(columns: Mapping[str, Mapping[str, int]]) -> Markup:
+    kinds = dict.fromkeys(kind for counts in columns.values() for kind in counts)
+    rows = ([kind, *(counts.get(kind, "") for counts in columns.values())] for kind in kinds)
+    return section("Ops", tag("div", table(["Op", *columns], rows, range(1, len(columns) + 1)), class_="scroll"))
+
+
+def cost_chart(cost: Mapping[str, Any] | None) -> Markup:
+    if not cost or not cost.get("flops"):
+        return section(
+            "Cost per layer", tag("p", "Nothing could be counted. Give the inputs' sizes with --input_shape.")
+        )
+    layers, total = sorted(cost["layers"], key=lambda layer: -(layer["flops"] or 0)), cost["flops"]
+    bars = [(layer["name"], layer["op"], layer["flops"] or 0) for layer in layers[:_LAYERS_CHARTED]]
+    if rest := layers[_LAYERS_CHARTED:]:
+        bars.append((f"{len(rest):,} other layers", "", sum(layer["flops"] or 0 for layer in rest)))
+    longest = max(flops for _, _, flops in bars)
+    rows = ((name, op, bar(flops / longest), count(flops), f"{flops / total:.1%}") for name, op, flops in bars)
+    shapes = ", ".join(f"{name} {shape(dims)}" for name, dims in cost["input_shapes"].items())
+    uncounted = f" Not counted: {', '.join(map(str, cost['uncounted']))}." if cost["uncounted"] else ""
+    note = tag("p", f"For {shapes}. FLOPs are twice the MACs, plus the other ops' counts.{uncounted}")
+    return section("Cost per layer", table(["Layer", "Op", "", "FLOPs", "Share"], rows, (3, 4), id="cost"), note)
+
+
+def passes(records: Sequence[PassRecord]) -> Markup:
+    def skipped(record: PassRecord) -> Markup:
+        reasons = Counter(f"{event.rule}: {event.reason}" for event in record.skipped)
+        shown = (f"{reason} ({times})" for reason, times in reasons.most_common(_REASONS_SHOWN))
+        return tag("details", tag("summary", f"{len(record.skipped):,} times"), bullets(shown)) if reasons else Markup()
+
+    rows = (
+        (r.phase, r.name, f"{r.nodes_after - r.nodes_before:+,}" * r.changed, activity(r), skipped(r)) for r in records
+    )
+    return section("Passes", table(["Phase", "Pass", "Nodes", "Did", "Skipped"], rows, (2,), id="passes"), wide=True)
+
+
+def verification(result: Verification) -> Markup:
+    def verdict(passed: bool) -> Markup:
+        return tag("span", "ok" if passed else "mismatch", class_="good" if passed else "bad")
+
+    rows = ((c.output, c.inputs, c.error, f"{c.tolerance:.0e}", verdict(c.passed), c.remark) for c in result.checks)
+    return section(
+        "Verification",
+        *(tag("p", finding, class_="bad") for finding in result.findings),
+        table(["Output", "Input shapes", "Error", "Tolerance", "Verdict", ""], rows, (2, 3), id="verification"),
+        tag("p", f"The source ran on {result.source}, the result on {result.result}. ", " ".join(result.limits)),
+        wide=True,
+    )
+
+
+def source_nodes(graph: Graph) -> Markup:
+    rows = ((fate.name, fate.op, fate.became, "; ".join(fate.held_back)) for fate in fates(graph))
+    return searchable("Source nodes", table(["Node", "Op", "Became", "Why it still stands"], rows, id="nodes"))
+
+
+def layers(cost: Mapping[str, Any] | None) -> Markup:
+    rows = [
+        (layer["name"], layer["op"], shape(layer["shape"]), *(count(layer[key]) for key in ("params", "macs", "flops")))
+        for layer in (cost or {}).get("layers", ())
+    ]
+    header = ["Layer", "Op", "Shape", "Parameters", "MACs", "FLOPs"]
+    return searchable("Layers", table(header, rows, (3, 4, 5), id="nodes")) if rows else Markup()
+
+
+def searchable(title: str, rows: Markup) -> Markup:
+    search = tag("input", id="search", type="search", placeholder="Filter by name or op", aria_label="Filter")
+    return section(title, tag("p", join([search, " ", tag("span", id="shown")])), rows, wide=True)
