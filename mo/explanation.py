@@ -61,4 +61,4 @@ def _root(lineage: Lineage) -> str:
     """A match's root comes last in its lineage."""
     while lineage and not isinstance(lineage, str):
         lineage = lineage[-1]
-    return lineage or ""
+    return lineage if isinstance(lineage, str) else ""

@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 
 from mo.back.replacement import BackReplacementPattern
 from mo.back.table import Entry
+from mo.context import Context
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation
@@ -28,7 +29,7 @@ class Lowering(BackReplacementPattern):
         table = registry.table(graph.context.target)
 
         def expand(g: Builder, node: Operation) -> Replacement:
-            return None if declined(table, node) is None else node.op.expand(g, *node.inputs)
+            return None if declined(table, node, graph.context) is None else node.op.expand(g, *node.inputs)
 
         present = (type(node.op) for node in graph.operations.values())
         expandable = {op for op in (*registry.ops.values(), *present) if hasattr(op, "expand")}
@@ -37,12 +38,12 @@ class Lowering(BackReplacementPattern):
             self.find_and_replace_pattern(body)
 
 
-def declined(table: dict[str, Entry], node: Operation) -> str | None:
+def declined(table: dict[str, Entry], node: Operation, context: Context) -> str | None:
     """Why a table does not take a node, which is empty if it does not know the op at all. None if it takes it."""
     if node.op.kind not in table:
         return None if isinstance(node.op, Parameter | Const | Result) else ""
     try:
-        table[node.op.kind](node)
+        table[node.op.kind](node, context)
     except Unsupported as error:
         return str(error)
     return None
@@ -58,7 +59,9 @@ class Blocker(NamedTuple):
 def find_blockers(graph: Graph) -> list[Blocker]:
     """The nodes of a lowered graph that its target lacks, without those that only suffer from an unknown op."""
     table = graph.context.registry.table(graph.context.target)
-    blockers = [Blocker(node, why) for node in graph.walk() if (why := declined(table, node)) is not None]
+    blockers = [
+        Blocker(node, why) for node in graph.walk() if (why := declined(table, node, graph.context)) is not None
+    ]
     opaque = [Blocker(node, node.op.reason) for node, _ in blockers if isinstance(node.op, Opaque)]
     if not opaque:
         return blockers

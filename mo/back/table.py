@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from mo.context import Context
 from mo.graph.op import Op
 from mo.graph.operation import Operation
 
@@ -14,15 +15,17 @@ class Entry(NamedTuple):
     kind: str
     function: Callable[..., Any]
 
-    def __call__(self, node: Operation) -> Any:
-        return self.function(node, *node.inputs)
+    def __call__(self, node: Operation, context: Context | None = None) -> Any:
+        code = self.function.__code__
+        wants_context = "context" in code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+        return self.function(node, *node.inputs, **{"context": context} if wants_context else {})
 
 
 class Table(NamedTuple):
     target: str
 
     def writes(self, *ops: type[Op] | str) -> Callable[[FunctionT], FunctionT]:
-        """Labels `function(node, *inputs)` as the entry of these ops.
+        """Labels `function(node, *inputs)` as the entry of these ops. A keyword-only `context` gets the conversion's.
 
         It must not change the graph. For a use of the op that the target lacks, or would compute wrongly, it raises
         `Unsupported`: the op is then expanded into simpler ones if it can be, and refused if not.

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from mo.graph.constants import Array
+from mo.graph.constants import Array, Constant
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
 from mo.graph.types import is_float
@@ -31,6 +31,7 @@ class Contract(NamedTuple):
     reverse: bool = False
     mean: tuple[float, ...] = ()
     scale: tuple[float, ...] = ()
+    mean_image: Constant | None = None
 
     def along_channels(self, numbers: Sequence[float], rank: int) -> Array:
         if len(numbers) == 1:
@@ -42,6 +43,7 @@ class Contract(NamedTuple):
         y = x if self.order is None else x.transpose(self.order)
         y = np.flip(y, self.channel_axis) if self.reverse else y
         y = y - self.along_channels(self.mean, x.ndim) if self.mean else y
+        y = y - self.mean_image.read() if self.mean_image else y
         y = y / self.along_channels(self.scale, x.ndim) if self.scale else y
         return y.astype(x.dtype, order="C")
 
@@ -51,6 +53,7 @@ class Contract(NamedTuple):
 
         formula = "reversed(x)" if self.reverse else "x"
         formula = f"({formula} - {spell(self.mean)})" if self.mean else formula
+        formula = f"({formula} - mean image)" if self.mean_image else formula
         formula = f"{formula} / {spell(self.scale)}" if self.scale else formula
         parts = [f"layout {self.layout}"] if self.layout else []
         if formula != "x":
@@ -87,6 +90,8 @@ def input_contracts(graph: Graph) -> dict[str, Contract]:
     for x in graph.inputs:
         contract = _layout_contract(x.name, x, layouts.get(x.name), is_input=True)
         contract = contract._replace(mean=means.get(x.name, ()), scale=scales.get(x.name, ()))
+        if (image := graph.context.loader.mean_image(x.name, x.type)) is not None:
+            contract = contract._replace(mean_image=Constant.of(image, x.dtype))
         contracts[x.name] = _with_channels(graph, x, contract, layouts.get(x.name))
     if options.reverse_input_channels and not any(contract.reverse for contract in contracts.values()):
         raise Error("--reverse_input_channels finds no input with 3 channels. If there is one, add --layout.")

@@ -34,10 +34,15 @@ class Virtual:
 
 
 class Dialect(NamedTuple):
-    """A family of source ops: a framework, or an ONNX domain. `ignores` names attributes that never change a result."""
+    """A family of source ops: a framework, or an ONNX domain.
+
+    `ignores` names attributes that never change a result. With `warns`, an unknown attribute draws a warning instead of
+    a refusal, as suits a format whose forks add fields freely.
+    """
 
     name: str
     ignores: Collection[str] = ()
+    warns: bool = False
 
     def translates(
         self,
@@ -84,7 +89,7 @@ class Translator:
     def __call__(self, g: Builder, node: Operation[SourceOp], inputs: Sequence[Any]) -> tuple[Any, ...]:
         if not self.virtual:
             inputs = [value.tensor(g) if isinstance(value, Virtual) else value for value in inputs]
-        return as_tuple(self.function(g, *self._operands(inputs), **self._attributes(node)))
+        return as_tuple(self.function(g, *self._operands(inputs), **self._attributes(g, node)))
 
     def _operands(self, inputs: Sequence[Any]) -> list[Any]:
         operands, names = list(inputs), self._schema.args[1:]
@@ -97,16 +102,20 @@ class Translator:
                 raise Error(f"its input {port} ({name}) is missing")
         return operands
 
-    def _attributes(self, node: Operation[SourceOp]) -> dict[str, Any]:
+    def _attributes(self, g: Builder, node: Operation[SourceOp]) -> dict[str, Any]:
         schema = self._schema
         attributes: dict[str, Any] = {"node": node} if "node" in schema.kwonlyargs else {}
         for name, value in node.op.attrs.items():
             if name in schema.kwonlyargs:
                 attributes[name] = value
             elif not any(fnmatchcase(name, pattern) for pattern in self.ignores):
-                if not schema.varkw:
+                if schema.varkw:
+                    attributes[name] = value
+                elif self.dialect.warns:
+                    warning = f"The attribute '{name}' of {node.kind} is not known and is ignored. Check the results."
+                    g.graph.context.journal.warn(warning)
+                else:
                     raise Unsupported(f"its attribute '{name}' is not supported")
-                attributes[name] = value
         for name in schema.kwonlyargs:
             if name not in attributes and name not in (schema.kwonlydefaults or ()):
                 raise Error(f"its attribute '{name}' is missing")

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from mo.graph.constants import Array
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
 from mo.graph.types import TensorType
@@ -52,6 +53,13 @@ class Loader:
     def interface_name(self, typed: str, value: Value) -> str:
         """The converted model's name for a tensor that the user made an input or output by typing this."""
         return typed
+
+    def check_convertible(self, graph: Graph) -> None:
+        """Raises if the cut graph lacks something that only the user can give. Analysis does without it."""
+
+    def mean_image(self, name: str, type: TensorType) -> Array | None:
+        """What the format's own flags subtract from an input, in place of `--mean_values`."""
+        return None
 
     def runner(self, inputs: Mapping[str, TensorType], outputs: Sequence[str]) -> Runner:
         """The source on its own framework, from these tensors to those. Raises `Unsupported` if it cannot be run.

@@ -28,12 +28,14 @@ def clean(graph: Graph) -> None:
 def to_typed(graph: Graph, *, lenient: bool = False) -> Graph:
     """Takes a freshly loaded graph, which it changes, up to just after translation."""
     settle_interface(graph)
+    if not lenient:
+        graph.context.loader.check_convertible(graph)
     clean(graph)
     for value in graph.inputs:
         if value.type.dims is None:
             _find_rank(graph, value)
     if graph.context.options.batch:
-        set_batch(graph)
+        set_batch(graph, graph.context.options.batch)
     try:
         change = batch_change(graph)
         return translate_with_new_batch(graph, change, lenient=lenient) if change else translate(graph, lenient=lenient)

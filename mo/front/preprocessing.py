@@ -33,6 +33,8 @@ def _prepare_input(graph: Graph, x: Value, contract: Contract) -> None:
     rank = len(x.type.dims or ())
     if any(contract.mean):
         y = g.Sub(y, contract.along_channels(contract.mean, rank))
+    if contract.mean_image:
+        y = g.Sub(y, contract.mean_image)
     if set(contract.scale) - {1}:
         y = g.Div(y, contract.along_channels(contract.scale, rank))
     graph.replace(x, y, except_in=g.created)

@@ -46,7 +46,7 @@ def read_inputs(path: Path, graph: Graph) -> Feeds:
 
 def candidate_inputs(graph: Graph) -> Iterator[Feeds]:
     """Sets of inputs whose sizes the model accepts, as far as shape inference can tell. One set if all are fixed."""
-    seen = []
+    seen: list[list[tuple[int, ...]]] = []
     for size in _SIZES:
         for batch in (1, size) if not seen else (2, 1, size):
             shapes = [

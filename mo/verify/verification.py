@@ -111,10 +111,10 @@ class Verification:
         try:
             full = comparable(self._graph, exact.run(feeds))
             written = full if result is exact else comparable(self._graph, result.run(feeds))
-        except Exception as error:
+        except Exception as failure:
             culprit = find_culprit(self._replay, feeds, want, [self._tolerance] * len(want))
             self.findings += [
-                f"The result fails on {result.name}: {describe(error)}",
+                f"The result fails on {result.name}: {describe(failure)}",
                 *([str(culprit)] if culprit else []),
             ]
             return

@@ -23,9 +23,9 @@ class BatchChange(NamedTuple):
     output_axes: tuple[int | None, ...] = ()
 
 
-def set_batch(graph: Graph) -> None:
+def set_batch(graph: Graph, batch: int) -> None:
     """Applies `--batch` to the inputs of a source graph."""
-    layouts, batch = requested_layouts(graph), graph.context.options.batch
+    layouts = requested_layouts(graph)
     for x in graph.inputs:
         if x.type.dims is None:
             raise Error(f"--batch needs the shape of the input '{x.name}'. Use --input_shape instead.")
