@@ -10,8 +10,9 @@ import numpy as np
 
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, agree, differ, product, unknown_shape
-from mo.graph.op import Cost
+from mo.graph.op import EVERY_OPERAND, Cost
 from mo.graph.types import TensorType
+from mo.opset.sampling import linear_taps, sample
 from mo.opset.window import WindowAxis, Windowed, pad_for_window, taps
 from mo.utils.error import ShapeError
 
@@ -109,12 +110,53 @@ class ConvTranspose(_Convolution):
         y = np.zeros(np.array([len(x), channels, *map(_full_size, window)]), grouped_x.dtype)
         for place, met in taps(window, x.shape[2:]):
             y[met] += (grouped_w[place] @ grouped_x).reshape(len(x), channels, *x.shape[2:])
-        crops = np.array([(0, 0), (0, 0), *((axis.before, axis.after) for axis in window)], int)
-        kept = tuple(slice(before, -after or None) for before, after in np.maximum(crops, 0).tolist())
-        return _with_bias(np.pad(y, np.maximum(-crops, 0))[kept], bias)
+        crops = [axis._replace(before=-axis.before, after=-axis.after) for axis in window]
+        return _with_bias(pad_for_window(y, crops, 0), bias)
 
     def cost(self, x: TensorType, w: TensorType, bias: TensorType | None = None) -> Cost:
         return Cost(macs=x.size * product(w.shape[1:]))
+
+
+class DeformConv(_Convolution):
+    """A convolution that reads each tap at an offset, interpolating linearly, with zeros outside the input.
+
+    Operands: x, weights, offsets `[batch, offset_group * taps * axes, *result]`, a bias, and a factor for each tap.
+    """
+
+    offset_group: int = 1
+    same_dtype = EVERY_OPERAND
+
+    @property
+    def plain(self) -> Conv:
+        return Conv(**{name: getattr(self, name) for name in Conv.defaults})
+
+    def infer(self, x: TensorType, w: TensorType, offsets: TensorType, *others: TensorType | None) -> TensorType:
+        y = self.plain.infer(x, w, *others[:1])
+        wanted = y.with_shape((y.shape[0], self.offset_group * product(w.shape[2:]) * (x.rank - 2), *y.shape[2:]))
+        if offsets.contradicts(wanted):
+            raise ShapeError(f"its offsets should be {wanted}")
+        return y
+
+    def infer_unranked(self, x: TensorType, w: TensorType, *others: TensorType | None) -> TensorType:
+        return self.plain.infer_unranked(x, w)
+
+    def evaluate(self, x: Array, w: Array, offsets: Array, bias: Array | None = None, mask: Array | None = None) -> Any:
+        window, sizes, samples = self.window(x.shape[2:], w.shape[2:]), offsets.shape[2:], len(x) * self.offset_group
+        moves = offsets.reshape(samples, -1, len(window), math.prod(sizes)).astype(np.float64)
+        places, steps = (np.indices(shape).reshape(len(window), -1) for shape in (w.shape[2:], sizes))
+        positions = [
+            moves[:, :, index] + places[index, :, None] * axis.dilation + steps[index] * axis.stride - axis.before
+            for index, axis in enumerate(window)
+        ]
+        axes = [linear_taps(at.reshape(samples, -1)) for at in positions]
+        read = sample(x.reshape(samples, -1, *x.shape[2:]), axes) * (
+            1 if mask is None else mask.reshape(samples, 1, -1)
+        )
+        y = w.reshape(self.group, len(w) // self.group, -1) @ read.reshape(len(x), self.group, -1, math.prod(sizes))
+        return _with_bias(y.reshape(len(x), len(w), *sizes), bias)
+
+    def cost(self, x: TensorType, w: TensorType, *others: TensorType | None) -> Cost:
+        return self.plain.cost(x, w)
 
 
 def _full_size(axis: WindowAxis) -> Dim:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mo.graph.constants import Array
-from mo.graph.dims import unknown_shape
+from mo.graph.dims import minimum, unknown_shape
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
-from mo.graph.types import TensorType
+from mo.graph.types import INT64, TensorType
 from mo.opset.window import Windowed, pad_for_window, taps
 from mo.utils.error import ShapeError
 
@@ -33,21 +34,58 @@ class Pool(Windowed):
     def cost(self, x: TensorType) -> Cost:
         return Cost(flops=self.infer(x).size * math.prod(self.kernel_shape))
 
-    def combine(self, x: Array, combine: np.ufunc, padding: float, overhang: float) -> Any:
-        """Combines the elements of each window, given the values of the padding and of what lies beyond it."""
+    def met(self, x: Array, padding: float, overhang: float) -> Iterator[Array]:
+        """What each place in the kernel meets, given the values of the padding and of what lies beyond it."""
         window = self.window(x.shape[2:], self.kernel_shape)
-        counts = Pool.infer(self, TensorType.holding(x)).static_shape[2:]
+        counts = self.infer(TensorType.holding(x)).static_shape[2:]
         beyond = [axis._replace(before=0, after=axis.stride) for axis in window]
         padded = pad_for_window(pad_for_window(x, window, padding), beyond, overhang)
-        return reduce(combine, (padded[met] for _, met in taps(window, counts)))
+        return (padded[met] for _, met in taps(window, counts))
+
+    def padded(self, g: Builder, x: Value, padding: float, overhang: float) -> Value:
+        """x with all that its windows reach, so that a pool with no padding and no `ceil_mode` can take it."""
+        x = self.build_padding(g, x, self.kernel_shape, padding)
+        if not self.ceil_mode or self.pads_to_same:
+            return x
+        window = self.stated_window(x.shape[2:], self.kernel_shape)
+        # A last window must start before the padding.
+        beyond = [minimum(axis.stride - 1, axis.extent - 1 - axis.after) for axis in window]
+        return g.Pad(x, [0] * (x.rank + 2) + beyond, overhang)
+
+    def window_sums(self, g: Builder, x: Value, padding: float = 0) -> Value:
+        mean = AveragePool(kernel_shape=self.kernel_shape, strides=self.strides, dilations=self.dilations)
+        return g.Mul(g.apply(mean, self.padded(g, x, padding, 0)), math.prod(self.kernel_shape))
 
 
 class MaxPool(Pool):
-    """Padding never wins. Unlike ONNX's, this op has no output for the indices."""
+    """Padding never wins. ONNX's second output is `MaxPoolWithIndices`'s."""
 
     def evaluate(self, x: Array) -> Any:
         least = np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf
-        return self.combine(x, np.maximum, least, least)
+        return reduce(np.maximum, self.met(x, least, least))
+
+
+class MaxPoolWithIndices(Windowed):
+    """Also gives where each first maximum lies in the flattened input."""
+
+    ceil_mode: int = 0
+    standard = False
+
+    @property
+    def pool(self) -> MaxPool:
+        return MaxPool(**self.attributes)
+
+    def infer(self, x: TensorType) -> tuple[TensorType, TensorType]:
+        maxima = self.pool.infer_unranked(x) if x.dims is None else self.pool.infer(x)
+        return maxima, maxima.with_dtype(INT64)
+
+    def evaluate(self, x: Array) -> tuple[Array, Array]:
+        maxima, places = self.pool.evaluate(x), np.arange(x.size).reshape(x.shape)
+        met = zip(self.pool.met(x, 0, 0), self.pool.met(places, x.size, x.size))
+        return maxima, reduce(np.minimum, (np.where(values == maxima, at, x.size) for values, at in met))
+
+    def cost(self, x: TensorType) -> Cost:
+        return self.pool.cost(x)
 
 
 class AveragePool(Pool):
@@ -56,8 +94,21 @@ class AveragePool(Pool):
     count_include_pad: int = 0
 
     def evaluate(self, x: Array) -> Any:
-        counted = self.combine(np.ones((1, 1, *x.shape[2:])), np.add, self.count_include_pad, 0)
-        return self.combine(x.astype(np.float64), np.add, 0, 0) / counted
+        counted = sum(self.met(np.ones((1, 1, *x.shape[2:])), self.count_include_pad, 0))
+        return np.divide(sum(self.met(x.astype(np.float64), 0, 0)), counted)
+
+
+class LpPool(Pool):
+    """The Lp norm of each window."""
+
+    p: int = 2
+
+    def evaluate(self, x: Array) -> Any:
+        return sum(self.met(np.abs(x.astype(np.float64)) ** self.p, 0, 0)) ** (1 / self.p)
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        sums = self.window_sums(g, g.Pow(g.Abs(x), g.const(self.p, x.dtype)))
+        return g.Pow(sums, g.const(1 / self.p, x.dtype))
 
 
 class _GlobalPool(Op):
@@ -84,3 +135,14 @@ class GlobalMaxPool(_GlobalPool):
 
     def expand(self, g: Builder, x: Value) -> Value:
         return g.ReduceMax(x, range(2, x.rank))
+
+
+class GlobalLpPool(_GlobalPool):
+    p: int = 2
+
+    def evaluate(self, x: Array) -> Any:
+        return (np.abs(x.astype(np.float64)) ** self.p).sum(tuple(range(2, x.ndim)), keepdims=True) ** (1 / self.p)
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        sums = g.ReduceSum(g.Pow(g.Abs(x), g.const(self.p, x.dtype)), range(2, x.rank))
+        return g.Pow(sums, g.const(1 / self.p, x.dtype))

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, ceil_div, highest, maximum, minimum
 from mo.graph.op import Op
+from mo.graph.operation import Value
 from mo.utils.error import ShapeError
+
+if TYPE_CHECKING:
+    from mo.graph.builder import Builder
 
 
 class WindowAxis(NamedTuple):
@@ -79,10 +83,26 @@ class Windowed(Op):
             raise ShapeError(f"a window of {axis.extent} does not fit an axis of size {axis.size}")
         return count
 
+    def build_padding(self, g: Builder, x: Value, kernel: Sequence[int], fill: float) -> Value:
+        """x with its padding, which may follow from sizes that are known only at run time."""
+        befores: list[Value | int] = [0, 0]
+        afters: list[Value | int] = [0, 0]
+        for index, axis in enumerate(self.window(x.shape[2:], kernel), 2):
+            if isinstance(axis.before, int) and isinstance(axis.after, int):
+                befores.append(axis.before)
+                afters.append(axis.after)
+            else:
+                total = g.Max(g.Sub(axis.extent - 1, g.Mod(g.Sub(g.dim(x, index), 1), axis.stride)), 0)
+                befores.append(g.Div(total if self.auto_pad == "SAME_UPPER" else g.Add(total, 1), 2))
+                afters.append(g.Sub(total, befores[-1]))
+        return g.Pad(x, g.vector(*befores, *afters), fill) if any(befores + afters) else x
+
 
 def pad_for_window(x: Array, window: Sequence[WindowAxis], fill: float) -> Array:
+    """A negative amount crops."""
     amounts = np.array([(0, 0), (0, 0), *((axis.before, axis.after) for axis in window)], int)
-    return np.pad(x, amounts, constant_values=fill)
+    kept = tuple(slice(before, -after or None) for before, after in np.maximum(-amounts, 0).tolist())
+    return np.pad(x, np.maximum(amounts, 0), constant_values=fill)[kept]
 
 
 def taps(window: Sequence[WindowAxis], counts: Sequence[int]) -> Iterator[tuple[tuple[int, ...], tuple[slice, ...]]]:

@@ -8,10 +8,12 @@ from mo.graph.constants import Array
 from mo.graph.op import Op
 from mo.graph.types import TensorType, is_float
 from mo.opset.attention import Attention
+from mo.opset.boxes import NonMaxSuppression
 from mo.opset.convolution import Conv, ConvTranspose
 from mo.opset.linear import MatMul
 from mo.opset.recurrent import LSTM, Recurrent
 from mo.opset.resize import Resize
+from mo.opset.spectral import DFT
 
 # Which of the op set's gates the runtime has in each place.
 LSTM_GATE_ORDER = (2, 0, 3, 1)
@@ -61,6 +63,16 @@ class Interpolate(Op):
         return self.resize.evaluate(x, None, *((target, None) if is_float(target.dtype) else (None, target)))
 
 
+class InclusiveSuppression(NonMaxSuppression):
+    """Also drops a box whose overlap equals the threshold. No operand may be omitted."""
+
+    standard = False
+
+    def evaluate(self, *operands: Any) -> Array:
+        boxes, scores, most, overlap, least_score = operands
+        return super().evaluate(boxes, scores, most, np.nextafter(overlap, -1), least_score)
+
+
 class RecurrentSequence(Op):
     """A recurrent layer with the runtime's operands: x, the first states, lengths, both weights, and one bias.
 
@@ -99,3 +111,47 @@ class ScaledDotProductAttention(Op):
 
     def evaluate(self, q: Array, k: Array, v: Array, bias: Array | None = None) -> Array:
         return Attention(is_causal=int(self.causal), scale=self.scale).evaluate(q, k, v, bias)[0]
+
+
+class FakeQuantize(Op):
+    """An 8-bit QuantizeLinear by constants, with its result still in floats.
+
+    The operands are x, and the numbers that become `least` and `most`.
+    """
+
+    least: float
+    most: float
+    standard = False
+    foldable = False
+
+    def infer(self, x: TensorType, low: TensorType, high: TensorType) -> TensorType:
+        return x
+
+    def evaluate(self, x: Array, low: Array, high: Array) -> Any:
+        return np.rint((x.clip(low, high) - low) / (high - low) * (self.most - self.least)) + self.least
+
+
+class Fourier(Op):
+    """A DFT with the runtime's operands: the signal, a vector of one axis, and perhaps one of a length.
+
+    A real signal has no axis for its parts.
+    """
+
+    dft: DFT
+    standard = False
+
+    def infer(self, x: TensorType, axes: TensorType, sizes: TensorType | None = None) -> TensorType:
+        y = self.dft.infer(x.with_shape((*x.shape, 1)) if self.reads_real else x, sizes, axes)
+        return y.with_shape(y.shape[:-1]) if self.writes_real else y
+
+    def evaluate(self, x: Array, axes: Array, sizes: Array | None = None) -> Any:
+        y = self.dft.evaluate(x[..., None] if self.reads_real else x, sizes, axes)
+        return y[..., 0] if self.writes_real else y
+
+    @property
+    def reads_real(self) -> bool:
+        return bool(self.dft.onesided and not self.dft.inverse)
+
+    @property
+    def writes_real(self) -> bool:
+        return bool(self.dft.onesided and self.dft.inverse)

@@ -1,23 +1,35 @@
 """Network layers whose ONNX form differs from the op set's."""
 
+from typing import Any
+
 from mo.graph.builder import Builder
 from mo.graph.operation import Value
-from mo.utils.error import Unsupported
 
+from ...formats.onnx import dtype_of
 from .dialect import onnx
 
 
-@onnx.translates("BatchNormalization", ignores=("momentum", "is_test"))
-def batch_normalization(
-    g: Builder, x: Value, *vectors: Value, epsilon: float = 1e-5, spatial: int = 1, training_mode: int = 0
-) -> Value:
-    if training_mode or not spatial:
-        raise Unsupported("only inference with one mean per channel is supported")
-    return g.BatchNormalization(x, *(g.cast(vector, x.dtype) for vector in vectors), epsilon=epsilon)
+@onnx.translates("QuantizeLinear")
+def quantize(g: Builder, *inputs: Value | None, output_dtype: int = 0, precision: int = 0, **attributes: Any) -> Value:
+    types = {name: dtype_of(code) for name, code in (("output_dtype", output_dtype), ("precision", precision)) if code}
+    return g.QuantizeLinear(*inputs, **attributes, **types)
 
 
-@onnx.translates("LayerNormalization", ignores=("stash_type",))
-def layer_normalization(
-    g: Builder, x: Value, scale: Value, shift: Value | None = None, *, axis: int = -1, epsilon: float = 1e-5
-) -> Value:
-    return g.LayerNormalization(x, scale, shift, axis=axis, epsilon=epsilon)
+@onnx.translates("DequantizeLinear")
+def dequantize(g: Builder, *inputs: Value | None, output_dtype: int = 0, **attributes: Any) -> Value:
+    return g.DequantizeLinear(*inputs, output_dtype=dtype_of(output_dtype) if output_dtype else None, **attributes)
+
+
+@onnx.translates("GridSample", before=20)
+def grid_sample_of_images(g: Builder, x: Value, grid: Value, *, mode: str = "bilinear", **attributes: Any) -> Value:
+    return g.GridSample(x, grid, mode=mode.removeprefix("bi"), **attributes)
+
+
+@onnx.translates("RoiAlign", before=16)
+def roi_align_without_shift(g: Builder, *inputs: Value, **attributes: Any) -> Value:
+    return g.RoiAlign(*inputs, **{"coordinate_transformation_mode": "output_half_pixel"} | attributes)
+
+
+@onnx.translates("DFT", before=20)
+def dft_by_attribute(g: Builder, x: Value, length: Value | None = None, *, axis: int = 1, **attributes: Any) -> Value:
+    return g.DFT(x, length, axis, **attributes)

@@ -1,14 +1,14 @@
 """Layers that resample images or select boxes in them."""
 
-import numpy as np
 
 from mo.graph.dims import unknown
 from mo.graph.operation import Operation, Value
 from mo.graph.types import FLOAT32, INT64, TensorType, is_float
-from mo.opset.boxes import NonMaxSuppression
+from mo.opset.sampling import GridSample, RoiAlign
+from mo.utils.error import Unsupported
 
 from ..layer import Layer, ir
-from ..ops import Interpolate
+from ..ops import InclusiveSuppression, Interpolate
 
 
 @ir.writes(Interpolate)
@@ -27,11 +27,37 @@ def interpolate(node: Operation[Interpolate], x: Value, target: Value) -> Layer:
     )
 
 
-@ir.writes(NonMaxSuppression)
-def non_max_suppression(node: Operation[NonMaxSuppression], boxes: Value, scores: Value, *limits: Value) -> Layer:
-    most, overlap, least_score = (*limits, None, None, None)[:3]
+@ir.writes(GridSample)
+def grid_sample(node: Operation[GridSample], x: Value, grid: Value) -> Layer:
+    op = node.op
+    if x.rank != 4 or not is_float(x.dtype):
+        raise Unsupported("the runtime samples only float images with two axes")
+    mode = op.mode if op.mode == "nearest" else f"bi{op.mode}"
     return Layer(
-        *("NonMaxSuppression", 9, boxes, scores, most or 0, overlap or 0.0, least_score or -np.inf),
+        "GridSample", 9, x, grid, align_corners=bool(op.align_corners), mode=mode, padding_mode=op.padding_mode
+    )
+
+
+@ir.writes(RoiAlign)
+def roi_align(node: Operation[RoiAlign], *operands: Value) -> Layer:
+    op = node.op
+    if op.mode == "max":
+        raise Unsupported("the runtime takes the maximum after interpolating, and ONNX before")
+    return Layer(
+        *("ROIAlign", 9, *operands),
+        pooled_h=op.output_height,
+        pooled_w=op.output_width,
+        sampling_ratio=op.sampling_ratio,
+        spatial_scale=op.spatial_scale,
+        mode=op.mode,
+        aligned_mode="half_pixel_for_nn" if op.coordinate_transformation_mode == "half_pixel" else "asymmetric",
+    )
+
+
+@ir.writes(InclusiveSuppression)
+def non_max_suppression(node: Operation[InclusiveSuppression], *operands: Value) -> Layer:
+    return Layer(
+        *("NonMaxSuppression", 9, *operands),
         spare_outputs=[TensorType(FLOAT32, (unknown(), 3)), TensorType(INT64, (1,))],
         box_encoding="center" if node.op.center_point_box else "corner",
         sort_result_descending=False,

@@ -1,4 +1,4 @@
-"""Recurrent layers and attention."""
+"""Recurrent layers, attention and Fourier transforms."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from mo.graph.operation import Operation, Value
 from mo.opset.recurrent import GRU
 
 from ..layer import Layer, ir
-from ..ops import RecurrentSequence, ScaledDotProductAttention
+from ..ops import Fourier, RecurrentSequence, ScaledDotProductAttention
 
 
 @ir.writes(RecurrentSequence)
@@ -31,3 +31,9 @@ def attention(node: Operation[ScaledDotProductAttention], q: Value, k: Value, v:
     # A scale can only follow a mask, for which a scalar 0 stands in.
     rest = bias if scale is None else (*(bias or [np.zeros((), q.dtype)]), np.array(scale, q.dtype))
     return Layer("ScaledDotProductAttention", 13, q, k, v, *rest, causal=node.op.causal)
+
+
+@ir.writes(Fourier)
+def fourier(node: Operation[Fourier], *operands: Value) -> Layer:
+    dft = node.op.dft
+    return Layer("I" * bool(dft.inverse) + "R" * bool(dft.onesided) + "DFT", 9 if dft.onesided else 7, *operands)

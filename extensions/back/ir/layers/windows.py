@@ -5,9 +5,9 @@ from typing import Any
 
 from mo.graph.operation import Operation, Value
 from mo.graph.types import INT64
-from mo.opset.convolution import Conv, ConvTranspose
+from mo.opset.convolution import Conv, ConvTranspose, DeformConv
 from mo.opset.linear import MatMul
-from mo.opset.pooling import AveragePool, MaxPool, Pool
+from mo.opset.pooling import AveragePool, MaxPool, MaxPoolWithIndices, Pool
 from mo.opset.window import WindowAxis, Windowed
 from mo.utils.error import Unsupported
 
@@ -49,6 +49,16 @@ def convolution(node: Operation, x: Value, w: Value, bias: Value | None = None) 
     return Layer("GroupConvolutionBackpropData" if grouped else "ConvolutionBackpropData", 1, x, w, **data)
 
 
+@ir.writes(DeformConv)
+def deformable(node: Operation[DeformConv], x: Value, w: Value, offsets: Value, *others: Value | None) -> Layer:
+    op, (bias, *mask) = node.op, others or (None,)
+    if x.rank != 4 or bias is not None:
+        raise Unsupported("the runtime deforms only convolutions over two axes")
+    data = _geometry(op, op.window(x.shape[2:], op.kernel(w.type)))
+    data |= {"group": op.group, "deformable_group": op.offset_group, "bilinear_interpolation_pad": True}
+    return Layer("DeformableConvolution", 8, x, offsets, w, *mask, **data)
+
+
 def _pool_data(op: Pool, x: Value) -> dict[str, Any]:
     rounding = "ceil_torch" if op.ceil_mode and not op.pads_to_same else "floor"
     return _geometry(op, op.window(x.shape[2:], op.kernel_shape)) | {
@@ -61,6 +71,11 @@ def _pool_data(op: Pool, x: Value) -> dict[str, Any]:
 def max_pool(node: Operation[MaxPool], x: Value) -> Layer:
     indices = node.output.type.with_dtype(INT64)
     return Layer("MaxPool", 14, x, spare_outputs=[indices], index_element_type="i64", axis=0, **_pool_data(node.op, x))
+
+
+@ir.writes(MaxPoolWithIndices)
+def max_pool_with_indices(node: Operation[MaxPoolWithIndices], x: Value) -> Layer:
+    return Layer("MaxPool", 14, x, index_element_type="i64", axis=0, **_pool_data(node.op.pool, x))
 
 
 @ir.writes(AveragePool)

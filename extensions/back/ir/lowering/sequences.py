@@ -1,12 +1,13 @@
-"""Recurrent layers and attention."""
+"""Recurrent layers, attention and Fourier transforms."""
 
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.opset.attention import Attention, join_heads
 from mo.opset.recurrent import GRU, LSTM, RNN, Recurrent
+from mo.opset.spectral import DFT
 
-from ..ops import LSTM_GATE_ORDER, RecurrentSequence, ScaledDotProductAttention
+from ..ops import LSTM_GATE_ORDER, Fourier, RecurrentSequence, ScaledDotProductAttention
 
 
 @rule(LSTM, GRU, RNN)
@@ -55,10 +56,22 @@ def attention_to_dot_product(g: Builder, node: Operation[Attention]) -> tuple[Va
         return None
     # The runtime's kernels disagree on which corner a causal mask starts from, so it must be square.
     causal = op.reach == (-1, 0) and len(node.inputs) == 3 and q.shape[-2] == k.shape[-2]
-    query, key, value, bias, *present = (
-        Attention.replace(op, is_causal=0, right_window_size=-1) if causal else op
-    ).prepare(g, *node.inputs)
+    query, key, value, bias, *present = (op.replace(is_causal=0, right_window_size=-1) if causal else op).prepare(
+        g, *node.inputs
+    )
     if bias is not None and bias.rank < 4:
         bias = g.Unsqueeze(bias, range(4 - bias.rank))
     y = g.apply(ScaledDotProductAttention(causal=causal, scale=op.scale), query, key, value, bias)
     return y if q.rank == 4 else join_heads(g, y), *present
+
+
+@rule(DFT)
+def dft_to_fourier(g: Builder, node: Operation[DFT]) -> Value:
+    op, x, (length, axis) = Fourier(dft=node.op), node.operands[0], (*node.inputs, None, None)[1:3]
+    axes = g.Mod(g.vector(axis or -2), x.rank)
+    if op.reads_real:
+        x = g.Squeeze(x, [-1])
+    elif x.type.static_dim(-1) == 1:
+        x = g.Pad(x, [0, 1], None, [-1])
+    y = g.apply(op, x, axes, length and g.vector(length))
+    return g.Unsqueeze(y, [-1]) if op.writes_real else y

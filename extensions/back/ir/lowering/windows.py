@@ -3,7 +3,7 @@
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
-from mo.opset.convolution import Conv, ConvTranspose
+from mo.opset.convolution import Conv, ConvTranspose, DeformConv
 from mo.opset.linear import Gemm
 from mo.opset.normalization import along_channels
 
@@ -26,3 +26,9 @@ def separate_bias_and_groups(g: Builder, node: Operation[Conv | ConvTranspose]) 
         grouped = g.Reshape(w, [node.op.group, -1, *w.type.static_shape[1:]])
         return g.apply(GroupedConvolution(convolution=node.op), x, grouped)
     return None
+
+
+@rule(DeformConv)
+def separate_deformed_bias(g: Builder, node: Operation[DeformConv]) -> Value | None:
+    x, w, offsets, bias, mask = (*node.inputs, None, None)[:5]
+    return bias and g.Add(g.apply(node.op, x, w, offsets, None, mask), along_channels(g, bias, node.output.rank))

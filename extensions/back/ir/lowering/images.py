@@ -1,12 +1,15 @@
-"""Resizing."""
+"""Ops that resample images or select boxes in them."""
+
+import numpy as np
 
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value, type_of
 from mo.graph.rules import rule
 from mo.graph.types import FLOAT32, INT64, is_float
+from mo.opset.boxes import NonMaxSuppression
 from mo.opset.resize import Resize, ResizedAxis
 
-from ..ops import Interpolate
+from ..ops import InclusiveSuppression, Interpolate
 
 _TRANSFORMATIONS = ("half_pixel", "pytorch_half_pixel", "asymmetric", "align_corners")
 
@@ -32,3 +35,13 @@ def _runtime_is_exact(op: Resize, x: Value, resized: list[ResizedAxis]) -> bool:
         return True
     smooths = op.antialias and any(each.scale is None or each.scale < 1 for each in resized)
     return not smooths and (op.mode == "linear" or (x.rank == 4 and not op.exclude_outside))
+
+
+@rule(NonMaxSuppression)
+def raise_overlap_threshold(g: Builder, node: Operation[NonMaxSuppression]) -> Value:
+    """The runtime drops a box at the threshold, and so all others when it is 0. The next float up keeps them."""
+    boxes, scores, most, overlap, least_score = (*node.inputs, None, None, None)[:5]
+    floats = np.finfo(FLOAT32)
+    raised = g.Max(g.Mul(overlap or 0.0, 1 + floats.eps), floats.smallest_normal)
+    limits = (g.Squeeze(limit) for limit in (most or 0, raised, least_score or floats.min))
+    return g.apply(InclusiveSuppression(**node.op.attributes), boxes, scores, *limits)
