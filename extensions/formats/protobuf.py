@@ -63,7 +63,9 @@ class MappedMessage(Generic[MessageT]):
                 part.MergeFromString(_delimited(number, self.mapping[offset : offset + length]))
             for field, value in part.ListFields():
                 if field.message_type:
-                    items = [value] if isinstance(value, Message) else getattr(value, "values", value.__iter__)()
+                    items = (
+                        [value] if isinstance(value, Message) else value.values() if hasattr(value, "values") else value
+                    )
                     pending += (item for item in items if isinstance(item, Message))
         return whole
 

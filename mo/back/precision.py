@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from mo.graph.constants import Array
-from mo.graph.operation import Value
+from mo.graph.operation import Operation, Value
 from mo.graph.types import FLOAT16, FLOAT32, FLOAT64, is_float
 from mo.opset.bases import Elementwise, Movement
 
@@ -32,6 +32,8 @@ def may_be_half(value: Value) -> bool:
     """What can be said before reading a large constant. `as_half` has the last word."""
     constant = value.type.constant
     if constant is None or not is_compressible(value):
+        return False
+    if any(_reads_quantised(node) for node, _ in islice(value.uses, _MOST_VALUES_FOLLOWED)):
         return False
     if constant.size > _SMALL:
         return not _reaches_sensitive_op(value, through_a_product=False)
@@ -59,6 +61,14 @@ def precision_note(kept: int) -> str:
     return (
         f"Weights are stored as FP16. {kept} {'constant stays' if kept == 1 else 'constants stay'} FP32, for accuracy."
     )
+
+
+def _reads_quantised(node: Operation, steps: int = 3) -> bool:
+    """Whether a node is part of a dequantisation, whose scales runtimes recognise only as they are."""
+    if node.kind in ("Cast", "DequantizeLinear"):
+        return node.operands[0].dtype.name in ("int4", "uint4", "int8", "uint8")
+    passes_on = steps and node.kind in ("Mul", "Sub")
+    return bool(passes_on) and any(_reads_quantised(value.producer, steps - 1) for value in node.operands)
 
 
 def _reaches_sensitive_op(constant: Value, *, through_a_product: bool = True) -> bool:

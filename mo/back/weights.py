@@ -1,14 +1,29 @@
 """Streams constants into a binary file, a chunk at a time."""
 
+from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from mo.back.precision import as_half
-from mo.graph.constants import Constant
+from mo.graph.constants import Array, Constant
 from mo.graph.types import FLOAT16, DType
 
 _SHARED_UP_TO_BYTES = 4096
+_FOUR_BITS = ("int4", "uint4", "float4_e2m1fn")
+
+
+def stored_size(constant: Constant) -> int:
+    return (constant.size + 1) // 2 if constant.dtype.name in _FOUR_BITS else constant.nbytes
+
+
+def stored_bytes(constant: Constant) -> Iterator[Array]:
+    """A constant's bytes, a chunk at a time. Four-bit numbers go two to a byte, the first in the low half."""
+    if constant.dtype.name in _FOUR_BITS:
+        halves = np.pad(np.ravel(constant.read()).view(np.uint8) & 15, (0, constant.size % 2))
+        yield halves[::2] | halves[1::2] << 4
+    else:
+        yield from (chunk.view(np.uint8) for chunk in constant.chunks())
 
 
 class Span(NamedTuple):
@@ -38,8 +53,8 @@ class WeightFile:
         return self._spans[key]
 
     def _write(self, constant: Constant) -> DType:
-        for chunk in constant.chunks():
-            self.file.write(chunk.view(np.uint8).data)
+        for chunk in stored_bytes(constant):
+            self.file.write(chunk.data)
         return constant.dtype
 
     def _write_half(self, constant: Constant) -> bool:

@@ -19,6 +19,8 @@ FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
 # The op type of a dialect's fallback, which gets every op that no other translator takes.
 ANY_OP = "*"
+# The op type of the translator that gets a node once the others have found it unsupported.
+LAST_RESORT = "**"
 
 
 class NoTranslator(Unsupported):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
 
-from mo.front.dialect import ANY_OP, NoTranslator, Virtual
+from mo.front.dialect import ANY_OP, LAST_RESORT, NoTranslator, Virtual
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.op import Op
@@ -115,10 +116,7 @@ def _translate_node(g: Builder, node: Operation, inputs: Sequence[Any]) -> Seque
         if not isinstance(node.op, SourceOp):
             outputs = emit_with_bodies(g, node.op, *inputs) if node.op.body_names else g.emit(node.op, *inputs)
         else:
-            outputs = _call_translator(g, node, inputs)
-        for value in node.outputs:
-            if value.uses and (value.index >= len(outputs) or outputs[value.index] is None):
-                raise Unsupported(f"its output {value.index} is not supported")
+            outputs = _translate_source_node(g, node, inputs)
     except Exception as error:
         if isinstance(node.op, SourceOp) and (isinstance(error, Unsupported) or _lenient.get()):
             return _add_opaque(g, node, inputs, error)
@@ -130,14 +128,30 @@ def _translate_node(g: Builder, node: Operation, inputs: Sequence[Any]) -> Seque
     return outputs
 
 
-def _call_translator(g: Builder, node: Operation[SourceOp], inputs: Sequence[Any]) -> tuple[Any, ...]:
+def _translate_source_node(g: Builder, node: Operation[SourceOp], inputs: Sequence[Any]) -> tuple[Any, ...]:
+    try:
+        return _call_translator(g, node, inputs, node.op.op_type, ANY_OP)
+    except Unsupported:
+        with suppress(Unsupported):
+            return _call_translator(g, node, inputs, LAST_RESORT)
+        raise
+
+
+def _call_translator(g: Builder, node: Operation[SourceOp], inputs: Sequence[Any], *op_types: str) -> tuple[Any, ...]:
     context, op = g.graph.context, node.op
     table = context.registry.translators(context.framework)
-    for op_type in (op.op_type, ANY_OP):
+    for op_type in op_types:
         for translator in table.get((op.dialect, op_type), ()):
             if op.version in translator.versions:
-                return translator(g, node, inputs)
+                return _complete(node, translator(g, node, inputs))
     raise NoTranslator
+
+
+def _complete(node: Operation, outputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    for value in node.outputs:
+        if value.uses and (value.index >= len(outputs) or outputs[value.index] is None):
+            raise Unsupported(f"its output {value.index} is not supported")
+    return outputs
 
 
 def _as_source_node(node: Operation[Opaque]) -> Operation[SourceOp]:
@@ -147,7 +161,6 @@ def _as_source_node(node: Operation[Opaque]) -> Operation[SourceOp]:
 
 
 def _add_opaque(g: Builder, node: Operation[SourceOp], inputs: Sequence[Any], error: Exception) -> list[Value]:
-    g.graph.remove_unread([made for made in g.created if made.inputs])
     values = [value if isinstance(value, Value) else None for value in inputs]
     types = (*node.op.declared, *[TensorType()] * len(node.outputs))[: len(node.outputs)]
     collateral = not isinstance(error, NoTranslator) and any(_is_obscured(value, error) for value in values if value)

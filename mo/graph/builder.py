@@ -25,6 +25,9 @@ class Builder:
     must match; otherwise Python integers become int64 and floats float32. An op with several outputs returns a tuple.
     """
 
+    Attention: Callable[..., tuple[Value, ...]]
+    DynamicQuantizeLinear: Callable[..., tuple[Value, ...]]
+    MaxPoolWithIndices: Callable[..., tuple[Value, ...]]
     Split: Callable[..., tuple[Value, ...]]
     Moments: Callable[..., tuple[Value, ...]]
     TopK: Callable[..., tuple[Value, ...]]

@@ -16,6 +16,8 @@ _ELEMENT_TYPES = {
     "float32": ("f32", "FP32"),
     "float16": ("f16", "FP16"),
     "bfloat16": ("bf16", "BF16"),
+    "int4": ("i4", "I4"),
+    "uint4": ("u4", "U4"),
     "bool": ("boolean", "BOOL"),
     **{
         f"{kind}{bits}": (f"{kind[0]}{bits}", f"{kind[0].upper()}{bits}")

@@ -40,7 +40,7 @@ def total(g, x, c):
         (total, np.repeat([0, -np.inf], 32), False),
         (lambda g, x, c: g.Div(x, c), np.repeat([1, 3e-7], 32), False),
         (lambda g, x, t: g.Cos(g.Mul(x, t)), np.linspace(1, 31416, 341), False),
-        (lambda g, x, t: g.Sin(g.Mul(g.Mul(x, t), 4096)), np.geomspace(1, 1e-3, 32), False),
+        (lambda g, x, t: g.Sin(g.Mul(g.Mul(x, t), 4097)), np.geomspace(1, 1e-3, 32), False),
     ],
 )
 def test_each_constant_is_judged_by_itself(function, numbers, half, tmp_path):

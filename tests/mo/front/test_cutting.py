@@ -60,7 +60,6 @@ def test_listed_inputs_take_that_order_and_their_bounds_reach_the_ir(model, tmp_
     ("flags", "message"),
     [
         ({"output": "scalde"}, "Did you mean 'scaled'"),
-        ({"output": "relu:3"}, "output 3"),
         ({"input": "sub"}, "'0:sub'"),
         ({"input": "scaled", "output": "positive"}, "No output depends on the input 'scaled'"),
         ({"input_shape": "[2,3]"}, "1 shapes are given for 2 inputs"),
@@ -73,6 +72,11 @@ def test_listed_inputs_take_that_order_and_their_bounds_reach_the_ir(model, tmp_
 def test_what_does_not_fit_is_refused(model, flags, message):
     with pytest.raises(mo.Error, match=message):
         convert(model, **flags)
+
+
+def test_a_port_that_the_op_lacks_is_refused(model, tmp_path):
+    with pytest.raises(mo.Error, match="output 3"):
+        mo.save_model(convert(model, output="relu:3"), tmp_path / "model.xml")
 
 
 def without_rank(node, constants):
