@@ -9,23 +9,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mo.graph.constants import Array
-from mo.graph.dims import Dim, Expr, lowest, maximum, minimum, unknown
+from mo.graph.dims import Dim, Expr, highest, lowest, maximum, minimum, unknown
 from mo.graph.operation import Value
 from mo.graph.types import TensorType
-from mo.opset.bases import Binary, Elementwise, Unary
+from mo.opset.bases import Binary, Elementwise, Unary, on_dims
 
 if TYPE_CHECKING:
     from mo.graph.builder import Builder
 
 
-def _on_dims(function: Callable[[Dim, Dim], Dim], a: TensorType, b: TensorType) -> Array | None:
-    left, right = a.known_elements, b.known_elements
-    return None if left is None or right is None else np.asarray(np.frompyfunc(function, 2, 1)(left, right), object)
-
-
 def _where_not_negative(function: Callable[[Dim, Dim], Dim]) -> Callable[[Dim, Dim], Dim]:
     """Dims divide by flooring, which is what every convention does as long as nothing is negative."""
     return lambda a, b: function(a, b) if lowest(a) >= 0 and lowest(b) >= 0 and b != 0 else unknown(low=-math.inf)
+
+
+def _remainder(a: Dim, b: Dim) -> Dim:
+    """Its bounds prove more than its formula would: that a padding is not negative, for one."""
+    if lowest(b) < 1:
+        return unknown(low=-math.inf)
+    return remainder if isinstance(remainder := a % b, int) else unknown(high=highest(b) - 1)
 
 
 class Add(Binary):
@@ -54,7 +56,7 @@ class Div(Binary):
         return (a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b
 
     def propagate(self, a: TensorType, b: TensorType) -> Array | None:
-        return _on_dims(_where_not_negative(lambda x, y: x // y), a, b)
+        return on_dims(_where_not_negative(lambda x, y: x // y), a, b)
 
 
 class Mod(Binary):
@@ -67,7 +69,7 @@ class Mod(Binary):
         return np.fmod(a, b) if self.fmod else np.mod(a, b)
 
     def propagate(self, a: TensorType, b: TensorType) -> Array | None:
-        return _on_dims(_where_not_negative(lambda x, y: x % y), a, b)
+        return on_dims(_where_not_negative(_remainder) if self.fmod else _remainder, a, b)
 
 
 class Pow(Binary):
@@ -86,7 +88,7 @@ class Min(Binary):
     evaluate = np.minimum
 
     def propagate(self, a: TensorType, b: TensorType) -> Array | None:
-        return _on_dims(minimum, a, b)
+        return on_dims(minimum, a, b)
 
 
 class Max(Binary):
@@ -95,7 +97,7 @@ class Max(Binary):
     evaluate = np.maximum
 
     def propagate(self, a: TensorType, b: TensorType) -> Array | None:
-        return _on_dims(maximum, a, b)
+        return on_dims(maximum, a, b)
 
 
 class Clip(Elementwise):
@@ -162,6 +164,25 @@ class Exp(Unary):
 
 class Log(Unary):
     evaluate = np.log
+
+
+class Expm1(Unary):
+    """`exp(x) - 1`, accurate near 0."""
+
+    evaluate = np.expm1
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        return g.Mul(g.Tanh(g.Mul(x, 0.5)), g.Add(g.Exp(x), 1))
+
+
+class Log1p(Unary):
+    """`log(1 + x)`, accurate near 0."""
+
+    evaluate = np.log1p
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        near_zero = g.Mul(g.Atanh(g.Div(x, g.Add(x, 2))), 2)
+        return g.Where(g.Less(g.Abs(x), 0.5), near_zero, g.Log(g.Add(x, 1)))
 
 
 def erf(x: Array) -> Array:

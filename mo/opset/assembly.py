@@ -13,6 +13,7 @@ from mo.graph.dims import Dim, agree, ceil_div, maximum, unknown, unknown_shape
 from mo.graph.op import EVERY_OPERAND
 from mo.graph.types import FLOAT32, UNKNOWN, TensorType, normal_axes, normal_axis
 from mo.opset.bases import Movement
+from mo.opset.casting import holds_any_size
 from mo.utils.error import NotKnown, ShapeError, Unsupported
 
 MOST_OUTPUTS = 100_000
@@ -45,7 +46,7 @@ class Concat(Movement):
     def propagate(self, *parts: TensorType) -> Array | None:
         if all(part.known_elements is None for part in parts) or not all(part.is_static for part in parts):
             return None
-        if parts[0].dtype.kind == "b":  # an unknown truth value is no dim
+        if not holds_any_size(parts[0].dtype):
             return None
         return self.evaluate(*(np.array(part.elements, object).reshape(part.static_shape) for part in parts))
 

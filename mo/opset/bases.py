@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from mo.graph.dims import broadcast
+import numpy as np
+
+from mo.graph.constants import Array
+from mo.graph.dims import Dim, broadcast
 from mo.graph.op import EVERY_OPERAND, Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import UNKNOWN, DType, TensorType
@@ -52,6 +55,14 @@ class Movement(Op):
 
     def cost(self, *inputs: TensorType | None) -> Cost:
         return Cost()
+
+
+def on_dims(function: Callable[..., Dim], *operands: TensorType) -> Array | None:
+    """A function applied to each set of symbolic elements, for an elementwise op's `propagate`."""
+    elements = [operand.known_elements for operand in operands]
+    if any(each is None for each in elements):
+        return None
+    return np.asarray(np.frompyfunc(function, len(elements), 1)(*elements), object)
 
 
 def positions(g: Builder, count: Value, trailing: int = 0) -> Value:

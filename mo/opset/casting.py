@@ -7,11 +7,17 @@ from typing import TYPE_CHECKING, Any
 from mo.graph.constants import Array
 from mo.graph.op import Cost
 from mo.graph.operation import Value
-from mo.graph.types import DType, TensorType
+from mo.graph.types import UNKNOWN, DType, TensorType
 from mo.opset.bases import Movement, Unary
+from mo.utils.error import ShapeError, Unsupported
 
 if TYPE_CHECKING:
     from mo.graph.builder import Builder
+
+
+def holds_any_size(dtype: DType) -> bool:
+    """Whether arithmetic on sizes is free of overflow in this type, so that it can be followed symbolically."""
+    return dtype.kind == "i" and dtype.itemsize >= 4
 
 
 class Cast(Unary):
@@ -27,8 +33,7 @@ class Cast(Unary):
         return x.astype(self.to)
 
     def propagate(self, x: TensorType) -> Array | None:
-        holds_any_size = self.to.kind == "i" and self.to.itemsize >= 4
-        return x.symbols if holds_any_size else None
+        return x.symbols if holds_any_size(self.to) else None
 
     def cost(self, *inputs: TensorType | None) -> Cost:
         return Cost()
@@ -45,3 +50,22 @@ class CastLike(Movement):
 
     def expand(self, g: Builder, x: Value, like: Value) -> Value:
         return g.cast(x, like.dtype)
+
+
+class BitCast(Movement):
+    """The same bits as another type of the same width."""
+
+    to: DType
+
+    def infer(self, x: TensorType) -> TensorType:
+        if x.dtype != UNKNOWN and x.dtype.itemsize != self.to.itemsize:
+            raise ShapeError(f"{x.dtype} and {self.to} differ in width")
+        return x.with_dtype(self.to)
+
+    def evaluate(self, x: Array) -> Array:
+        return x.view(self.to)
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        if x.dtype != self.to and not {x.dtype.kind, self.to.kind} <= set("iub"):
+            raise Unsupported("arithmetic cannot reach every bit of a float")
+        return g.cast(x, self.to)

@@ -9,14 +9,14 @@ import numpy as np
 from mo.graph.constants import Array
 from mo.graph.dims import agree, unknown_shape
 from mo.graph.operation import Value
-from mo.graph.types import INT64, TensorType, normal_axis
+from mo.graph.types import INT64, TensorType, is_float, normal_axis
 from mo.opset.bases import Movement, positions
 from mo.utils.error import ShapeError
 
 if TYPE_CHECKING:
     from mo.graph.builder import Builder
 
-_REDUCTIONS = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
+_REDUCTIONS = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum, "mean": np.add}
 
 
 def _along_axis(indices: Array, axis: int) -> tuple[Array, ...]:
@@ -57,16 +57,15 @@ class GatherND(Movement):
 
     def infer(self, x: TensorType, indices: TensorType) -> TensorType:
         indexed = self.batch_dims + indices.static_dim(-1)
-        if not 0 <= self.batch_dims < indices.rank or indexed > x.rank:
-            raise ShapeError("the indices have more coordinates than the data has axes")
+        if not 0 <= self.batch_dims < indices.rank or not self.batch_dims < indexed <= x.rank:
+            raise ShapeError("the indices have no coordinates, or more than the data has axes")
         for axis in range(self.batch_dims):
             agree(x.shape[axis], indices.shape[axis], f"batch axis {axis} differs")
         return x.with_shape(indices.shape[:-1] + x.shape[indexed:])
 
     def evaluate(self, x: Array, indices: Array) -> Any:
         batch = np.indices(indices.shape[:-1], sparse=True)[: self.batch_dims]
-        shape = indices.shape[:-1] + x.shape[self.batch_dims + indices.shape[-1] :]
-        return np.broadcast_to(x[(*batch, *np.moveaxis(indices, -1, 0), ...)], shape)
+        return x[(*batch, *np.moveaxis(indices, -1, 0))]
 
 
 class _Scatter(Movement):
@@ -95,10 +94,21 @@ class _Scatter(Movement):
     def evaluate(self, x: Array, indices: Array, updates: Array) -> Array:
         result = x.copy()
         if self.reduction == "none":
-            result[(*self.where(indices), ...)] = updates
+            result[self.where(indices)] = updates
         else:
             _REDUCTIONS[self.reduction].at(result, self.where(indices), updates)
+        if self.reduction == "mean":
+            counts = self.replace(reduction="add").evaluate(np.ones(x.shape, INT64), indices, np.ones((), INT64))
+            return result / counts if is_float(x.dtype) else result // counts
         return result
+
+    def expand(self, g: Builder, x: Value, indices: Value, updates: Value) -> Value | None:
+        if self.reduction != "mean":
+            return None
+        adding, one = self.replace(reduction="add"), g.const(1, x.dtype)
+        total = g.apply(adding, x, indices, updates)
+        counts = g.apply(adding, g.Expand(one, g.Shape(x)), indices, g.Expand(one, g.Shape(updates)))
+        return g.Div(total if is_float(x.dtype) else g.Sub(total, g.Mod(total, counts)), counts)
 
     def propagate(self, *inputs: TensorType) -> Any:
         return super().propagate(*inputs) if self.reduction in ("none", "add", "mul") else None

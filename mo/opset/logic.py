@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from mo.graph.constants import Array
-from mo.graph.dims import Dim, at_most, differ
+from mo.graph.dims import Dim, at_most, differ, highest, lowest, unknown
 from mo.graph.types import BOOL, DType, TensorType
-from mo.opset.bases import Binary, Elementwise, Unary
+from mo.opset.bases import Binary, Elementwise, Unary, on_dims
 
 
 class _Comparison(Binary):
@@ -23,11 +23,7 @@ class _Comparison(Binary):
         raise NotImplementedError
 
     def propagate(self, a: TensorType, b: TensorType) -> Array | None:
-        left, right = a.known_elements, b.known_elements
-        if left is None or right is None:
-            return None
-        answers = np.asarray(np.frompyfunc(self.decide, 2, 1)(left, right), object)
-        return None if any(answer is None for answer in answers.flat) else answers
+        return on_dims(lambda x, y: unknown(high=1) if (answer := self.decide(x, y)) is None else answer, a, b)
 
 
 def _is_at_most(a: Dim, b: Dim) -> bool | None:
@@ -111,7 +107,16 @@ class Where(Elementwise):
     """`a` where the condition holds, else `b`."""
 
     same_dtype = (1, 2)
-    symbolic = (1, 2)
+    symbolic = (0, 1, 2)
 
     def evaluate(self, condition: Array, a: Array, b: Array) -> Array:
         return np.where(condition, a, b)
+
+    def propagate(self, condition: TensorType, a: TensorType, b: TensorType) -> Array | None:
+        return on_dims(_choose, condition, a, b)
+
+
+def _choose(condition: Dim, a: Dim, b: Dim) -> Dim:
+    if isinstance(condition, int) or a == b:
+        return a if condition else b
+    return unknown(low=min(lowest(a), lowest(b)), high=max(highest(a), highest(b)))

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from mo.graph.constants import Array
-from mo.graph.dims import unknown_shape
+from mo.graph.dims import highest, unknown_shape
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
-from mo.graph.types import TensorType, is_float, normal_axes, normal_axis
+from mo.graph.types import INT64, TensorType, is_float, normal_axes, normal_axis
+from mo.opset.slicing import BEYOND_ANY_AXIS
 
 if TYPE_CHECKING:
     from mo.graph.builder import Builder
@@ -164,3 +165,18 @@ class CumSum(_Running):
 
 class CumProd(_Running):
     operation = np.multiply
+
+    def expand(self, g: Builder, x: Value, axis: Value) -> Value:
+        """Each step multiplies by a shifted copy, and so doubles the number of factors that an element holds."""
+        along = g.Reshape(g.cast(axis, INT64), [1])
+        size, chosen = g.Gather(g.Shape(x), along), g.ScatterElements(np.zeros(x.rank, INT64), along, [1])
+
+        def shifted(x: Value, distance: int) -> Value:
+            added = g.Mul(chosen, g.Min(size, distance))
+            return g.Pad(x, g.vector(g.Neg(added), added) if self.reverse else g.vector(added, g.Neg(added)), 1)
+
+        longest = max(map(highest, [x.shape[axis.ints[0]]] if axis.is_constant else x.shape))
+        result = shifted(x, 1) if self.exclusive else x
+        for step in range(int(min(max(longest - 1, 0), BEYOND_ANY_AXIS)).bit_length()):
+            result = g.Mul(result, shifted(result, 2**step))
+        return result

@@ -65,17 +65,20 @@ class Reshape(_Reshaping):
 
     def infer(self, x: TensorType, target: TensorType) -> TensorType:
         wanted = target.elements
-        dims = [self._size(x, axis, size) for axis, size in enumerate(wanted)]
         if wanted.count(-1) > 1 or any(isinstance(size, int) and size < -1 for size in wanted):
             raise ShapeError(f"{list(wanted)} is no valid target shape")
+        sizes = [self._size(x, axis, size) for axis, size in enumerate(wanted)]
+        dims = [unknown() if size is None else size for size in sizes]
         if x.dims is not None:
-            if -1 in wanted:
-                dims[wanted.index(-1)] = _left_over(x.shape, [dim for dim, size in zip(dims, wanted) if size != -1])
+            settled = [size for size in sizes if size is not None]
+            if len(settled) == len(sizes) - 1 and (-1 in wanted or lowest(product(settled)) >= 1):
+                dims[sizes.index(None)] = _left_over(x.shape, settled)
             if differ(product(dims), x.size):
                 raise ShapeError(f"{x} cannot be reshaped to {list(wanted)}")
         return x.with_shape(dims)
 
-    def _size(self, x: TensorType, axis: int, size: Dim) -> Dim:
+    def _size(self, x: TensorType, axis: int, size: Dim) -> Dim | None:
+        """None for a size that may stand for another."""
         copies = not self.allowzero
         if size == 0 and copies and x.dims is not None:
             if axis >= x.rank:
@@ -83,7 +86,7 @@ class Reshape(_Reshaping):
             return x.shape[axis]
         if lowest(size) >= (1 if copies else 0):
             return size
-        return size if x.dims and size in x.dims[axis : axis + 1] else unknown()
+        return size if x.dims and size in x.dims[axis : axis + 1] else None
 
 
 def _left_over(whole: Sequence[Dim], taken: Sequence[Dim]) -> Dim:

@@ -40,6 +40,11 @@ def cast_like(g: Builder, x: Value, like: Value) -> Value:
     return g.CastLike(x, like) if like.dtype == UNKNOWN else g.cast(x, like.dtype)
 
 
+@onnx.translates("BitCast")
+def bit_cast(g: Builder, x: Value, *, to: int) -> Value:
+    return g.BitCast(x, to=dtype_of(to))
+
+
 @onnx.translates("ReduceSum", before=13)
 @onnx.translates(*(f"Reduce{name}" for name in _REDUCTIONS), before=18)
 def reduce_by_attribute(

@@ -3,7 +3,9 @@
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
-from mo.utils.error import Unsupported
+from mo.graph.types import INT64, is_float, normal_axis
+from mo.opset.bases import positions
+from mo.utils.error import Error, Unsupported
 
 from .dialect import onnx
 
@@ -68,11 +70,23 @@ def top_k_by_attribute(g: Builder, x: Value, *, k: int, axis: int = -1) -> tuple
     return g.TopK(x, [k], axis=axis)
 
 
-@onnx.translates("Dropout", since=7, ignores=("ratio", "seed"))
-def dropout(
-    g: Builder, x: Value, ratio: Value | None = None, training: Value | None = None, *, node: Operation[SourceOp]
-) -> tuple[Value, ...]:
-    idle = training is None or any(value and value.is_constant and not value.array.any() for value in (ratio, training))
-    if not idle:
-        raise Unsupported("it may drop at random, since its training mode is not constantly off")
-    return (x,) if len(node.outputs) == 1 else (x, g.Expand(True, g.Shape(x)))
+@onnx.translates("TensorScatter")
+def tensor_scatter(
+    g: Builder, cache: Value, update: Value, starts: Value | None = None, *, axis: int = -2, mode: str = "linear"
+) -> Value:
+    if mode not in ("linear", "circular"):
+        raise Error(f"'{mode}' is no mode of writing")
+    axis = normal_axis(axis, cache.rank)
+    places = positions(g, g.dim(update, axis), trailing=cache.rank - 1 - axis)
+    if starts is not None:
+        places = g.Add(places, g.Unsqueeze(g.cast(starts, INT64), range(1, cache.rank)))
+    if mode == "circular":
+        places = g.Mod(places, g.dim(cache, axis))
+    return g.ScatterElements(cache, g.Expand(places, g.Shape(update)), update, axis=axis)
+
+
+@onnx.translates("Range")
+def arange(g: Builder, start: Value, limit: Value, delta: Value, *, stash_type: int = 1) -> Value:
+    if stash_type != 1 and is_float(start.dtype) and start.dtype.itemsize == 2:
+        raise Unsupported("only float32 is supported as its stash type")
+    return g.Range(start, limit, delta)

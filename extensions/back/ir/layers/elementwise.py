@@ -6,13 +6,13 @@ from mo.graph.operation import Operation, Value
 from mo.graph.types import is_float, normal_axis
 from mo.opset.activation import Elu, Gelu, LogSoftmax, PRelu, Softmax, Swish
 from mo.opset.arithmetic import Clip, Div, Mod, Pow, Reciprocal, Round
-from mo.opset.bitwise import BitShift
 from mo.opset.casting import Cast
 from mo.opset.logic import IsInf, Where
 from mo.opset.shape import Identity
 from mo.utils.error import Unsupported
 
 from ..layer import Layer, element_type, ir
+from ..tensor_ops import FiniteMod, ShiftWithinWord
 
 _UNARY = {
     **{name: (name, 1) for name in ("Abs", "Sign", "Floor", "Sqrt", "Exp", "Log", "Erf", "Sigmoid")},
@@ -42,6 +42,8 @@ _BINARY = {
 
 @ir.writes(*_UNARY)
 def unary(node: Operation, x: Value) -> Layer:
+    if node.kind == "Relu" and not is_float(x.dtype):
+        raise Unsupported("the runtime would round integers to floats")
     return Layer(*_UNARY[node.kind], x)
 
 
@@ -55,7 +57,7 @@ def divide(node: Operation[Div], a: Value, b: Value) -> Layer:
     return Layer("Divide", 1, a, b, auto_broadcast="numpy", m_pythondiv=is_float(a.dtype))
 
 
-@ir.writes(Mod)
+@ir.writes(Mod, FiniteMod)
 def remainder(node: Operation[Mod], a: Value, b: Value) -> Layer:
     return Layer("Mod" if node.op.fmod else "FloorMod", 1, a, b, auto_broadcast="numpy")
 
@@ -97,8 +99,8 @@ def bitwise(node: Operation, a: Value, b: Value) -> Layer:
     return Layer(node.kind, 13, a, b, auto_broadcast="numpy")
 
 
-@ir.writes(BitShift)
-def shift(node: Operation[BitShift], x: Value, amount: Value) -> Layer:
+@ir.writes(ShiftWithinWord)
+def shift(node: Operation[ShiftWithinWord], x: Value, amount: Value) -> Layer:
     return Layer(f"Bitwise{node.op.direction.title()}Shift", 15, x, amount, auto_broadcast="numpy")
 
 

@@ -4,10 +4,17 @@ from mo.graph.operation import Operation, Value
 from mo.graph.types import normal_axis
 from mo.opset.indexing import GatherElements, GatherND, ScatterElements, ScatterND
 from mo.opset.searching import NonZero, TopK, Unique
+from mo.utils.error import Unsupported
 
 from ..layer import Layer, ir
 
 _REDUCTIONS = {"none": "none", "add": "sum", "mul": "prod", "max": "max", "min": "min"}
+
+
+def _reduction(node: Operation) -> str:
+    if node.op.reduction not in _REDUCTIONS:
+        raise Unsupported(f"the runtime cannot scatter with the reduction '{node.op.reduction}'")
+    return _REDUCTIONS[node.op.reduction]
 
 
 @ir.writes(GatherElements)
@@ -22,13 +29,13 @@ def gather_nd(node: Operation[GatherND], x: Value, indices: Value) -> Layer:
 
 @ir.writes(ScatterElements)
 def scatter_elements(node: Operation[ScatterElements], x: Value, indices: Value, updates: Value) -> Layer:
-    axis, reduction = normal_axis(node.op.axis, x.rank), _REDUCTIONS[node.op.reduction]
+    axis, reduction = normal_axis(node.op.axis, x.rank), _reduction(node)
     return Layer("ScatterElementsUpdate", 12, x, indices, updates, axis, reduction=reduction, use_init_val=True)
 
 
 @ir.writes(ScatterND)
 def scatter_nd(node: Operation[ScatterND], x: Value, indices: Value, updates: Value) -> Layer:
-    return Layer("ScatterNDUpdate", 15, x, indices, updates, reduction=_REDUCTIONS[node.op.reduction])
+    return Layer("ScatterNDUpdate", 15, x, indices, updates, reduction=_reduction(node))
 
 
 @ir.writes(TopK)

@@ -12,7 +12,7 @@ from mo.opset.slicing import Gather, Slice
 from mo.utils.error import Unsupported
 
 from ..layer import Layer, element_type, ir
-from ..padding import PadSides
+from ..tensor_ops import PadSides, RandomOfShape
 
 
 @ir.writes(Shape)
@@ -24,14 +24,16 @@ def shape_of(node: Operation[Shape], x: Value) -> Layer:
 
 @ir.writes(Reshape)
 def reshape(node: Operation[Reshape], x: Value, target: Value) -> Layer:
+    if node.output.type.dims is None:
+        raise Unsupported("the length of its target shape is known only at run time")
     return Layer("Reshape", 1, x, target, special_zero=not node.op.allowzero)
 
 
 @ir.writes(Squeeze)
 def squeeze(node: Operation[Squeeze], x: Value, axes: Value | None = None) -> Layer:
-    if axes is not None and axes.shape == (0,):  # the runtime takes no axes for all
-        return Layer("Convert", 1, x, destination_type=element_type(x.dtype))
-    return Layer("Squeeze", 1, *node.operands)
+    if node.output.type.dims is None:
+        raise Unsupported("the rank of its result depends on sizes that are known only at run time")
+    return Layer("Squeeze", 1, x, axes or [axis for axis, dim in enumerate(x.shape) if dim == 1])
 
 
 @ir.writes(Unsqueeze, Tile)
@@ -57,6 +59,13 @@ def fill(node: Operation[ConstantOfShape], shape: Value) -> Layer:
 @ir.writes(Range)
 def arange(node: Operation[Range], start: Value, limit: Value, delta: Value) -> Layer:
     return Layer("Range", 4, start, limit, delta, output_type=element_type(start.dtype))
+
+
+@ir.writes(RandomOfShape)
+def random_uniform(node: Operation[RandomOfShape], shape: Value) -> Layer:
+    like, dtype = node.op.like, node.op.dtype
+    bounds, seed = (np.array(bound, dtype) for bound in (like.low, like.high)), like.whole_seed or 0
+    return Layer("RandomUniform", 8, shape, *bounds, output_type=element_type(dtype), global_seed=seed, op_seed=seed)
 
 
 @ir.writes(Concat)

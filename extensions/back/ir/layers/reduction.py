@@ -4,6 +4,7 @@ from mo.graph.operation import Operation, Value, type_of
 from mo.graph.types import BOOL
 from mo.opset.normalization import Standardize
 from mo.opset.reduction import CumSum, Reduction
+from mo.utils.error import Unsupported
 
 from ..layer import Layer, ir
 
@@ -23,8 +24,15 @@ _LOGICAL = {"ReduceMax": "ReduceLogicalOr", "ReduceMin": "ReduceLogicalAnd"}
 def reduce(node: Operation[Reduction], x: Value, axes: Value | None = None) -> Layer:
     at_run_time = axes is not None and not axes.is_constant and axes.shape != (0,)
     reduced = axes if at_run_time else node.op.axes(x.rank, type_of(axes))
-    type = _LOGICAL[node.kind] if x.dtype == BOOL else node.kind
-    return Layer(type, _OPSETS[node.kind], x, reduced, keep_dims=bool(node.op.keepdims))
+    if node.output.type.dims is None:
+        raise Unsupported("the number of its axes is known only at run time")
+    return Layer(
+        _LOGICAL[node.kind] if x.dtype == BOOL else node.kind,
+        _OPSETS[node.kind],
+        x,
+        reduced,
+        keep_dims=bool(node.op.keepdims),
+    )
 
 
 @ir.writes(Standardize)

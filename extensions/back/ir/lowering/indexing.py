@@ -3,10 +3,21 @@
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
-from mo.opset.searching import TopK
+from mo.opset.searching import TopK, Unique
 
 
 @rule(TopK)
 def give_top_k_a_scalar(g: Builder, node: Operation[TopK]) -> tuple[Value, ...] | None:
     x, k = node.operands
     return None if k.is_constant or not k.rank else g.emit(node.op, x, g.Reshape(k, []))
+
+
+@rule(Unique)
+def sort_then_restore_order(g: Builder, node: Operation[Unique]) -> tuple[Value, ...] | None:
+    """Unsorted, the runtime gives wrong values unless the indices are read too."""
+    if node.op.sorted:
+        return None
+    distinct, first, inverse, counts = g.emit(node.op.replace(sorted=1), *node.operands)
+    first, order = g.TopK(first, g.Shape(first), largest=0)
+    _, ranks = g.TopK(order, g.Shape(order), largest=0)
+    return g.Gather(distinct, order, axis=node.op.axis or 0), first, g.Gather(ranks, inverse), g.Gather(counts, order)

@@ -1,12 +1,58 @@
 """Ops that read shapes, or select and rearrange elements."""
 
+import numpy as np
+
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
-from mo.opset.shape import Shape
+from mo.graph.types import INT64
+from mo.opset.assembly import Range, Split
+from mo.opset.random import RandomUniformLike
+from mo.opset.shape import Shape, Squeeze, Unsqueeze
+
+from ..tensor_ops import RandomOfShape
 
 
 @rule(Shape)
 def gather_from_whole_shape(g: Builder, node: Operation[Shape]) -> Value | None:
     [x] = node.operands
     return None if node.op == Shape() else g.Gather(g.Shape(x), range(x.rank)[node.op.start : node.op.end])
+
+
+@rule(Squeeze, Unsqueeze)
+def drop_idle_squeeze(g: Builder, node: Operation) -> Value | None:
+    """The runtime takes no axes for all."""
+    x = node.operands[0]
+    return x if x.rank == node.output.rank else None
+
+
+@rule(Unsqueeze)
+def unsqueeze_at_run_time(g: Builder, node: Operation[Unsqueeze]) -> Value | None:
+    """The runtime would lose the rank."""
+    x, axes = node.operands
+    if axes.is_constant:
+        return None
+    axes = g.vector(axes)
+    kept = g.ScatterElements(np.ones(node.output.rank, INT64), axes, np.zeros(axes.type.static_shape, INT64))
+    sizes = g.Gather(g.vector(1, g.Shape(x)), g.Mul(g.CumSum(kept, 0), kept))
+    return g.Reshape(x, sizes, allowzero=1)
+
+
+@rule(Split)
+def give_split_its_sizes(g: Builder, node: Operation[Split]) -> tuple[Value, ...] | None:
+    x, *sizes = node.operands
+    if sizes or isinstance(x.shape[node.op.axis], int):
+        return None
+    whole, others = g.dim(x, node.op.axis), len(node.outputs) - 1
+    part = g.Div(g.Add(whole, others), others + 1)
+    return g.Split(x, g.vector(*[part] * others, g.Sub(whole, g.Mul(part, others))), axis=node.op.axis)
+
+
+@rule(Range)
+def give_range_scalars(g: Builder, node: Operation[Range]) -> Value | None:
+    return g.Range(*(g.Reshape(x, []) for x in node.operands)) if any(x.rank for x in node.operands) else None
+
+
+@rule(RandomUniformLike)
+def draw_by_shape(g: Builder, node: Operation[RandomUniformLike]) -> Value:
+    return g.apply(RandomOfShape(like=node.op, dtype=node.output.dtype), g.Shape(*node.operands))

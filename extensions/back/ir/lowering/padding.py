@@ -3,13 +3,14 @@
 import numpy as np
 
 from mo.graph.builder import Builder
+from mo.graph.dims import lowest
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.graph.types import INT64
 from mo.opset.assembly import Pad
 from mo.opset.bases import positions
 
-from ..padding import PadSides
+from ..tensor_ops import PadSides
 
 
 @rule(Pad)
@@ -24,7 +25,17 @@ def pad_each_side(g: Builder, node: Operation[Pad]) -> Value:
     if node.op.mode == "wrap":
         return _wrapped(g, x, before, after)
     filling = [g.Reshape(fill, []) if fill else 0] if node.op.mode == "constant" else []
-    return g.apply(PadSides(mode=node.op.mode), x, before, after, *filling)
+    if min(map(lowest, pads.type.elements)) >= 0:
+        return g.apply(PadSides(mode=node.op.mode), x, before, after, *filling)
+
+    # In one step, the runtime would mirror what is cropped, and read past the end when a crop eats into the padding.
+    def grown(x: Value) -> Value:
+        return g.apply(PadSides(mode=node.op.mode), x, g.Max(before, 0), g.Max(after, 0), *filling)
+
+    def cropped(x: Value) -> Value:
+        return g.Slice(x, g.Neg(g.Min(before, 0)), g.Add(g.Shape(x), g.Min(after, 0)))
+
+    return cropped(grown(x)) if node.op.mode == "constant" else grown(cropped(x))
 
 
 def _wrapped(g: Builder, x: Value, before: Value, after: Value) -> Value:

@@ -1,0 +1,68 @@
+"""Integer arithmetic. The CPU runtime holds integers in 32 bits, divides them as floats, and saturates bytes."""
+
+import numpy as np
+
+from mo.graph.builder import Builder
+from mo.graph.dims import Expr
+from mo.graph.operation import Operation, Value
+from mo.graph.rules import rule
+from mo.graph.types import FLOAT32, INT32
+from mo.opset.arithmetic import Abs, Add, Div, Mod, Mul, Neg, Pow, Sub
+from mo.opset.reduction import ReduceProd, ReduceSum
+
+# Up to here float32 holds every integer.
+_EXACT_AS_FLOAT = 2**24
+_MOST_FACTORS = 32
+
+
+@rule(Add, Sub, Mul, Neg, Abs, ReduceSum, ReduceProd)
+def let_bytes_wrap(g: Builder, node: Operation) -> Value | None:
+    dtype = node.output.dtype
+    if dtype.kind not in "iu" or dtype.itemsize > 1:
+        return None
+    widened = (g.cast(x, INT32) if x.dtype == dtype else x for x in node.operands)
+    return g.cast(g.apply(node.op, *widened), dtype)
+
+
+def _is_exact_as_float(x: Value) -> bool:
+    """A size is taken to be."""
+    if x.dtype.kind not in "iu" or x.dtype.itemsize <= 2:
+        return True
+    elements = x.type.known_elements
+    return elements is not None and all(
+        (size.low if isinstance(size, Expr) else -abs(size)) > -_EXACT_AS_FLOAT for size in elements.flat
+    )
+
+
+@rule(Div, Mod)
+def divide_exactly(g: Builder, node: Operation[Div | Mod]) -> Value | None:
+    """Two rounds of float division leave a remainder of about half the divisor at most, of either sign."""
+    a, b = node.operands
+    if _is_exact_as_float(a):
+        return None
+    divisor = g.cast(b, FLOAT32)
+    rough = g.cast(g.Div(g.cast(a, FLOAT32), divisor), INT32)
+    a, b = g.cast(a, INT32), g.cast(b, INT32)
+    correction = g.Round(g.Div(g.cast(g.Sub(a, g.Mul(rough, b)), FLOAT32), divisor))
+    nearest = g.Add(rough, g.cast(correction, INT32))
+    rest = g.Sub(a, g.Mul(nearest, b))
+    # The remainder must have the sign of one operand.
+    leader = b if isinstance(node.op, Mod) and not node.op.fmod else a
+    overshot = g.Less(g.Mul(g.Sign(rest), g.Sign(leader)), 0)
+    step = g.Where(overshot, g.Mul(g.Sign(rest), g.Sign(b)), 0)
+    result = g.Add(nearest, step) if isinstance(node.op, Div) else g.Sub(rest, g.Mul(step, b))
+    return g.cast(result, node.output.dtype)
+
+
+@rule(Pow)
+def multiply_out_integer_power(g: Builder, node: Operation[Pow]) -> Value | None:
+    base, exponent = node.operands
+    if base.dtype.kind not in "iu" or exponent.type.size != 1 or exponent.rank > base.rank:
+        return None
+    if (count := exponent.array.item()) not in range(1, _MOST_FACTORS):
+        return None
+    result = base
+    for bit in np.binary_repr(int(count))[1:]:
+        result = g.Mul(result, result)
+        result = g.Mul(result, base) if bit == "1" else result
+    return result

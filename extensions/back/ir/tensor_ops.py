@@ -1,0 +1,55 @@
+"""Elementwise and moving ops in OpenVINO's form, which lowering produces."""
+
+from typing import Any
+
+import numpy as np
+
+from mo.graph.constants import Array
+from mo.graph.types import INT64, DType, TensorType
+from mo.opset.arithmetic import Mod
+from mo.opset.assembly import Pad
+from mo.opset.bases import Movement
+from mo.opset.bitwise import BitShift
+from mo.opset.random import RandomUniformLike
+
+
+class PadSides(Movement):
+    """Pad with the amounts before and after every axis as two operands."""
+
+    mode: str
+    standard = False
+    same_dtype = (0, 3)
+
+    def infer(self, x: TensorType, before: TensorType, after: TensorType, fill: TensorType | None = None) -> TensorType:
+        amounts = np.array(before.elements + after.elements, object)
+        return Pad(mode=self.mode).infer(x, TensorType(INT64, amounts.shape, symbols=amounts))
+
+    def evaluate(self, x: Array, before: Array, after: Array, fill: Array | None = None) -> Any:
+        return Pad(mode=self.mode).evaluate(x, np.concatenate([before, after]), fill)
+
+
+class FiniteMod(Mod):
+    """Mod of floats that may give NaN for an infinite divisor."""
+
+    standard = False
+
+
+class ShiftWithinWord(BitShift):
+    """BitShift of int32 by 0 to 31 places."""
+
+    standard = False
+
+
+class RandomOfShape(Movement):
+    """Uniform random numbers, with the shape as the operand."""
+
+    like: RandomUniformLike
+    dtype: DType
+    standard = False
+    random = True
+
+    def infer(self, shape: TensorType) -> TensorType:
+        return TensorType(self.dtype, shape.as_shape)
+
+    def evaluate(self, shape: Array) -> Array:
+        return self.like.evaluate(np.empty(shape.tolist()))

@@ -1,0 +1,61 @@
+"""Counts of n-grams in sequences of integers."""
+
+from functools import reduce
+
+import numpy as np
+
+from mo.graph.builder import Builder
+from mo.graph.constants import Array
+from mo.graph.operation import Value
+from mo.graph.types import FLOAT32, INT64
+from mo.opset.bases import positions
+from mo.utils.error import Error, Unsupported
+
+from .dialect import onnx
+
+# Each length and each skip takes nodes of its own.
+MOST_PATTERNS = 1000
+
+
+@onnx.translates("TfIdfVectorizer")
+def tf_idf(
+    g: Builder,
+    x: Value,
+    *,
+    mode: str,
+    min_gram_length: int,
+    max_gram_length: int,
+    max_skip_count: int,
+    ngram_counts: tuple[int, ...],
+    ngram_indexes: tuple[int, ...],
+    pool_int64s: tuple[int, ...],
+    weights: tuple[float, ...] = (),
+) -> Value:
+    if mode not in ("TF", "IDF", "TFIDF"):
+        raise Error(f"'{mode}' is no mode of weighting")
+    if len(ngram_counts) * (max_skip_count + 1) > MOST_PATTERNS:
+        raise Unsupported(f"it has more than {MOST_PATTERNS} combinations of length and skip")
+    x, counts, places = g.cast(x, INT64), [], list(ngram_indexes)
+    counted: list[int] = []
+    for length, pool in enumerate(np.split(np.array(pool_int64s, INT64), ngram_counts)[1:], 1):
+        grams = pool.reshape(-1, length)
+        own, places = places[: len(grams)], places[len(grams) :]
+        if len(grams) and min_gram_length <= length <= max_gram_length:
+            strides = range(1, 2 + (max_skip_count if length > 1 else 0))
+            counts.append(reduce(g.Add, (_count(g, x, grams, stride) for stride in strides)))
+            counted += own
+    result = g.ConstantOfShape(g.vector(g.Shape(x, end=-1), max(ngram_indexes) + 1))
+    if counts:
+        found = g.Concat(*counts, axis=-1)
+        result = g.ScatterElements(result, g.Expand(counted, g.Shape(found)), found, axis=-1, reduction="add")
+    if mode == "IDF":
+        result = g.Min(result, 1)
+    return g.Mul(result, weights) if weights and mode != "TF" else result
+
+
+def _count(g: Builder, x: Value, grams: Array, stride: int) -> Value:
+    """How often each n-gram occurs with its items this far apart."""
+    offsets = np.arange(grams.shape[1]) * stride
+    starts = positions(g, g.Max(g.Sub(g.dim(x, -1), offsets[-1]), 0), trailing=2)
+    matches = g.cast(g.Equal(g.Gather(x, g.Add(starts, offsets), axis=-1), grams), FLOAT32)
+    return g.ReduceSum(g.ReduceMin(matches, [-1], keepdims=0), [-2], keepdims=0)
