@@ -51,7 +51,9 @@ class Draw:
         kind = np.dtype(dtype).kind
         if kind == "f":
             return np.asarray(self.random.uniform(low, high, shape), dtype)
-        return self.integers(0, 1, shape, dtype) if kind == "b" else self.integers(low * (kind == "i"), high, shape, dtype)
+        return (
+            self.integers(0, 1, shape, dtype) if kind == "b" else self.integers(low * (kind == "i"), high, shape, dtype)
+        )
 
     def any_array(self, least_rank=0, dtypes=STORED):
         return self.array(self.shape(least_rank), self.one_of(*dtypes))

@@ -7,9 +7,10 @@ import numpy as np
 from mo.graph.constants import Array
 from mo.graph.types import INT64, DType, TensorType
 from mo.opset.arithmetic import Mod
-from mo.opset.assembly import Pad
+from mo.opset.assembly import Pad, Range
 from mo.opset.bases import Movement
 from mo.opset.bitwise import BitShift
+from mo.opset.indexing import GatherElements
 from mo.opset.random import RandomUniformLike
 
 
@@ -30,6 +31,18 @@ class PadSides(Movement):
 
 class FiniteMod(Mod):
     """Mod of floats that may give NaN for an infinite divisor."""
+
+    standard = False
+
+
+class OrderedRange(Range):
+    """Range whose step does not lead away from its limit."""
+
+    standard = False
+
+
+class GatherFittedElements(GatherElements):
+    """GatherElements whose operands differ in size only on `axis`."""
 
     standard = False
 

@@ -35,22 +35,23 @@ def tf_idf(
         raise Error(f"'{mode}' is no mode of weighting")
     if len(ngram_counts) * (max_skip_count + 1) > MOST_PATTERNS:
         raise Unsupported(f"it has more than {MOST_PATTERNS} combinations of length and skip")
-    x, counts, places = g.cast(x, INT64), [], list(ngram_indexes)
+    x, counts, seen = g.cast(x, INT64), [], 0
     counted: list[int] = []
     for length, pool in enumerate(np.split(np.array(pool_int64s, INT64), ngram_counts)[1:], 1):
         grams = pool.reshape(-1, length)
-        own, places = places[: len(grams)], places[len(grams) :]
         if len(grams) and min_gram_length <= length <= max_gram_length:
             strides = range(1, 2 + (max_skip_count if length > 1 else 0))
             counts.append(reduce(g.Add, (_count(g, x, grams, stride) for stride in strides)))
-            counted += own
+            counted += range(seen, seen + len(grams))
+        seen += len(grams)
     result = g.ConstantOfShape(g.vector(g.Shape(x, end=-1), max(ngram_indexes) + 1))
     if counts:
         found = g.Concat(*counts, axis=-1)
-        result = g.ScatterElements(result, g.Expand(counted, g.Shape(found)), found, axis=-1, reduction="add")
-    if mode == "IDF":
-        result = g.Min(result, 1)
-    return g.Mul(result, weights) if weights and mode != "TF" else result
+        found = g.Min(found, 1) if mode == "IDF" else found
+        found = g.Mul(found, np.take(weights, counted)) if weights and mode != "TF" else found
+        places = g.Expand(np.take(ngram_indexes, counted), g.Shape(found))
+        result = g.ScatterElements(result, places, found, axis=-1, reduction="add")
+    return result
 
 
 def _count(g: Builder, x: Value, grams: Array, stride: int) -> Value:

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from onnx.helper import np_dtype_to_tensor_dtype
-from support.onnx_models import Weight, check_op
-from support.sampling import NUMBERS, SIGNED, STORED, seeded
+
+from tests.support.onnx_models import Weight, check_op
+from tests.support.sampling import NUMBERS, SIGNED, STORED, seeded
 
 INTEGERS = (*SIGNED, np.int8, np.uint8, np.int16, np.uint32)
 SPECIAL = np.array([np.nan, np.inf, -np.inf, 0, -1.5, 2], np.float32)
@@ -12,10 +13,29 @@ SPECIAL = np.array([np.nan, np.inf, -np.inf, 0, -1.5, 2], np.float32)
 @pytest.mark.parametrize(
     ("op", "low", "high"),
     [
-        *((op, -4, 4) for op in "Abs Neg Sign Floor Ceil Round Exp Erf Sin Cos Atan Sinh Cosh Tanh Asinh".split()),
-        *((op, -4, 4) for op in "Relu Sigmoid HardSwish Softplus Softsign Mish".split()),
-        *((op, -0.9, 0.9) for op in "Tan Asin Acos Atanh".split()),
-        *((op, 1.1, 9) for op in "Sqrt Log Reciprocal Acosh".split()),
+        *(
+            (op, -4, 4)
+            for op in [
+                "Abs",
+                "Neg",
+                "Sign",
+                "Floor",
+                "Ceil",
+                "Round",
+                "Exp",
+                "Erf",
+                "Sin",
+                "Cos",
+                "Atan",
+                "Sinh",
+                "Cosh",
+                "Tanh",
+                "Asinh",
+            ]
+        ),
+        *((op, -4, 4) for op in ["Relu", "Sigmoid", "HardSwish", "Softplus", "Softsign", "Mish"]),
+        *((op, -0.9, 0.9) for op in ["Tan", "Asin", "Acos", "Atanh"]),
+        *((op, 1.1, 9) for op in ["Sqrt", "Log", "Reciprocal", "Acosh"]),
     ],
 )
 def test_unary(draw, op, low, high):
@@ -65,7 +85,9 @@ def operands(draw, dtype, count=2):
 
 
 @seeded(3)
-@pytest.mark.parametrize("op", "Add Sub Mul Min Max Equal Less LessOrEqual Greater GreaterOrEqual".split())
+@pytest.mark.parametrize(
+    "op", ["Add", "Sub", "Mul", "Min", "Max", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"]
+)
 def test_binary(draw, op):
     a, b = operands(draw, draw.one_of(*NUMBERS))
     draw.check(op, a.round(), draw.operand(b.round()))

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from support.onnx_models import Weight, check_op
-from support.sampling import NUMBERS, SIGNED, seeded
+
+from tests.support.onnx_models import Weight, check_op
+from tests.support.sampling import NUMBERS, SIGNED, seeded
 
 REDUCTIONS = ["none", "add", "mul", "max", "min"]
 
@@ -10,7 +11,9 @@ REDUCTIONS = ["none", "add", "mul", "max", "min"]
 def test_gather(draw):
     x = draw.any_array(1)
     size = x.shape[axis := draw.axis(x.ndim)]
-    draw.check("Gather", x, draw.operand(draw.integers(-size, size - 1, draw.shape(0, 2), draw.one_of(*SIGNED))), axis=axis)
+    draw.check(
+        "Gather", x, draw.operand(draw.integers(-size, size - 1, draw.shape(0, 2), draw.one_of(*SIGNED))), axis=axis
+    )
 
 
 @seeded(8)

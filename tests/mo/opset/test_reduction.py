@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
-from support.onnx_models import Weight, check_op
-from support.sampling import NUMBERS, SIGNED, seeded
 
 from mo.graph.op import Cost
 from mo.opset.einsum import Einsum
 from mo.testing import tensor
+from tests.support.onnx_models import Weight, check_op
+from tests.support.sampling import NUMBERS, SIGNED, seeded
 
 
 @seeded(4)
-@pytest.mark.parametrize("name", "Sum Prod Mean Max Min L1 L2 SumSquare LogSum LogSumExp".split())
+@pytest.mark.parametrize("name", ["Sum", "Prod", "Mean", "Max", "Min", "L1", "L2", "SumSquare", "LogSum", "LogSumExp"])
 def test_reduction(draw, name):
     dtypes = [np.float32] if name in ("Prod", "L2", "LogSum", "LogSumExp") else NUMBERS
     x = draw.array(draw.shape(1, 3), draw.one_of(*dtypes), *((0.5, 1.5) if name in ("Prod", "LogSum") else (-4, 4)))
@@ -28,7 +28,7 @@ def test_reduction_of_truth_values(draw, op):
     draw.check(op, x, draw.operand(draw.axes(x.ndim)), keepdims=draw.flag())
 
 
-@pytest.mark.parametrize("name", "Sum Prod Max Min L1 L2 SumSquare LogSum LogSumExp".split())
+@pytest.mark.parametrize("name", ["Sum", "Prod", "Max", "Min", "L1", "L2", "SumSquare", "LogSum", "LogSumExp"])
 def test_reduction_of_nothing(name):
     check_op(f"Reduce{name}", np.zeros((2, 0, 3), np.float32), Weight([1]))
 
@@ -57,7 +57,7 @@ def test_determinant_of_a_singular_matrix():
 
 @seeded(20)
 def test_einsum(draw):
-    sizes = dict(zip("abcdE", draw.shape(5, 5)))
+    sizes = dict(zip("abcde", draw.shape(5, 5)))
     terms = ["".join(draw.random.permutation(list(sizes))[: draw.integer(1, 4)]) for _ in range(draw.integer(1, 3))]
     present = sorted(set("".join(terms)))
     result = "".join(draw.random.permutation(present)[: draw.integer(0, len(present))])

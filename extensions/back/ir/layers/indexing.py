@@ -7,6 +7,7 @@ from mo.opset.searching import NonZero, TopK, Unique
 from mo.utils.error import Unsupported
 
 from ..layer import Layer, ir
+from ..tensor_ops import GatherFittedElements
 
 _REDUCTIONS = {"none": "none", "add": "sum", "mul": "prod", "max": "max", "min": "min"}
 
@@ -17,7 +18,7 @@ def _reduction(node: Operation) -> str:
     return _REDUCTIONS[node.op.reduction]
 
 
-@ir.writes(GatherElements)
+@ir.writes(GatherElements, GatherFittedElements)
 def gather_elements(node: Operation[GatherElements], x: Value, indices: Value) -> Layer:
     return Layer("GatherElements", 6, x, indices, axis=normal_axis(node.op.axis, x.rank))
 

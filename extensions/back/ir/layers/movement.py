@@ -12,7 +12,7 @@ from mo.opset.slicing import Gather, Slice
 from mo.utils.error import Unsupported
 
 from ..layer import Layer, element_type, ir
-from ..tensor_ops import PadSides, RandomOfShape
+from ..tensor_ops import OrderedRange, PadSides, RandomOfShape
 
 
 @ir.writes(Shape)
@@ -24,15 +24,11 @@ def shape_of(node: Operation[Shape], x: Value) -> Layer:
 
 @ir.writes(Reshape)
 def reshape(node: Operation[Reshape], x: Value, target: Value) -> Layer:
-    if node.output.type.dims is None:
-        raise Unsupported("the length of its target shape is known only at run time")
     return Layer("Reshape", 1, x, target, special_zero=not node.op.allowzero)
 
 
 @ir.writes(Squeeze)
 def squeeze(node: Operation[Squeeze], x: Value, axes: Value | None = None) -> Layer:
-    if node.output.type.dims is None:
-        raise Unsupported("the rank of its result depends on sizes that are known only at run time")
     return Layer("Squeeze", 1, x, axes or [axis for axis, dim in enumerate(x.shape) if dim == 1])
 
 
@@ -56,7 +52,7 @@ def fill(node: Operation[ConstantOfShape], shape: Value) -> Layer:
     return Layer("Broadcast", 3, Constant.of(node.op.value.read().reshape(())), shape, mode="numpy")
 
 
-@ir.writes(Range)
+@ir.writes(Range, OrderedRange)
 def arange(node: Operation[Range], start: Value, limit: Value, delta: Value) -> Layer:
     return Layer("Range", 4, start, limit, delta, output_type=element_type(start.dtype))
 

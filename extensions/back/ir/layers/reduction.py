@@ -24,15 +24,10 @@ _LOGICAL = {"ReduceMax": "ReduceLogicalOr", "ReduceMin": "ReduceLogicalAnd"}
 def reduce(node: Operation[Reduction], x: Value, axes: Value | None = None) -> Layer:
     at_run_time = axes is not None and not axes.is_constant and axes.shape != (0,)
     reduced = axes if at_run_time else node.op.axes(x.rank, type_of(axes))
-    if node.output.type.dims is None:
-        raise Unsupported("the number of its axes is known only at run time")
-    return Layer(
-        _LOGICAL[node.kind] if x.dtype == BOOL else node.kind,
-        _OPSETS[node.kind],
-        x,
-        reduced,
-        keep_dims=bool(node.op.keepdims),
-    )
+    if reduced == () or (axes and not axes.type.is_static):
+        raise Unsupported("it may have no axes to reduce, which the runtime cannot do")
+    type = _LOGICAL[node.kind] if x.dtype == BOOL else node.kind
+    return Layer(type, _OPSETS[node.kind], x, reduced, keep_dims=bool(node.op.keepdims))
 
 
 @ir.writes(Standardize)

@@ -3,7 +3,22 @@
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
+from mo.graph.types import normal_axis
+from mo.opset.indexing import GatherElements
 from mo.opset.searching import TopK, Unique
+
+from ..tensor_ops import GatherFittedElements
+
+
+@rule(GatherElements)
+def crop_data_to_indices(g: Builder, node: Operation[GatherElements]) -> Value | None:
+    x, indices = node.operands
+    along = normal_axis(node.op.axis, x.rank)
+    axes = [axis for axis in range(x.rank) if axis != along and x.shape[axis] != indices.shape[axis]]
+    if not axes:
+        return None
+    cropped = g.Slice(x, [0] * len(axes), g.Gather(g.Shape(indices), axes), axes)
+    return g.apply(GatherFittedElements(axis=along), cropped, indices)
 
 
 @rule(TopK)

@@ -1,22 +1,22 @@
-"""Integer arithmetic. The CPU runtime holds integers in 32 bits, divides them as floats, and saturates bytes."""
+"""Integer arithmetic."""
 
 import numpy as np
 
 from mo.graph.builder import Builder
-from mo.graph.dims import Expr
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.graph.types import FLOAT32, INT32
 from mo.opset.arithmetic import Abs, Add, Div, Mod, Mul, Neg, Pow, Sub
-from mo.opset.reduction import ReduceProd, ReduceSum
+from mo.opset.reduction import ReduceMean, ReduceProd, ReduceSum
 
-# Up to here float32 holds every integer.
-_EXACT_AS_FLOAT = 2**24
+from ..words import fits_a_word, is_exact_as_float
+
 _MOST_FACTORS = 32
 
 
-@rule(Add, Sub, Mul, Neg, Abs, ReduceSum, ReduceProd)
-def let_bytes_wrap(g: Builder, node: Operation) -> Value | None:
+@rule(Add, Sub, Mul, Div, Mod, Neg, Abs, ReduceSum, ReduceProd, ReduceMean)
+def widen_bytes(g: Builder, node: Operation) -> Value | None:
+    """The runtime would round and saturate, where integers truncate and wrap around."""
     dtype = node.output.dtype
     if dtype.kind not in "iu" or dtype.itemsize > 1:
         return None
@@ -24,21 +24,11 @@ def let_bytes_wrap(g: Builder, node: Operation) -> Value | None:
     return g.cast(g.apply(node.op, *widened), dtype)
 
 
-def _is_exact_as_float(x: Value) -> bool:
-    """A size is taken to be."""
-    if x.dtype.kind not in "iu" or x.dtype.itemsize <= 2:
-        return True
-    elements = x.type.known_elements
-    return elements is not None and all(
-        (size.low if isinstance(size, Expr) else -abs(size)) > -_EXACT_AS_FLOAT for size in elements.flat
-    )
-
-
 @rule(Div, Mod)
 def divide_exactly(g: Builder, node: Operation[Div | Mod]) -> Value | None:
     """Two rounds of float division leave a remainder of about half the divisor at most, of either sign."""
     a, b = node.operands
-    if _is_exact_as_float(a):
+    if is_exact_as_float(a) or not (fits_a_word(a) and fits_a_word(b)):
         return None
     divisor = g.cast(b, FLOAT32)
     rough = g.cast(g.Div(g.cast(a, FLOAT32), divisor), INT32)

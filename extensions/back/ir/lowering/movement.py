@@ -10,7 +10,7 @@ from mo.opset.assembly import Range, Split
 from mo.opset.random import RandomUniformLike
 from mo.opset.shape import Shape, Squeeze, Unsqueeze
 
-from ..tensor_ops import RandomOfShape
+from ..tensor_ops import OrderedRange, RandomOfShape
 
 
 @rule(Shape)
@@ -26,15 +26,18 @@ def drop_idle_squeeze(g: Builder, node: Operation) -> Value | None:
     return x if x.rank == node.output.rank else None
 
 
-@rule(Unsqueeze)
-def unsqueeze_at_run_time(g: Builder, node: Operation[Unsqueeze]) -> Value | None:
+@rule(Squeeze, Unsqueeze)
+def reshape_by_run_time_axes(g: Builder, node: Operation) -> Value | None:
     """The runtime would lose the rank."""
-    x, axes = node.operands
-    if axes.is_constant:
+    x, *axes = node.operands
+    if not axes or axes[0].is_constant:
         return None
-    axes = g.vector(axes)
-    kept = g.ScatterElements(np.ones(node.output.rank, INT64), axes, np.zeros(axes.type.static_shape, INT64))
-    sizes = g.Gather(g.vector(1, g.Shape(x)), g.Mul(g.CumSum(kept, 0), kept))
+    listed, rank = g.vector(*axes), node.output.rank
+    kept = g.ScatterElements(np.ones(max(x.rank, rank), INT64), listed, np.zeros(listed.type.static_shape, INT64))
+    if node.kind == "Unsqueeze":
+        sizes = g.Gather(g.vector(1, g.Shape(x)), g.Mul(g.CumSum(kept, 0), kept))
+    else:
+        sizes = g.Gather(g.Shape(x), g.TopK(kept, [rank])[1]) if rank else g.vector()
     return g.Reshape(x, sizes, allowzero=1)
 
 
@@ -51,6 +54,20 @@ def give_split_its_sizes(g: Builder, node: Operation[Split]) -> tuple[Value, ...
 @rule(Range)
 def give_range_scalars(g: Builder, node: Operation[Range]) -> Value | None:
     return g.Range(*(g.Reshape(x, []) for x in node.operands)) if any(x.rank for x in node.operands) else None
+
+
+@rule(Range)
+def stop_range_at_its_start(g: Builder, node: Operation[Range]) -> Value | None:
+    """The runtime counts the steps to a limit that lies behind the start, where there should be none."""
+    start, limit, delta = node.operands
+    rising = g.Greater(delta, 0)
+    if not rising.is_constant:
+        end = g.Where(rising, g.Max(limit, start), g.Min(limit, start))
+    elif (g.LessOrEqual if rising.array else g.GreaterOrEqual)(start, limit).type.known_ints == (1,):
+        return None
+    else:
+        end = (g.Max if rising.array else g.Min)(limit, start)
+    return g.apply(OrderedRange(), start, end, delta)
 
 
 @rule(RandomUniformLike)

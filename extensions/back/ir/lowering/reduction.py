@@ -3,10 +3,27 @@
 import numpy as np
 
 from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
+from mo.graph.operation import Operation, Value, type_of
 from mo.graph.rules import rule
 from mo.graph.types import BOOL, FLOAT32, is_float
-from mo.opset.reduction import ReduceMax, ReduceMin, Reduction
+from mo.opset.reduction import ReduceL1, ReduceL2, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, Reduction
+
+_PLAIN = (ReduceSum, ReduceProd, ReduceMean, ReduceMax, ReduceMin)
+
+
+@rule(*_PLAIN)
+def drop_idle_reduction(g: Builder, node: Operation[Reduction]) -> Value | None:
+    x, axes = (*node.operands, None)[:2]
+    return None if node.op.axes(x.rank, type_of(axes)) else x
+
+
+@rule(*_PLAIN, ReduceL1, ReduceL2)
+def squeeze_run_time_axes_apart(g: Builder, node: Operation[Reduction]) -> Value | None:
+    """The runtime would lose the rank."""
+    x, *axes = node.operands
+    if node.op.keepdims or all(each.is_constant or each.type.static_shape == (0,) for each in axes):
+        return None
+    return g.Squeeze(g.apply(node.op.replace(keepdims=1), x, *axes), *axes)
 
 
 @rule(ReduceMax, ReduceMin)

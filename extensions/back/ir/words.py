@@ -1,0 +1,25 @@
+"""The CPU runtime holds every integer in 32 bits, and does some integer arithmetic in float32."""
+
+from mo.graph.dims import Expr
+from mo.graph.operation import Value
+
+# Up to here float32 holds every integer.
+_EXACT_AS_FLOAT = 2**24
+
+
+def fits_a_word(x: Value) -> bool:
+    """False only for a small constant that is seen not to. The runtime would saturate it."""
+    elements = x.type.known_elements
+    if elements is None or not x.is_constant or x.dtype.itemsize < 8:
+        return True
+    return all(-(2**31) <= number < 2**31 for number in elements.flat)
+
+
+def is_exact_as_float(x: Value) -> bool:
+    """A size is taken to be."""
+    if x.dtype.kind not in "iu" or x.dtype.itemsize <= 2:
+        return True
+    elements = x.type.known_elements
+    return elements is not None and all(
+        (size.low if isinstance(size, Expr) else -abs(size)) > -_EXACT_AS_FLOAT for size in elements.flat
+    )
