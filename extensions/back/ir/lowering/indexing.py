@@ -6,6 +6,7 @@ from mo.graph.rules import rule
 from mo.graph.types import normal_axis
 from mo.opset.indexing import GatherElements
 from mo.opset.searching import TopK, Unique
+from mo.opset.slicing import BEYOND_ANY_AXIS
 
 from ..tensor_ops import GatherFittedElements
 
@@ -17,7 +18,8 @@ def crop_data_to_indices(g: Builder, node: Operation[GatherElements]) -> Value |
     axes = [axis for axis in range(x.rank) if axis != along and x.shape[axis] != indices.shape[axis]]
     if not axes:
         return None
-    cropped = g.Slice(x, [0] * len(axes), g.Gather(g.Shape(indices), axes), axes)
+    # The runtime would remove a slice that starts at 0, and then find that the sizes differ.
+    cropped = g.Slice(x, [-BEYOND_ANY_AXIS] * len(axes), g.Gather(g.Shape(indices), axes), axes)
     return g.apply(GatherFittedElements(axis=along), cropped, indices)
 
 

@@ -9,6 +9,7 @@ from mo.graph.types import INT64
 from mo.opset.assembly import Range, Split
 from mo.opset.random import RandomUniformLike
 from mo.opset.shape import Shape, Squeeze, Unsqueeze
+from mo.opset.slicing import BEYOND_ANY_AXIS, Slice
 
 from ..tensor_ops import OrderedRange, RandomOfShape
 
@@ -39,6 +40,21 @@ def reshape_by_run_time_axes(g: Builder, node: Operation) -> Value | None:
     else:
         sizes = g.Gather(g.Shape(x), g.TopK(kept, [rank])[1]) if rank else g.vector()
     return g.Reshape(x, sizes, allowzero=1)
+
+
+@rule(Slice)
+def slice_every_axis(g: Builder, node: Operation[Slice]) -> Value | None:
+    """The runtime may crash on axes that are not constant."""
+    x, starts, ends = node.operands[:3]
+    axes, steps = (*node.inputs, None, None)[3:5]
+    if axes is None or axes.is_constant:
+        return None
+    given = starts, ends, steps or g.Expand(1, g.Shape(axes))
+    starts, ends, steps = (
+        g.ScatterElements(np.full(x.rank, whole, INT64), axes, g.cast(bounds, INT64))
+        for bounds, whole in zip(given, (0, BEYOND_ANY_AXIS, 1))
+    )
+    return g.Slice(x, starts, ends, None, steps)
 
 
 @rule(Split)

@@ -19,6 +19,9 @@ def pad_each_side(g: Builder, node: Operation[Pad]) -> Value:
     fill, axes = (*node.inputs, None, None)[2:4]
     if not x.rank:
         return x
+    if node.op.mode == "constant" and fill and not fill.is_constant:  # the runtime may take it for 0
+        inside = g.Pad(g.Expand(1, g.Shape(x)), pads, None, axes)
+        return g.Where(g.Equal(inside, 1), g.Pad(x, pads, None, axes), g.Reshape(fill, []))
     before, after = g.Split(g.cast(pads, INT64), num_outputs=2)
     if axes is not None:
         before, after = (g.ScatterElements(np.zeros(x.rank, INT64), axes, side) for side in (before, after))

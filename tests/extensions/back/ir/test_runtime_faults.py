@@ -1,0 +1,46 @@
+"""Small graphs that OpenVINO's CPU runtime gets wrong when they are written as they stand."""
+
+import numpy as np
+import pytest
+
+from mo.testing import build, tensor
+from mo.utils.error import Unsupported
+from tests.support.onnx_models import Weight, check_op
+from tests.support.runtimes import assert_computes, run_as
+
+
+@pytest.mark.parametrize("round", [lambda g, x: g.Floor(x), lambda g, x: g.cast(g.cast(x, np.int32), np.float32)])
+def test_exact_quotient_is_not_rounded_down(round):
+    whole = np.arange(1, 500, dtype=np.float32)
+    assert_computes(build(lambda g, x: round(g, g.Div(x, 41)), x=whole.shape), [whole * 41], [whole])
+
+
+def test_maximum_of_a_fully_masked_row_is_infinite():
+    graph = build(lambda g, x: g.IsInf(g.ReduceMax(x, [1], keepdims=0)), x=[3, 2])
+    rows = np.array([[-np.inf, -np.inf], [-np.inf, np.finfo(np.float32).min], [-np.inf, 1]], np.float32)
+    assert_computes(graph, [rows], [[True, False, False]])
+
+
+def test_range_that_ends_before_it_starts_is_empty():
+    graph = build(lambda g, x: g.Range(5, g.Gather(g.Shape(x), 0), 1), x=["n"])
+    assert_computes(graph, [np.zeros(2, np.float32)], [np.arange(5, 2)])
+
+
+def test_crop_beyond_the_axis():
+    graph = build(lambda g, x, pads: g.Pad(x, pads, -1), x=[3], pads=tensor([2], np.int64))
+    assert_computes(graph, [np.ones(3, np.float32), np.array([-4, 2])], [np.float32([-1])])
+
+
+def test_pad_with_a_run_time_value():
+    check_op("Pad", np.ones((2, 3), np.int32), Weight([0, 1, 2, 2]), np.int32(-3), dynamic=[1])
+
+
+def test_slice_of_run_time_axes():
+    check_op("Slice", np.arange(5, dtype=np.float32), Weight([0]), Weight([2**63 - 1]), np.array([0]), Weight([3]))
+
+
+@pytest.mark.parametrize("op", ["Add", "Mul", "Div", "Mod", "BitwiseAnd"])
+def test_arithmetic_beyond_32_bits_is_refused(op):
+    graph = build(lambda g, x: getattr(g, op)(x, 2654435761), x=tensor([3], np.int64))
+    with pytest.raises(Unsupported, match="32 bits"):
+        run_as(".xml", graph, [np.arange(3)])
