@@ -56,7 +56,7 @@ def new_context(given: Mapping[str, Any], registry: Registry | None = None) -> C
 def load(context: Context) -> Graph:
     """The source graph, as analyzers see it."""
     try:
-        loader = _choose_loader(context)
+        loader = choose_loader(context)
         context.loader, context.framework, context.source_files = loader(context), loader.framework, []
         graph = context.loader.load()
     except UsageError:
@@ -143,7 +143,7 @@ def _blame_foreign_file(context: Context, error: Exception) -> None:
                 raise Error(f"{path} is {what}.") from error
 
 
-def _choose_loader(context: Context) -> type[Loader]:
+def choose_loader(context: Context) -> type[Loader]:
     options, loaders = context.options, context.registry.loaders
     if options.framework is not None and options.framework not in loaders:
         raise UsageError(f"--framework must be one of {', '.join(loaders)}.")

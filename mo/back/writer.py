@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from mo.graph.graph import Graph
+from mo.graph.operation import Operation
 from mo.options.flag import Flag
 from mo.runner import Runner
 from mo.utils.error import Unsupported
@@ -22,6 +23,10 @@ class Writer:
     compresses_by_default: ClassVar[bool] = False
     # The format's own flags. Their values are attributes of the options.
     flags: ClassVar[Sequence[Flag]] = ()
+
+    def objection(self, node: Operation) -> str | None:
+        """Why a node cannot be written although the table takes its op, if there is a reason that holds for any op."""
+        return None
 
     def write(self, graph: Graph, path: Path, staging: Staging) -> None:
         """Writes `path` and its companions, each opened through `staging`."""

@@ -30,7 +30,7 @@ def infer(op: Op, inputs: Sequence[TensorType | None]) -> TensorType | tuple[Ten
         inferred = op.infer_unranked(*inputs)
     types = tuple(map(_checked, as_tuple(inferred)))
     if op.foldable and not op.random:
-        types = _evaluated(op, inputs, types) or _propagated(op, inputs, types) or types
+        types = _empty(types) or _evaluated(op, inputs, types) or _propagated(op, inputs, types) or types
     return types if isinstance(inferred, tuple) else types[0]
 
 
@@ -57,6 +57,13 @@ def _checked(type: TensorType) -> TensorType:
     if type.dims and (len(type.dims) > MOST_RANK or min(map(highest, type.dims)) < 0):
         raise ShapeError(f"its result would have the impossible shape {type}")
     return type.without_elements()
+
+
+def _empty(types: Sequence[TensorType]) -> tuple[TensorType, ...]:
+    """A result without elements is a constant whatever the operands, and runtimes mishandle ops that give one."""
+    if all(type.dims and 0 in type.dims and type.is_static and type.dtype != UNKNOWN for type in types):
+        return tuple(TensorType.holding(np.zeros(type.static_shape, type.dtype)) for type in types)
+    return ()
 
 
 def _evaluated(op: Op, inputs: Sequence[TensorType | None], types: Sequence[TensorType]) -> tuple[TensorType, ...]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from mo.back.writer import Writer
 from mo.graph.graph import Graph
+from mo.graph.operation import Operation
 from mo.runner import Runner, import_runtime
 from mo.utils.files import Staging
 
@@ -13,6 +14,11 @@ class IrWriter(Writer):
     title = "OpenVINO IR"
     suffix = ".xml"
     compresses_by_default = True
+
+    def objection(self, node: Operation) -> str | None:
+        from .layer import unwritable_type
+
+        return unwritable_type(node)
 
     def write(self, graph: Graph, path: Path, staging: Staging) -> None:
         from .document import write_ir

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from mo.back.table import Table
 from mo.graph.graph import Graph
+from mo.graph.operation import Operation
+from mo.graph.structure import Const, Parameter
 from mo.graph.types import DType, TensorType
 from mo.utils.error import Unsupported
 
@@ -39,6 +41,21 @@ def _spellings(dtype: DType) -> tuple[str, str]:
     if (found := _ELEMENT_TYPES.get(dtype.name)) is None:
         raise Unsupported(f"the element type {TensorType(dtype).dtype_name or 'unknown'} is not supported")
     return found
+
+
+def unwritable_type(node: Operation) -> str | None:
+    """What the runtime cannot take about a node's results. Only the first node to have such a type is blamed."""
+    if isinstance(node.op, Parameter | Const):
+        return None
+    computed = [value for value in node.operands if not value.is_constant]
+    unranked = any(value.uses and value.type.dims is None for value in node.outputs)
+    if unranked and all(value.type.dims is not None for value in computed):
+        return "the rank of its result is known only at run time"
+    if all(value.dtype.name in _ELEMENT_TYPES for value in computed):
+        for value in node.outputs:
+            if value.dtype.name not in _ELEMENT_TYPES:
+                return f"the element type {value.type.dtype_name or 'unknown'} is not supported"
+    return None
 
 
 class Link(NamedTuple):
