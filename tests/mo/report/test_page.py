@@ -14,10 +14,8 @@ HOSTILE = "</td><script>document.title='taken'</script><img src=x>"
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert chromium, "This test needs Chromium on the PATH."
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 def open_report(browser, folder, length, *flags):
