@@ -1,5 +1,7 @@
 """Elementwise arithmetic, logic and activations."""
 
+import math
+
 import numpy as np
 
 from mo.graph.builder import Builder
@@ -20,18 +22,22 @@ def give_power_one_type(g: Builder, base: Value, exponent: Value) -> Value | Non
     return g.cast(g.Pow(g.cast(base, common), g.cast(exponent, common)), base.dtype)
 
 
-def _rounds(node: Operation) -> bool:
-    return node.kind in ("Floor", "Ceil", "Round") or (node.kind == "Cast" and node.op.to.kind in "iu")
+def _drops_fraction(node: Operation) -> bool:
+    return node.kind in ("Floor", "Ceil") or (node.kind == "Cast" and node.op.to.kind in "iu")
 
 
 @rule(Div)
-def keep_division_before_rounding(g: Builder, node: Operation[Div]) -> Value | None:
-    """The runtime multiplies by a constant divisor's reciprocal, which makes floor(47 * 3 / 47) give 2."""
+def keep_whole_quotient_whole(g: Builder, node: Operation[Div]) -> Value | None:
+    """The runtime multiplies by the reciprocal, which makes floor(41 / 41) give 0."""
     a, b = node.operands
-    if not is_float(a.dtype) or b.type.size != 1 or not any(map(_rounds, node.output.consumers)):
+    if not is_float(a.dtype) or not any(map(_drops_fraction, node.output.consumers)):
         return None
-    mantissa, _ = np.frexp(b.array.item())
-    return None if abs(mantissa) == 0.5 else g.Div(a, g.Where(g.IsNaN(a), a, b))
+    if b.is_constant and b.type.size == 1 and abs(math.frexp(b.array.item())[0]) == 0.5:
+        return None  # the reciprocal of a power of two is exact
+    wide_a, wide_b = (g.cast(x, FLOAT32) if x.dtype.itemsize < 4 else x for x in (a, b))
+    quotient = g.Mul(wide_a, g.Reciprocal(wide_b))
+    whole = g.Round(quotient)
+    return g.cast(g.Where(g.Equal(g.Mul(whole, wide_b), wide_a), whole, quotient), a.dtype)
 
 
 @rule(Mod)
