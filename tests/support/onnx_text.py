@@ -21,9 +21,18 @@ def floats(*shape):
     return np.random.default_rng(0).standard_normal(shape, np.float32)
 
 
+def written(graph, **flags):
+    """The graph as an ONNX message, which the checker has accepted."""
+    with tempfile.TemporaryDirectory() as folder:
+        [path] = mo.save_model(graph, Path(folder, "model.onnx"), **flags)
+        onnx.checker.check_model(path, full_check=True)
+        return onnx.load(path)
+
+
 def check_runs(model, *runs, **flags):
     """Each run is a list of inputs. One compiled IR takes them in turn, so that state left by a run shows."""
     graph = convert(model, **flags)
+    rewritten = written(graph)
     with tempfile.TemporaryDirectory() as folder:
         ir, _ = mo.save_model(graph, Path(folder, "model.xml"), compress_to_fp16=False)
         compiled = openvino_core().compile_model(str(ir), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
@@ -33,4 +42,5 @@ def check_runs(model, *runs, **flags):
             assert_close(testing.evaluate(graph, *inputs), want)
             results = compiled(inputs)
             assert_close([results[index] for index in range(len(want))], want)
+            assert_close(run_onnx(rewritten, inputs), want)
     return graph

@@ -1,25 +1,170 @@
 """If, Loop and Scan."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from mo.front.dialect import Virtual
 from mo.front.translation import emit_with_bodies, inline
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
+from mo.graph.operation import Operation, Value, type_of
 from mo.graph.structure import SourceOp
-from mo.opset.control_flow import If, Loop
+from mo.graph.types import TensorType
+from mo.opset.control_flow import If, Loop, build_body
+from mo.opset.slicing import BEYOND_ANY_AXIS
+from mo.utils.error import ShapeError, Unsupported
 
 from .dialect import onnx
+from .growth import Growth
+from .sequence_values import Growing, map_tensors, move_axis
 
 
-@onnx.translates("If")
-def branch(g: Builder, condition: Value, *captures: Value, then_branch: Graph, else_branch: Graph) -> Sequence[Any]:
+def _spread(captures: Sequence[Any]) -> tuple[list[Value], Callable[[Sequence[Value]], list[Any]]]:
+    """The tensors that these are made of, and a function that makes their like from a body's inputs."""
+    tensors: list[Value] = []
+
+    def collect(tensor: Value) -> Value:
+        tensors.append(tensor)
+        return tensor
+
+    def gather(inputs: Sequence[Value]) -> list[Any]:
+        remaining = iter(inputs)
+        return [map_tensors(capture, lambda _: next(remaining)) for capture in captures]
+
+    for capture in captures:
+        map_tensors(capture, collect)
+    return tensors, gather
+
+
+def _as_tensors(g: Builder, values: Sequence[Any]) -> list[Value]:
+    return [value.tensor(g) if isinstance(value, Virtual) else value for value in values]
+
+
+def _emit_loop(
+    g: Builder, body: Graph, operands: Sequence[Any], captures: Sequence[Any], step: Callable[..., Sequence[Any]]
+) -> tuple[Value, ...]:
+    """Adds a Loop whose body is `step(g, *inputs)`, which wraps the source's `body`."""
+    tensors, gather = _spread(captures)
+
+    def typed(_: Graph, types: Sequence[TensorType]) -> Graph:
+        return build_body(g, types, lambda g, *x: _as_tensors(g, step(g, *x[:own], *gather(x[own:]))))
+
+    own, inputs = len(operands), [*operands, *tensors]
+    return g.emit(Loop(body=body, carried=own - 2).fit_bodies(typed, list(map(type_of, inputs))), *inputs)
+
+
+@onnx.translates("If", virtual=True)
+def branch(g: Builder, condition: Value, *captures: Any, then_branch: Graph, else_branch: Graph) -> Sequence[Any]:
     if condition.is_constant:
         return inline(g, then_branch if condition.array.item() else else_branch, captures)
-    return emit_with_bodies(g, If(then_branch=then_branch, else_branch=else_branch), condition, *captures)
+    op = If(then_branch=then_branch, else_branch=else_branch)
+    if not any(isinstance(capture, Virtual) for capture in captures):
+        return emit_with_bodies(g, op, condition, *captures)
+    tensors, gather = _spread(captures)
+
+    def typed(body: Graph) -> Graph:
+        return build_body(g, [x.type for x in tensors], lambda g, *x: _as_tensors(g, inline(g, body, gather(x))))
+
+    return g.emit(op.with_bodies(typed), condition, *tensors)
 
 
-@onnx.translates("Loop")
-def loop(g: Builder, *inputs: Value | None, node: Operation[SourceOp], body: Graph) -> Sequence[Any]:
-    return emit_with_bodies(g, Loop(body=body, carried=max(len(inputs) - 2 - node.op.captures, 0)), *inputs)
+@onnx.translates("Loop", virtual=True)
+def loop(g: Builder, *inputs: Any, node: Operation[SourceOp], body: Graph) -> Sequence[Any]:
+    own = max(len(inputs) - node.op.captures, 2)
+    if not any(isinstance(value, Virtual) for value in inputs):
+        return emit_with_bodies(g, Loop(body=body, carried=own - 2), *inputs)
+    first, captures = inputs[2:own], inputs[own:]
+    # A sequence that the loop carries is swapped for tensors: some to carry, and one to collect.
+    growths = {i: Growth(g, x, node.port(i)) for i, x in enumerate(first) if isinstance(x, Virtual)}
+    state = [growths[i].seed if i in growths else x for i, x in enumerate(first)]
+
+    def step(g: Builder, index: Value, condition: Value, *values: Any) -> list[Any]:
+        arguments = [Growing(growths[i]) if i in growths else x for i, x in enumerate(values)]
+        again, *outputs = inline(g, body, [index, condition, *arguments])
+        for i, growth in growths.items():
+            outputs[i], row = growth.step(g, values[i], outputs[i])
+            outputs.append(row)
+        return [again, *outputs]
+
+    results: list[Any] = list(_emit_loop(g, body, [*inputs[:2], *state], captures, step))
+    for i, growth in reversed(growths.items()):
+        results[i] = growth.result(g, results[i], results.pop(), _spread(inputs)[0])
+    return results
+
+
+@onnx.translates("Scan", since=9)
+def scan(
+    g: Builder,
+    *inputs: Value,
+    node: Operation[SourceOp],
+    body: Graph,
+    num_scan_inputs: int,
+    scan_input_axes: tuple[int, ...] = (),
+    scan_input_directions: tuple[int, ...] = (),
+    scan_output_axes: tuple[int, ...] = (),
+    scan_output_directions: tuple[int, ...] = (),
+) -> Sequence[Value]:
+    carried = _count_states(len(inputs) - node.op.captures, num_scan_inputs)
+    collected = len(body.results) - carried
+    ways_in = _ways(scan_input_axes, scan_input_directions, num_scan_inputs)
+    results = _scan(g, body, inputs, carried, ways_in, lambda g, *values: inline(g, body, values))
+    ways_out = _ways(scan_output_axes, scan_output_directions, collected)
+    return [*results[:carried], *(_arranged(g, rows, *way) for rows, way in zip(results[carried:], ways_out))]
+
+
+@onnx.translates("Scan", before=9)
+def scan_each_sample(
+    g: Builder,
+    lengths: Value | None = None,
+    *inputs: Value,
+    node: Operation[SourceOp],
+    body: Graph,
+    num_scan_inputs: int,
+    directions: tuple[int, ...] = (),
+) -> Sequence[Value]:
+    """In opset 8, every operand had a batch axis in front."""
+    if lengths is not None:
+        raise Unsupported("sequences of different lengths are not supported")
+    own = len(inputs) - node.op.captures
+    carried, ways = _count_states(own, num_scan_inputs), _ways((), directions, num_scan_inputs)
+
+    def one_sample(g: Builder, *values: Value) -> Sequence[Value]:
+        return _scan(g, body, values, carried, ways, lambda g, *values: inline(g, body, values))
+
+    return _scan(g, body, inputs, 0, [(0, 0)] * own, one_sample)
+
+
+def _count_states(operands: int, scanned: int) -> int:
+    if not 0 < scanned <= operands:
+        raise ShapeError(f"it cannot scan {scanned} of its {operands} inputs")
+    return operands - scanned
+
+
+def _ways(axes: Sequence[int], directions: Sequence[int], count: int) -> list[tuple[int, int]]:
+    """For each tensor, its axis and whether that runs backwards."""
+    if {len(axes), len(directions)} - {0, count}:
+        raise ShapeError(f"it needs an axis and a direction for each of {count} tensors")
+    return list(zip(axes or [0] * count, directions or [0] * count))
+
+
+def _scan(
+    g: Builder,
+    body: Graph,
+    inputs: Sequence[Value],
+    carried: int,
+    ways: Sequence[tuple[int, int]],
+    function: Callable[..., Sequence[Value]],
+) -> Sequence[Value]:
+    def step(g: Builder, index: Value, condition: Value, *values: Value) -> list[Value]:
+        rows = (
+            g.Gather(x, g.Sub(-1, index) if backwards else index, axis=axis)
+            for x, (axis, backwards) in zip(values[carried:], ways)
+        )
+        return [condition, *function(g, *values[:carried], *rows, *values[carried + len(ways) :])]
+
+    trips = g.Squeeze(g.dim(inputs[carried], ways[0][0]), [0])
+    return _emit_loop(g, body, [trips, None, *inputs[:carried]], inputs[carried:], step)
+
+
+def _arranged(g: Builder, rows: Value, axis: int, backwards: int) -> Value:
+    return move_axis(g, g.Slice(rows, [-1], [-BEYOND_ANY_AXIS], [0], [-1]) if backwards else rows, 0, axis)

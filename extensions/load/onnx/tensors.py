@@ -9,11 +9,11 @@ import numpy as np
 
 from mo.graph.constants import Constant
 from mo.graph.dims import unknown
-from mo.graph.types import STRING, DType, TensorType
+from mo.graph.types import INT64, STRING, DType, TensorType
 from mo.utils.error import Error
 from mo.utils.files import map_file
 
-from ...formats.onnx import dtype_of, proto
+from ...formats.onnx import PACKED_BITS, bodies_of, dtype_of, nested_nodes, proto
 from ...formats.protobuf import MappedMessage
 
 PAYLOADS = frozenset(f"onnx.TensorProto.{field}" for field in ("raw_data", "float_data", "double_data"))
@@ -22,19 +22,31 @@ PAYLOADS = frozenset(f"onnx.TensorProto.{field}" for field in ("raw_data", "floa
 _TYPED_FIELDS = {"float32": "float_data", "float64": "double_data", "int64": "int64_data"}
 _TYPED_FIELDS |= {"uint32": "uint64_data", "uint64": "uint64_data"}
 _TYPED_FIELDS |= {"complex64": "float_data", "complex128": "double_data"}
-_PACKED_BITS = {"int4": 4, "uint4": 4, "float4_e2m1fn": 4, "int2": 2, "uint2": 2}
+# A sparse tensor is made dense, whatever the size of its file.
+MOST_SPARSE_ELEMENTS = 1 << 28
 
 
 def read_type(type: Any, *, is_input: bool = False) -> TensorType:
-    """Each dim that is not a positive number is a new unknown: exporters reuse one name for different sizes."""
+    """Each dim that is not a number is a new unknown: exporters reuse one name for different sizes."""
     tensor = type.tensor_type
     if not tensor.HasField("shape"):
         return TensorType(dtype_of(tensor.elem_type))
     dims = (
-        dim.dim_value if dim.dim_value > 0 else unknown(dim.dim_param or None, int(is_input))
+        dim.dim_value
+        if dim.HasField("dim_value") and dim.dim_value >= 0
+        else unknown(dim.dim_param or None, int(is_input))
         for dim in tensor.shape.dim
     )
     return TensorType(dtype_of(tensor.elem_type), dims)
+
+
+def _unpacked(packed: Constant, dtype: DType, shape: tuple[int, ...]) -> Constant:
+    def unpack(octets: Any) -> Any:
+        fields = octets[:, None] >> np.arange(0, 8, bits, dtype=np.uint8) & (1 << bits) - 1
+        return fields.reshape(-1)[: math.prod(shape)].view(dtype)
+
+    bits = PACKED_BITS[dtype.name]
+    return Constant.deferred(dtype, shape, unpack, packed)
 
 
 class TensorReader:
@@ -47,9 +59,8 @@ class TensorReader:
             dtype, shape = dtype_of(tensor.data_type), tuple(tensor.dims)
             if not tensor.data_type or min(shape, default=0) < 0:
                 raise Error("it has no valid type")
-            if dtype.name in _PACKED_BITS:
-                return self._unpack(tensor, dtype, shape, _PACKED_BITS[dtype.name])
-            return self._stored(tensor, dtype, shape)
+            stored = self._raw(tensor)
+            return _unpacked(stored, dtype, shape) if dtype.name in PACKED_BITS else stored
         except (Error, ValueError, OverflowError) as error:
             raise Error(f"Cannot read the tensor '{tensor.name}': {str(error).rstrip('.')}.") from error
 
@@ -59,8 +70,33 @@ class TensorReader:
             dense[np.unravel_index(indices, shape) if indices.ndim == 1 else tuple(indices.T)] = values
             return dense
 
-        shape, values = tuple(sparse.dims), self.read(sparse.values)
-        return Constant.deferred(values.dtype, shape, densify, values, self.read(sparse.indices))
+        shape, values, indices = tuple(sparse.dims), self.read(sparse.values), self.read(sparse.indices)
+        if min(shape, default=0) < 1 or math.prod(shape) > MOST_SPARSE_ELEMENTS:
+            raise Error(f"The sparse tensor '{sparse.values.name}' of shape {list(shape)} cannot be made dense.")
+        places, limits = indices.read(), math.prod(shape) if len(indices.shape) == 1 else shape
+        fits = indices.dtype == INT64 and indices.shape in ((values.size,), (values.size, len(shape)))
+        if not fits or np.any((places < 0) | (places >= limits)):
+            raise Error(f"The indices of the sparse tensor '{sparse.values.name}' do not fit its shape or its values.")
+        return Constant.deferred(values.dtype, shape, densify, values, indices)
+
+    def self_contained(self, node: Any) -> Any:
+        """A copy of a node's message that holds the numbers of all its tensors."""
+        whole = self.file.restored(node)
+        for each in nested_nodes([whole]):
+            in_attributes = (tensor for attribute in each.attribute for tensor in (attribute.t, *attribute.tensors))
+            for tensor in (*in_attributes, *(tensor for body in bodies_of(each) for tensor in body.initializer)):
+                if tensor.data_location == proto.TensorProto.EXTERNAL:
+                    tensor.raw_data = self._raw(tensor).read().tobytes()
+                    tensor.ClearField("data_location")
+                    tensor.ClearField("external_data")
+        return whole
+
+    def _raw(self, tensor: Any) -> Constant:
+        """The numbers as they are stored: bytes, for a type that is packed."""
+        dtype, shape = dtype_of(tensor.data_type), tuple(tensor.dims)
+        if bits := PACKED_BITS.get(dtype.name):
+            return self._stored(tensor, np.dtype(np.uint8), (-(-math.prod(shape) * bits // 8),))
+        return self._stored(tensor, dtype, shape)
 
     def _stored(self, tensor: Any, dtype: DType, shape: tuple[int, ...]) -> Constant:
         if dtype == STRING:
@@ -80,16 +116,6 @@ class TensorReader:
         if field == "int32_data":  # narrow floats are stored as their bits
             numbers = numbers.astype(f"u{dtype.itemsize}").view(dtype)
         return Constant.of(numbers.reshape(shape))
-
-    def _unpack(self, tensor: Any, dtype: DType, shape: tuple[int, ...], bits: int) -> Constant:
-        def unpack(packed: Any) -> Any:
-            fields = packed[:, None] >> np.arange(0, 8, bits, dtype=np.uint8) & (1 << bits) - 1
-            return fields.reshape(-1)[:count].view(dtype)
-
-        count = math.prod(shape)
-        return Constant.deferred(
-            dtype, shape, unpack, self._stored(tensor, np.dtype(np.uint8), (-(-count * bits // 8),))
-        )
 
     def _in_external_file(self, tensor: Any, dtype: DType, shape: tuple[int, ...]) -> Constant:
         entries = {entry.key: entry.value for entry in tensor.external_data}

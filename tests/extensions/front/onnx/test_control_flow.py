@@ -10,9 +10,9 @@ BRANCHES = {
     "inputs": ("p = Identity(x) q = Identity(z)", "p = Identity(z) q = Identity(x)"),
     "one value twice": ("p = Relu(x) q = Identity(p)", "p = Identity(z) q = Identity(z)"),
     "constants": ("p = Constant<value = float[1,2] {1, 2}>() q = Neg(p)", "p = Neg(z) q = Identity(x)"),
-    "only constants": ("p = Constant<value = float[1,1] {1}>() q = Neg(p)", "p = Constant<value = float[1,1] {3}>() q = Abs(p)"),
+    "only constants": ("p = Constant<value_float = 1.0>() q = Neg(p)", "p = Constant<value_float = 3.0>() q = Abs(p)"),
     "other sizes": ("p = Concat<axis = 0>(x, z) q = Transpose(x)", "p = Neg(x) q = Concat<axis = 1>(x, z)"),
-}  # fmt: skip
+}
 
 
 def branching(then, otherwise, dims="2,2"):

@@ -1,0 +1,40 @@
+"""Writes standard ONNX."""
+
+from pathlib import Path
+
+from mo.back.writer import Writer
+from mo.graph.graph import Graph
+from mo.options.flag import Flag
+from mo.runner import Runner
+from mo.utils.error import Unsupported
+from mo.utils.files import Staging
+
+OLDEST_OPSET = 13
+
+
+def _opset(value: int | str) -> int:
+    from ...formats.onnx_schemas import NEWEST_OPSET
+
+    if not str(value).isdecimal() or not OLDEST_OPSET <= int(value) <= NEWEST_OPSET:
+        raise ValueError(f"expected a number from {OLDEST_OPSET} to {NEWEST_OPSET}")
+    return int(value)
+
+
+class OnnxWriter(Writer):
+    format = "onnx"
+    title = "ONNX"
+    suffix = ".onnx"
+    flags = (Flag("opset", "the opset to write (default: an ONNX source's own, else 17)", _opset, None, "N"),)
+
+    def write(self, graph: Graph, path: Path, staging: Staging) -> None:
+        from .model import write_onnx
+
+        write_onnx(graph, path, staging)
+
+    def runner(self, graph: Graph, path: Path) -> Runner:
+        from ...formats.onnx_runtime import onnx_runner
+        from .opsets import NEWEST_THAT_RUNS, opset_of
+
+        if opset_of(graph.context) > NEWEST_THAT_RUNS:
+            raise Unsupported(f"ONNX Runtime loads no opset above {NEWEST_THAT_RUNS}")
+        return onnx_runner(str(path), path.parent)

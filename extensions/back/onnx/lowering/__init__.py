@@ -1,0 +1,1 @@
+"""Rules that respell ops in a form which the chosen opset has, and ONNX Runtime runs."""

@@ -1,0 +1,35 @@
+"""ONNX's Sum, Min and Max take any number of operands, where the op set's take two."""
+
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from mo.graph.builder import Builder
+from mo.graph.constants import Array
+from mo.graph.operation import Operation, Value
+from mo.graph.rules import rule
+from mo.graph.types import is_float
+from mo.opset.arithmetic import Add, Max, Min
+from mo.opset.bases import Elementwise
+
+_FUNCTIONS: dict[str, np.ufunc] = {"Sum": np.add, "Min": np.minimum, "Max": np.maximum}
+_MOST_OPERANDS = 64  # each step of a merge copies them all
+
+
+class Chain(Elementwise):
+    op_type: str
+    standard = False
+
+    def evaluate(self, *operands: Array) -> Any:
+        return reduce(_FUNCTIONS[self.op_type], operands)
+
+
+@rule(Add, Min, Max)
+def merge_chain(g: Builder, node: Operation) -> Value | None:
+    first, last = node.operands
+    inner, chain = first.producer, Chain(op_type="Sum" if isinstance(node.op, Add) else node.kind)
+    # Only what was one node in the source: runtimes look for Add in their fusions.
+    if inner.op not in (node.op, chain) or len(first.uses) > 1 or len(inner.inputs) >= _MOST_OPERANDS:
+        return None
+    return g.apply(chain, *inner.inputs, last) if is_float(first.dtype) and inner.origins == node.origins else None

@@ -1,0 +1,35 @@
+"""Which opset a conversion writes."""
+
+from typing import Any
+
+from mo.context import Context
+
+from ...formats.onnx import STANDARD_DOMAIN, opsets_of, proto
+from ...formats.onnx_schemas import NEWEST_OPSET
+from . import OLDEST_OPSET
+
+_USUAL_OPSET = 17
+NEWEST_THAT_RUNS = 28  # on ONNX Runtime
+# The first opset of each version of the file format. Runtimes reject a version that is newer than they are.
+_IR_VERSIONS = {13: 7, 15: 8, 19: 9, 21: 10, 23: 11, 24: 12, 25: 13, 28: 14}
+_NO_SOURCE = proto.ModelProto()
+
+
+def source_model(context: Context) -> Any:
+    """The message of an ONNX source. For any other it is empty."""
+    return context.metadata.get("onnx", _NO_SOURCE)
+
+
+def source_opset(context: Context) -> int:
+    return opsets_of(source_model(context)).get(STANDARD_DOMAIN, 1)
+
+
+def opset_of(context: Context) -> int:
+    if context.options.opset is not None:
+        return int(context.options.opset)
+    own = source_opset(context)
+    return min(own, NEWEST_THAT_RUNS, NEWEST_OPSET) if own >= OLDEST_OPSET else _USUAL_OPSET
+
+
+def ir_version_for(opset: int) -> int:
+    return max(version for first, version in _IR_VERSIONS.items() if first <= opset)

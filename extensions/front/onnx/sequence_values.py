@@ -1,0 +1,150 @@
+"""Sequences and optionals, held as tensors while a model is translated."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+from mo.front.dialect import Virtual
+from mo.graph.builder import Builder
+from mo.graph.operation import Value
+from mo.graph.types import DType, normal_axis
+from mo.opset.assembly import MOST_OUTPUTS
+from mo.utils.error import NotKnown, ShapeError, Unsupported
+
+
+class Composite(Virtual):
+    """Made of `parts`, which can be handed to a body one by one."""
+
+    def __init__(self, *parts: Any) -> None:
+        self.parts = parts
+
+    def map(self, change: Callable[[Value], Value]) -> Self:
+        return type(self)(*(map_tensors(part, change) for part in self.parts))
+
+    def tensor(self, g: Builder) -> Value:
+        raise Unsupported("a sequence or an optional is supported only until it is joined or indexed again")
+
+
+def map_tensors(item: Any, change: Callable[[Value], Value]) -> Any:
+    return change(item) if isinstance(item, Value) else item.map(change) if isinstance(item, Composite) else item
+
+
+class Maybe(Composite):
+    """An optional: its content, or nothing."""
+
+
+class TensorSequence(Composite):
+    def items(self, g: Builder) -> list[Value]:
+        if not (length := self.length(g)).is_constant:
+            raise NotKnown("the length of its sequence is not known")
+        if length.ints[0] > MOST_OUTPUTS:
+            raise Unsupported(f"its sequence has more than {MOST_OUTPUTS} tensors")
+        return [self.at(g, g.const(index)) for index in range(length.ints[0])]
+
+    def length(self, g: Builder) -> Value:
+        raise NotImplementedError
+
+    def at(self, g: Builder, position: Value) -> Value:
+        raise NotImplementedError
+
+    def stacked(self, g: Builder, axis: int) -> Value:
+        return g.Concat(*(g.Unsqueeze(item, [axis]) for item in self._some(g)), axis=axis)
+
+    def joined(self, g: Builder, axis: int) -> Value:
+        return g.Concat(*self._some(g), axis=axis)
+
+    def _some(self, g: Builder) -> list[Value]:
+        if not (items := self.items(g)):
+            raise ShapeError("its sequence is empty")
+        return items
+
+
+class Listed(TensorSequence):
+    """A known number of tensors. The parts are their element type, then the tensors."""
+
+    @classmethod
+    def of(cls, items: Sequence[Value], dtype: DType | None = None) -> Listed:
+        return cls(items[0].dtype if items else dtype, *items)
+
+    def items(self, g: Builder) -> list[Value]:
+        return list(self.parts[1:])
+
+    def length(self, g: Builder) -> Value:
+        return g.const(len(self.items(g)))
+
+    def at(self, g: Builder, position: Value) -> Value:
+        items = self._some(g)
+        if position.is_constant:
+            return items[index_within(len(items), position)]
+        differing = {
+            axis for item in items for axis in range(item.rank) if item.shape[axis:][:1] != items[0].shape[axis:][:1]
+        }
+        if len({item.rank for item in items}) > 1 or len(differing) > 1:
+            raise Unsupported("it picks at run time among tensors that may differ on several axes")
+        if not differing:
+            return g.Gather(self.stacked(g, 0), position)
+        [axis] = differing
+        return Sliced(self.joined(g, axis), axis, g.vector(*(g.dim(item, axis) for item in items))).at(g, position)
+
+
+class Stacked(TensorSequence):
+    """Tensors of one shape. The parts are a tensor, and the axis of it that counts them."""
+
+    def length(self, g: Builder) -> Value:
+        return g.Squeeze(g.dim(*self.parts), [0])
+
+    def at(self, g: Builder, position: Value) -> Value:
+        whole, axis = self.parts
+        return g.Gather(whole, position, axis=axis)
+
+    def stacked(self, g: Builder, axis: int) -> Value:
+        return move_axis(g, *self.parts, axis)
+
+    def joined(self, g: Builder, axis: int) -> Value:
+        axis = normal_axis(axis, self.parts[0].rank - 1)
+        rows = self.stacked(g, axis)
+        return g.Reshape(rows, g.vector(g.Shape(rows, end=axis), -1, g.Shape(rows, start=axis + 2)))
+
+
+class Sliced(TensorSequence):
+    """Consecutive slices. The parts are a tensor, its axis that is cut, and the vector of the slices' sizes."""
+
+    def length(self, g: Builder) -> Value:
+        return g.Squeeze(g.dim(self.parts[2], 0), [0])
+
+    def at(self, g: Builder, position: Value) -> Value:
+        whole, axis, sizes = self.parts
+        place = g.vector(position)
+        end = g.Gather(g.CumSum(sizes, 0), place)
+        return g.Slice(whole, g.Sub(end, g.Gather(sizes, place)), end, [axis])
+
+    def joined(self, g: Builder, axis: int) -> Value:
+        whole: Value = self.parts[0]
+        is_own = normal_axis(axis, whole.rank) == normal_axis(self.parts[1], whole.rank)
+        return whole if is_own else super().joined(g, axis)
+
+    def stacked(self, g: Builder, axis: int) -> Value:
+        whole, cut, sizes = self.parts
+        cut = normal_axis(cut, whole.rank)
+        shape = g.vector(g.Shape(whole, end=cut), g.dim(sizes, 0), -1, g.Shape(whole, start=cut + 1))
+        return move_axis(g, g.Reshape(whole, shape, allowzero=1), cut, axis)
+
+
+class Growing(Composite):
+    """A sequence within the loop that carries it. The parts are its `Growth`, then what this step has appended."""
+
+
+def index_within(count: int, position: Value, *, past_end: bool = False) -> int:
+    [index] = position.ints
+    if not -count <= index < count + past_end:
+        raise ShapeError(f"position {index} is out of range for a sequence of {count}")
+    return index + count if index < 0 else index
+
+
+def move_axis(g: Builder, x: Value, source: int, destination: int) -> Value:
+    if source == destination:
+        return x
+    order = list(range(x.rank))
+    order.insert(normal_axis(destination, x.rank), order.pop(normal_axis(source, x.rank)))
+    return x if order == sorted(order) else g.Transpose(x, perm=order)
