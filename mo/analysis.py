@@ -1,26 +1,47 @@
 """Runs the analyzers and merges what they say into one report."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from mo.context import Context
-from mo.front.phase import to_typed
+from mo.graph.graph import Graph
 from mo.pipeline import load
 from mo.schedule import is_enabled
-from mo.utils.error import describe
+from mo.survey import Survey
+from mo.utils.model_analysis import AnalyzeAction, Findings
+
+# A report has these keys, in this order, whichever analyzers fail or are turned off.
+_KEYS = ("framework", "inputs", "outputs", "ops", "unsupported", "cost", "messages", "failed_analyzers")
 
 
 def analyze(context: Context) -> dict[str, Any]:
-    source = load(context)
-    typed = to_typed(source.copy(), lenient=True)
-    report: dict[str, Any] = {"framework": context.framework}
-    messages, failed = [], {}
-    for analyzer in context.registry.analyzers:
-        graph = typed if analyzer.needs_shapes else source
-        try:
-            if is_enabled(analyzer, context) and all(condition(graph) for condition in analyzer.graph_condition):
-                results, message = analyzer().analyze(graph)
-                report |= results or {}
-                messages += [message] if message else []
-        except Exception as error:
-            failed[analyzer.__name__] = describe(error)
-    return report | {"messages": messages, "failed_analyzers": failed}
+    """The report of docs/analysis.md. Only a model that cannot be read, or a broken plugin, is an error."""
+    findings = _consult(context.registry.analyzers, load(context))
+    ours = {"framework": context.framework, "messages": findings.messages, "failed_analyzers": findings.failed}
+    return dict.fromkeys((*_KEYS, "suggested_command")) | findings.results | ours
+
+
+def explain_failure(context: Context) -> list[str]:
+    """The analyzers' messages about a model that was read, but not converted."""
+    analyzers = (analyzer for analyzer in context.registry.analyzers if analyzer.explains_failure)
+    return _consult(analyzers, load(context)).messages
+
+
+def _consult(analyzers: Iterable[type[AnalyzeAction]], loaded: Graph) -> Findings:
+    context = loaded.context
+    # A fault in the plugins is no fact about the model, so it must not be met first within the survey.
+    context.registry.every_pass(context.framework, context.options.output_format)
+    survey, findings = Survey.of(loaded), Findings()
+
+    def ends_well(analyzer: type[AnalyzeAction]) -> bool:
+        graph = survey.typed if analyzer.needs_shapes else loaded
+        if graph is None:
+            findings.failed[analyzer.__name__] = "It needs shapes, but the model cannot be translated."
+        return graph is not None and findings.consult(analyzer, graph)
+
+    for analyzer in analyzers:
+        if is_enabled(analyzer, context) and not ends_well(analyzer):
+            built_in = context.registry.built_in_analyzers.get(analyzer.__name__, analyzer)
+            if built_in is not analyzer:
+                ends_well(built_in)
+    return findings

@@ -1,18 +1,11 @@
-"""Imports folders of extensions, and collects what their modules define."""
+"""Imports packages of extensions, and collects what their modules define."""
 
 import importlib
 import importlib.util
-import itertools
 import pkgutil
 import sys
 from collections.abc import Iterator
-from importlib.machinery import ModuleSpec
-from pathlib import Path
 from types import ModuleType
-
-from mo.utils.error import Error, describe
-
-_mounts = itertools.count()
 
 
 def defined_in(module: ModuleType) -> list[object]:
@@ -56,31 +49,10 @@ def modules_under(package: ModuleType) -> Iterator[ModuleType]:
         yield from modules_under(importlib.import_module(f"{package.__name__}.{info.name}"))
 
 
-class PluginFolder:
-    """A user's folder, mounted under a package name of its own so that it shadows nothing and is read afresh."""
+def is_built_in(item: object) -> bool:
+    return item.__module__.partition(".")[0] == "mo"
 
-    def __init__(self, path: Path) -> None:
-        if not path.is_dir():
-            raise Error(f"The extensions folder {path} does not exist.")
-        self.path = path.resolve()
-        self.package = f"_mo_plugin_{next(_mounts)}"
-        spec = ModuleSpec(self.package, None, is_package=True)
-        spec.submodule_search_locations = [str(self.path)]
-        sys.modules[self.package] = importlib.util.module_from_spec(spec)
 
-    def definitions(self, *scopes: str) -> list[object]:
-        """What the folder defines, leaving out each `front/<source>` and `back/<target>` that is not a given scope."""
-        return [item for file in self._files(scopes) for item in defined_in(self._import(file))]
-
-    def _files(self, scopes: tuple[str, ...]) -> Iterator[Path]:
-        for file in sorted(file.relative_to(self.path) for file in self.path.rglob("*.py")):
-            scoped = file.parts[0] in ("front", "back") and len(file.parts) > 2
-            if not scoped or "/".join(file.parts[:2]) in scopes:
-                yield file
-
-    def _import(self, file: Path) -> ModuleType:
-        parts = [part for part in file.with_suffix("").parts if part != "__init__"]
-        try:
-            return importlib.import_module(".".join([self.package, *parts]))
-        except Exception as error:
-            raise Error(f"The plugin {self.path / file} cannot be imported: {describe(error)}") from error
+def origin_of(item: object) -> str:
+    """Where a class or function comes from, as a user would look for it."""
+    return "built-in" if is_built_in(item) else getattr(sys.modules.get(item.__module__), "__file__", item.__module__)

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from mo.back.table import Entry
 from mo.back.writer import Writer
-from mo.discovery import BuiltInFolder, PluginFolder
-from mo.front.dialect import Translator
+from mo.discovery import BuiltInFolder
+from mo.front.dialect import ANY_OP, Translator
 from mo.front.loader import Loader
+from mo.graph.attributes import Vocabulary
 from mo.graph.op import Op
-from mo.replacer import Replacer
-from mo.schedule import in_order
-from mo.utils.error import Error
+from mo.plugin_sources import SUBFOLDERS, PluginFolder, contents, installed_plugins
+from mo.replacer import Replacer, Step
+from mo.schedule import answers_to, in_order
+from mo.utils.error import Error, UsageError
 from mo.utils.model_analysis import AnalyzeAction
 from mo.utils.text import did_you_mean
 
@@ -24,15 +27,28 @@ T = TypeVar("T")
 
 _OP_SET = BuiltInFolder("mo.opset")
 _BUILT_IN = BuiltInFolder("mo.extensions")
+_LEGACY = BuiltInFolder("mo.legacy")
 
 
 class Registry:
     def __init__(self, extensions: Sequence[object] = ()) -> None:
-        """Each extension is a folder, or a class or translator given directly."""
+        """Each extension is a folder, or a module, class or translator given directly."""
+        self._installed = installed_plugins()
         self._folders = [PluginFolder(Path(item)) for item in extensions if isinstance(item, str | Path)]
-        self._loose = [item for item in extensions if not isinstance(item, str | Path)]
+        self._loose = [_checked(item) for item in extensions if not isinstance(item, str | Path)]
+        self._vocabularies: dict[str, Vocabulary] = {}
         self._translators: dict[str, dict[tuple[str, str], list[Translator]]] = {}
         self._tables: dict[str, dict[str, Entry]] = {}
+        for folder in self._folders:
+            if not any(_is_plugin(item) for scope in ("", *folder.scopes) for item in folder.definitions(scope)):
+                raise Error(
+                    f"The folder {folder.path} registers no plugin. Define a subclass of AnalyzeAction, a pass, an op "
+                    f"or a translator in a module there, or in its subfolders {', '.join(SUBFOLDERS)}."
+                )
+
+    @property
+    def has_plugins(self) -> bool:
+        return bool(self._installed or self._folders or self._loose)
 
     @cached_property
     def ops(self) -> dict[str, type[Op]]:
@@ -55,21 +71,70 @@ class Registry:
         return {writer.format: writer for writer in classes}
 
     @cached_property
+    def built_in_analyzers(self) -> dict[str, type[AnalyzeAction]]:
+        return {analyzer.__name__: analyzer for analyzer in _listed_in("analysis")}
+
+    @cached_property
     def analyzers(self) -> list[type[AnalyzeAction]]:
-        return in_order(_listed_in("analysis"), _subclasses(AnalyzeAction, self._plugged_in()))
+        classes = _subclasses(AnalyzeAction, self._plugged_in())
+        plugins = [analyzer for analyzer in classes if analyzer.analyze is not AnalyzeAction.analyze]
+        return in_order(list(self.built_in_analyzers.values()), plugins, plugins_first=False)
 
     def passes(self, phase: str, scope: str = "") -> list[type[Replacer]]:
         """A phase's passes in running order. The scope is the source of the front phase, or the target of the back."""
         folders = [phase] if phase == "middle" or not scope else [phase, f"{phase}/{scope}"]
-        plugins = [step for step in _subclasses(Replacer, self._plugged_in(*folders)) if step.phase == phase]
+        plugins = [step for step in self.plugins(Replacer, *folders) if getattr(step, "phase", None) == phase]
         return in_order([step for folder in folders for step in _listed_in(folder)], plugins)
+
+    def every_pass(self, framework: str, target: str) -> list[type[Replacer]]:
+        return [*self.passes("front", framework), *self.passes("middle"), *self.passes("back", target)]
+
+    def check_pass_names(self, names: Iterable[str]) -> None:
+        """A name may be that of any analyzer or pass, also one of another source or target."""
+        for name in names:
+            known: list[type[Step]] = []
+            for steps in self._steps_by_phase():
+                if any(answers_to(step, name) for step in steps):
+                    break
+                known += steps
+            else:
+                near = did_you_mean(name, (step.__name__ for step in known))
+                raise UsageError(f"There is no pass named '{name}'.{near} --list_passes prints them all.")
+
+    def extraction(self, framework: str) -> list[type[Replacer]]:
+        """The pass that applies old plugins' extractors, where there are old plugins."""
+        return _subclasses(Replacer, self._for_old_plugins("extraction", f"front/{framework}"))
+
+    def old_ops(self, framework: str) -> list[object]:
+        """The definitions among which old plugins look up an op class: ours, and then their own."""
+        return [*_LEGACY.definitions("ops"), *self._plugged_in(f"front/{framework}")]
+
+    def plugins(self, base: type[T], *scopes: str) -> list[type[T]]:
+        return _subclasses(base, self._plugged_in(*scopes))
+
+    def vocabulary(self, family: str) -> Vocabulary:
+        """The old names of a source format's ops, or with "opset" of the op set's."""
+        if family not in self._vocabularies:
+            self._vocabularies[family] = getattr(_BUILT_IN.module(f"legacy/{family}"), "VOCABULARY", Vocabulary())
+        return self._vocabularies[family]
+
+    def source_ops(self, framework: str) -> dict[str, list[str]]:
+        """By dialect, the op types that can be read. A fallback translator stands for the op set's standard ops."""
+        standard = [name for name, op in self.ops.items() if op.standard]
+        kinds: dict[str, set[str]] = defaultdict(set)
+        for (dialect, kind), translators in self.translators(framework).items():
+            if not translators[0].function.__module__.startswith(_LEGACY.package):
+                kinds[dialect].update(standard if kind == ANY_OP else [kind])
+        dialects = sorted(kinds, key=lambda dialect: (dialect != framework, dialect))
+        return {dialect: sorted(kinds[dialect], key=lambda kind: (kind.lower(), kind)) for dialect in dialects}
 
     def translators(self, framework: str) -> dict[tuple[str, str], list[Translator]]:
         """By dialect and op type, the translator that takes precedence first."""
         if framework not in self._translators:
             folder = f"front/{framework}"
             table: dict[tuple[str, str], list[Translator]] = defaultdict(list)
-            for function in [*(_BUILT_IN.definitions(folder) if framework else ()), *self._plugged_in(folder)]:
+            built_in = _BUILT_IN.definitions(folder) if framework else []
+            for function in [*built_in, *self._for_old_plugins("translators", folder), *self._plugged_in(folder)]:
                 for translator in getattr(function, "translators", ()):
                     table[translator.dialect.name, translator.op_type].insert(0, translator)
             self._translators[framework] = dict(table)
@@ -84,7 +149,30 @@ class Registry:
         return self._tables[target]
 
     def _plugged_in(self, *scopes: str) -> list[object]:
-        return [*(item for folder in self._folders for item in folder.definitions(*scopes)), *self._loose]
+        in_folders = (item for folder in self._folders for item in folder.definitions(*scopes))
+        return [*self._installed, *in_folders, *(item for loose in self._loose for item in loose)]
+
+    def _for_old_plugins(self, module: str, scope: str) -> list[object]:
+        """What one of the legacy modules defines. They stay unloaded until some plugin has imported one."""
+        return _LEGACY.definitions(module) if self._plugged_in(scope) and _LEGACY.package in sys.modules else []
+
+    def _steps_by_phase(self) -> Iterator[Sequence[type[Step]]]:
+        yield self.passes("middle")
+        yield from (self.passes("front", framework) for framework in self.loaders)
+        yield from (self.passes("back", target) for target in self.writers)
+        yield self.analyzers
+
+
+def _is_plugin(item: object) -> bool:
+    if isinstance(item, type):
+        return issubclass(item, Step | Op | Loader | Writer) or hasattr(item, "update_node_stat")
+    return hasattr(item, "translators") or hasattr(item, "entries")
+
+
+def _checked(item: object) -> list[object]:
+    if not any(map(_is_plugin, found := contents(item))):
+        raise UsageError(f"{item!r} is no plugin. Pass a folder, a module, a class (not an instance) or a translator.")
+    return found
 
 
 def _subclasses(base: type[T], items: Iterable[object]) -> list[type[T]]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
-from typing import ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar
 
 from mo.graph.graph import Graph
 from mo.graph.rewrite import rewrite
 from mo.graph.rules import Rule
+from mo.graph.subgraphs import Match, matches
 
 
 class Step:
@@ -31,8 +32,19 @@ class Step:
         return inspect.cleandoc(cls.__doc__ or "").partition("\n")[0]
 
 
+class Start(Step):
+    """Stands for the beginning of a phase in `run_after` and `run_before`."""
+
+
+class Finish(Step):
+    """Stands for the end of a phase. In the back phase, what the target requires still follows."""
+
+
 class Replacer(Step):
-    """A pass. Give it `rules`, or override `find_and_replace_pattern`. Either way it also runs on every body."""
+    """A pass, which also runs on every body.
+
+    Give it `rules`, or `pattern` and `replace_pattern`, or override `find_and_replace_pattern`.
+    """
 
     phase: ClassVar[str]
     rules: ClassVar[Sequence[Rule]] = ()
@@ -40,6 +52,20 @@ class Replacer(Step):
     run_not_recursively: ClassVar[bool] = False
     # Translation or the target relies on it, so a user cannot turn it off.
     required: ClassVar[bool] = False
+    # After the pass, folds constants or infers types again. Edits through `Node` and `Port` bring both by themselves.
+    force_clean_up: ClassVar[bool] = False
+    force_shape_inference: ClassVar[bool] = False
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
-        rewrite(graph, self.rules)
+        if self.rules:
+            rewrite(graph, self.rules)
+        elif pattern := self.pattern():
+            for match in matches(graph, pattern):
+                self.replace_pattern(graph, match)
+
+    def pattern(self) -> Mapping[str, Any] | None:
+        """An old-style pattern: `dict(nodes=[(alias, attributes)], edges=[(from, to)])`."""
+        return None
+
+    def replace_pattern(self, graph: Graph, match: Match) -> None:
+        raise NotImplementedError("a pass with pattern() needs replace_pattern()")

@@ -1,5 +1,17 @@
 """The built-in analyzers, in running order."""
 
-from .overview import InputsAnalysis, OpsAnalysis, OutputsAnalysis
+from .advice import BlockersAnalysis, CommandAnalysis, TrainingPhaseAnalysis
+from .cost import CostAnalysis
+from .inputs import InputsAnalysis
+from .overview import IntermediatesNodesAnalysis, OpsAnalysis, OutputsAnalysis
 
-ORDER = [InputsAnalysis, OutputsAnalysis, OpsAnalysis]
+ORDER = [
+    InputsAnalysis,
+    OutputsAnalysis,
+    OpsAnalysis,
+    IntermediatesNodesAnalysis,
+    BlockersAnalysis,
+    TrainingPhaseAnalysis,
+    CommandAnalysis,
+    CostAnalysis,
+]

@@ -1,40 +1,39 @@
-"""What goes into a model, what comes out, and which ops lie between."""
+"""What comes out of a model, and what lies within."""
 
 from typing import Any
 
 from mo.graph.graph import Graph
-from mo.graph.structure import Opaque
+from mo.graph.types import TensorType
+from mo.survey import Survey
 from mo.utils.model_analysis import AnalyzeAction
 
-
-class InputsAnalysis(AnalyzeAction):
-    """Lists the inputs with their shapes and types."""
-
-    needs_shapes = True
-
-    def analyze(self, graph: Graph) -> tuple[dict[str, Any], None]:
-        inputs = {x.producer.id: {"shape": x.type.listed_shape, "data_type": x.type.dtype_name} for x in graph.inputs}
-        return {"inputs": inputs}, None
+from .inputs import described
 
 
 class OutputsAnalysis(AnalyzeAction):
     """Lists the outputs with their inferred shapes and types."""
 
-    needs_shapes = True
-
-    def analyze(self, graph: Graph) -> tuple[dict[str, Any], None]:
-        outputs = zip(graph.output_names, (value.type for value in graph.outputs))
-        return {"outputs": {name: {"shape": y.listed_shape, "data_type": y.dtype_name} for name, y in outputs}}, None
+    def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
+        survey = Survey.of(graph)
+        results = (survey.typed or survey.settled).results
+        return {"outputs": {node.op.name: described(y.type) for node in results for y in node.operands}}, None
 
 
 class OpsAnalysis(AnalyzeAction):
-    """Counts the ops, and names the nodes that cannot be translated."""
+    """Counts the source's ops by type."""
 
-    needs_shapes = True
+    def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
+        return {"ops": graph.context.source_ops}, None
 
-    def analyze(self, graph: Graph) -> tuple[dict[str, Any], None]:
-        unsupported: dict[str, list[str]] = {}
-        for node in graph.walk():
-            if isinstance(node.op, Opaque) and not node.op.collateral:
-                unsupported.setdefault(node.kind, []).append(node.origin)
-        return {"ops": graph.context.source_ops, "unsupported": unsupported}, None
+
+class IntermediatesNodesAnalysis(AnalyzeAction):
+    """Lists every node with the shape and type of its first output."""
+
+    enabled = False
+    id = "ANALYSIS_JSON_PRINT"
+
+    def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
+        types = Survey.of(graph).types
+        firsts = {id: node.output for id, node in graph.operations.items() if node.outputs}
+        found: dict[str, TensorType] = {id: types.get(value.name, value.type) for id, value in firsts.items()}
+        return {"intermediate": {id: described(type) | {"value": None} for id, type in found.items()}}, None

@@ -3,6 +3,7 @@
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
 from typing import Any
 
 from mo import pipeline
@@ -11,6 +12,7 @@ from mo.cli.conversion import convert
 from mo.cli.diagnostics import diagnose
 from mo.context import Context
 from mo.options.options import parse
+from mo.schedule import listed_in
 from mo.utils.error import Error, UsageError, describe
 
 
@@ -39,13 +41,43 @@ def _run(argv: Sequence[str]) -> int:
     if commands["json"] and not commands["analyze"]:
         raise UsageError("--json goes with --analyze.")
     context = pipeline.new_context(given, registry)
-    return _analyze(context, commands) if commands["analyze"] else convert(context, commands)
+    if commands["list_passes"] or commands["list_ops"] is not None:
+        from mo.cli.listings import list_ops, list_passes
+
+        print(list_passes(context) if commands["list_passes"] else list_ops(context, commands["list_ops"]))
+        return 0
+    if commands["analyze"] or "ANALYSIS_JSON_PRINT" in listed_in("MO_ENABLED_TRANSFORMS"):
+        return _analyze(context, commands)
+    try:
+        return convert(context, commands)
+    except Error as error:
+        if context.source_ops and not isinstance(error, UsageError) and not isinstance(error.__cause__, OSError):
+            _explain_failure(pipeline.new_context(given, registry))
+        raise
 
 
 def _analyze(context: Context, commands: dict[str, Any]) -> int:
     from mo.analysis import analyze
     from mo.cli.analysis import as_json, as_text
 
-    report = analyze(context)
-    print(as_json(report) if commands["json"] else as_text(report))
+    with redirect_stdout(sys.stderr):  # what plugins print must not break the JSON
+        report = analyze(context)
+    for warning in context.journal.warnings:
+        diagnose("warning", warning)
+    if commands["report"]:
+        from mo.report.page import write_analysis_report
+
+        write_analysis_report(commands["report"], context, report)
+    if commands["analyze"]:
+        print(as_json(report) if commands["json"] else as_text(report))
+    else:
+        print(as_json({key: value for key, value in report.items() if key != "messages"}, indent=None))
     return 0
+
+
+def _explain_failure(context: Context) -> None:
+    from mo.analysis import explain_failure
+
+    with suppress(Error):  # the conversion's own error follows
+        for message in explain_failure(context):
+            diagnose("analysis", message)

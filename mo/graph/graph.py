@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import networkx as nx
 
+from mo.graph.connection import Connection
 from mo.graph.constants import Constant
+from mo.graph.node import Node, is_shown, rename_node, rename_nodes
 from mo.graph.op import Op
 from mo.graph.operation import Lineage, Operation, Value
+from mo.graph.port import Port
 from mo.graph.structure import Const, Parameter, Result
 from mo.graph.types import TensorType
 from mo.utils.error import Error
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
     _MultiDiGraph = nx.MultiDiGraph[str]
 else:
     _MultiDiGraph = nx.MultiDiGraph
+
+__all__ = ["Connection", "Graph", "Node", "Port", "rename_node", "rename_nodes"]
 
 
 class Graph(_MultiDiGraph):
@@ -38,6 +43,9 @@ class Graph(_MultiDiGraph):
         self.parameters: list[Operation[Parameter]] = []
         self.results: list[Operation[Result]] = []
         self.revision = 0
+        # The phase of the pass that is running, and what it has set through `Node` and `Port` so far.
+        self.stage: str | None = None
+        self.edits: dict[Operation | Value, dict[str, Any]] = {}
         self._order: tuple[int, list[Operation]] = (0, [])
         self._suffixes: Counter[str] = Counter()
 
@@ -55,6 +63,11 @@ class Graph(_MultiDiGraph):
 
     def holds(self, operation: Operation) -> bool:
         return self.operations.get(operation.id) is operation
+
+    def get_op_nodes(self, **attributes: Any) -> list[Node]:
+        """Views of the operations that have these attributes."""
+        nodes = (Node(self, id) for id, operation in self.operations.items() if is_shown(self, operation))
+        return [node for node in nodes if node.fits(attributes)]
 
     def unique_id(self, prefix: str = "") -> str:
         candidate = prefix
@@ -138,11 +151,12 @@ class Graph(_MultiDiGraph):
             old.names = []
 
     def rename(self, operation: Operation, name: str) -> None:
+        marks = self.nodes[operation.id]
         super().remove_node(operation.id)
         del self.operations[operation.id]
         operation.id = self.unique_id(name)
         self.operations[operation.id] = operation
-        super().add_node(operation.id)
+        super().add_node(operation.id, **marks)
         for source, target, port in _edges_at(operation):
             super().add_edge(source, target, port)
 
@@ -240,19 +254,30 @@ class Graph(_MultiDiGraph):
             self._refuse()
         twin = Graph(context or self.context)
         twin.graph.update(self.graph)
-        for id, old in self.operations.items():
+        twin._add_copies(self, context)
+        return twin
+
+    def become(self, other: Graph) -> None:
+        """Takes the nodes of another graph in place of its own. What plugins noted on a node stays with its id."""
+        marks = dict(self.nodes.data())
+        super().remove_nodes_from(marks)
+        self.operations = {}
+        self._add_copies(other, None)
+        nx.set_node_attributes(self, marks)
+
+    def _add_copies(self, other: Graph, context: Context | None) -> None:
+        for id, old in other.operations.items():
             op = old.op.with_bodies(lambda body: body.copy(context=context))
-            new = twin.add(id, op, (), [value.type for value in old.outputs], old.lineage)
-            twin.nodes[id].update(self.nodes[id])
+            new = self.add(id, op, (), [value.type for value in old.outputs], old.lineage)
+            self.nodes[id].update(other.nodes[id])
             for new_value, old_value in zip(new.outputs, old.outputs):
                 new_value.names = list(old_value.names)
-        for id, old in self.operations.items():
+        for id, old in other.operations.items():
             for port, value in enumerate(old.inputs):
-                source = value and twin.operations[value.producer.id].outputs[value.index]
-                twin.set_input(twin.operations[id], port, source)
-        twin.parameters = [twin.operations[parameter.id] for parameter in self.parameters]
-        twin.results = [twin.operations[result.id] for result in self.results]
-        return twin
+                source = value and self.operations[value.producer.id].outputs[value.index]
+                self.set_input(self.operations[id], port, source)
+        self.parameters = [self.operations[parameter.id] for parameter in other.parameters]
+        self.results = [self.operations[result.id] for result in other.results]
 
     def check(self) -> None:
         """Raises if the operations, their uses and the NetworkX view disagree, here or in a body."""

@@ -1,0 +1,129 @@
+"""Counts parameters, multiply-accumulates and floating-point operations. docs/analysis.md has the convention."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from mo.front.translation import translate
+from mo.graph.dims import lowest
+from mo.graph.graph import Graph
+from mo.graph.operation import Operation
+from mo.graph.structure import Const, Opaque, Parameter, Result
+from mo.opset.control_flow import If, Loop
+from mo.survey import Survey
+from mo.utils.error import Error
+from mo.utils.model_analysis import AnalyzeAction
+from mo.utils.text import listing
+
+from .parameters import count_parameters
+
+
+class _Count(NamedTuple):
+    macs: int
+    flops: int
+
+
+class CostAnalysis(AnalyzeAction):
+    """Counts parameters, MACs and FLOPs, in total and for each of the source's layers."""
+
+    needs_shapes = True
+    explains_failure = False
+
+    def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
+        source = Survey.of(graph).cleaned or graph
+        dynamic = [value.producer.id for value in graph.inputs if not value.type.is_static]
+        sized = _with_least_sizes(source, graph) if dynamic else graph
+        layers = _layers(source, sized or graph, counting=sized is not None)
+        counted = [layer for layer in layers if layer["macs"] is not None]
+        cost = {
+            "params": sum(layer["params"] for layer in layers),
+            **{key: sum(layer[key] for layer in counted) if sized else None for key in _Count._fields},
+            "input_shapes": {x.producer.id: x.type.listed_shape for x in (sized or graph).inputs},
+            "uncounted": [layer["name"] for layer in layers if sized and layer["macs"] is None],
+            "layers": sorted(layers, key=lambda layer: (-(layer["flops"] or 0), -layer["params"])),
+        }
+        if sized is None:
+            return {"cost": cost}, f"Counting MACs and FLOPs needs the shape of {listing(dynamic)}: add --input_shape."
+        note = f"The cost counts each dynamic dim of {listing(dynamic)} as 1. --input_shape gives other sizes."
+        return {"cost": cost}, note if dynamic else None
+
+
+def _with_least_sizes(source: Graph, typed: Graph) -> Graph | None:
+    """The graph translated with 1 for each dynamic dim, or None where that does not fit the model."""
+    if any(value.type.dims is None for value in typed.inputs):
+        return None
+    fixed = source.copy()
+    for value in fixed.inputs:
+        least = [dim if isinstance(dim, int) else int(max(lowest(dim), 1)) for dim in value.type.dims or ()]
+        fixed.set_input_type(value, value.type.with_shape(least))
+    try:
+        sized = translate(fixed, lenient=True)
+    except Error:
+        return None
+    return sized if _untranslated(sized) <= _untranslated(typed) else None
+
+
+def _untranslated(graph: Graph) -> set[str]:
+    return {node.origin for node in graph.walk() if isinstance(node.op, Opaque)}
+
+
+def _layers(source: Graph, typed: Graph, *, counting: bool) -> list[dict[str, Any]]:
+    groups: dict[str, list[Operation]] = defaultdict(list)
+    for node in _at_run_time(typed):
+        groups[node.origin].append(node)
+    parameters = count_parameters(source, groups)
+    kinds = {node.origin: node.kind for node in source.operations.values()}
+
+    def layer(name: str, nodes: list[Operation]) -> dict[str, Any]:
+        last = named if (named := typed.operations.get(name)) in nodes else nodes[-1]
+        count = _total(nodes) if counting else None
+        return {
+            "name": name,
+            "op": kinds.get(name, last.kind),
+            "shape": last.output.type.listed_shape if last.outputs else None,
+            "params": parameters.get(name, 0),
+            **(count._asdict() if count else dict.fromkeys(_Count._fields)),
+        }
+
+    return [layer(name, nodes) for name, nodes in groups.items()]
+
+
+def _at_run_time(graph: Graph) -> Iterator[Operation]:
+    """The computing nodes, without those that work on constants alone."""
+    constant: set[Operation] = set()
+    for node in graph.ordered():
+        foldable = node.op.foldable and not node.op.random
+        if isinstance(node.op, Const) or (foldable and all(x.producer in constant for x in node.operands)):
+            constant.add(node)
+        elif not isinstance(node.op, Parameter | Result):
+            yield node
+
+
+def _total(nodes: Iterable[Operation]) -> _Count | None:
+    macs = flops = 0
+    for node in nodes:
+        if (count := _count(node)) is None:
+            return None
+        macs, flops = macs + count.macs, flops + count.flops
+    return _Count(macs, flops)
+
+
+def _count(node: Operation) -> _Count | None:
+    if isinstance(node.op, If | Loop):
+        bodies = [count for body in node.op.bodies if (count := _total(_at_run_time(body)))]
+        runs = _steps(node) if isinstance(node.op, Loop) else 1
+        if len(bodies) < len(node.op.bodies) or runs is None:
+            return None
+        return _Count(*(runs * number for number in max(bodies)))
+    if not hasattr(node.op, "cost"):
+        return None
+    try:
+        macs, flops = node.op.cost(*node.input_types)
+    except Error:
+        return None
+    return _Count(macs, 2 * macs + flops) if isinstance(macs, int) and isinstance(flops, int) else None
+
+
+def _steps(loop: Operation[Loop]) -> int | None:
+    steps = loop.op.steps(*loop.input_types)
+    return steps if isinstance(steps, int) else None

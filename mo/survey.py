@@ -1,0 +1,118 @@
+"""A dry run of a conversion, which goes as far as it can and keeps the graph of each stage."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from mo import pipeline
+from mo.back.lowering import Blocker, find_blockers
+from mo.front.phase import settle_interface, to_typed
+from mo.front.preprocessing import add_preprocessing
+from mo.graph.graph import Graph
+from mo.graph.rewrite import fold_constants
+from mo.graph.structure import Opaque
+from mo.graph.types import TensorType
+from mo.schedule import run_phase
+from mo.utils.error import Error
+
+_NO_CUTS: dict[str, Any] = {"input": (), "input_shape": (), "output": (), "freeze_placeholder_with_value": ()}
+
+
+class Verdict(NamedTuple):
+    """What stands in a conversion's way: the nodes of `graph` that the target lacks, and any other error."""
+
+    graph: Graph | None
+    blockers: list[Blocker]
+    error: str = ""
+
+    @property
+    def converts(self) -> bool:
+        return not self.blockers and not self.error
+
+
+class Survey:
+    """Each stage is worked out once, when an analyzer first asks for it. No stage may be changed."""
+
+    def __init__(self, loaded: Graph, **option_changes: Any) -> None:
+        self.loaded, self.option_changes = loaded, option_changes
+        self.options = loaded.context.options.replace(**option_changes)
+
+    @classmethod
+    def of(cls, graph: Graph) -> Survey:
+        """The survey of a loaded graph, or the one that a later stage belongs to."""
+        survey: Survey = graph.graph.setdefault("survey", cls(graph))
+        return survey
+
+    def varied(self, **option_changes: Any) -> Survey:
+        return Survey(self.loaded, **self.option_changes | option_changes)
+
+    @cached_property
+    def settled(self) -> Graph:
+        """The source graph with the converted model's inputs and outputs. Cuts that fail are left out."""
+        for changes in ({}, _NO_CUTS):
+            try:
+                settle_interface(graph := self._fresh(**changes))
+            except Error:
+                continue
+            return graph
+        return self.loaded
+
+    @property
+    def cleaned(self) -> Graph | None:
+        """The source graph after every front pass."""
+        return self._front[0]
+
+    @property
+    def typed(self) -> Graph | None:
+        """The graph just after translation, in which a node that contradicts its operands is opaque."""
+        return self._front[1]
+
+    @cached_property
+    def types(self) -> dict[str, TensorType]:
+        """What translation found out about the source's tensors, by name."""
+        nodes = self.typed.operations.values() if self.typed else ()
+        return {name: value.type for node in nodes for value in node.outputs for name in value.names}
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Optimising takes longest and only ever helps, so it is tried only where the graph is refused without."""
+        try:
+            if self.typed is not None:
+                self.settled.context.loader.check_convertible(self.settled)
+                add_preprocessing(graph := self.typed.copy())
+                if (quick := self._judge(graph)).converts:
+                    return quick
+            add_preprocessing(graph := to_typed(self._fresh()))
+            fold_constants(graph)
+            run_phase(graph, "middle")
+        except Error as error:
+            return Verdict(self.typed, _untranslated(self.typed) if self.typed else [], str(error))
+        return self._judge(graph)
+
+    @cached_property
+    def _front(self) -> tuple[Graph, Graph] | tuple[None, None]:
+        graph = self._fresh()
+        try:
+            return graph, to_typed(graph, lenient=True)
+        except Error:  # the verdict meets the same error, and reports it
+            return None, None
+
+    def _judge(self, graph: Graph) -> Verdict:
+        try:
+            lowered = pipeline.lower(graph, self.options.output_format)
+            return Verdict(lowered, find_blockers(lowered))
+        except Error as error:
+            return Verdict(graph, _untranslated(graph), str(error))
+
+    def _fresh(self, **option_changes: Any) -> Graph:
+        context = self.loaded.context.fork(**self.option_changes | option_changes)
+        context.declared_inputs = {}
+        graph = self.loaded.copy(context=context)
+        graph.graph["survey"] = self
+        return graph
+
+
+def _untranslated(graph: Graph) -> list[Blocker]:
+    opaque = (node for node in graph.walk() if isinstance(node.op, Opaque))
+    return [Blocker(node, node.op.reason) for node in opaque if not node.op.collateral]
