@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from mo.graph.constants import Array
 from mo.graph.dims import Dim, agree, highest, unknown
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
-from mo.graph.types import FLOAT32, INT64, TensorType
+from mo.graph.types import FLOAT32, TensorType
 from mo.utils.error import ShapeError
 
 if TYPE_CHECKING:
@@ -82,11 +83,7 @@ class PriorBox(Op):
             return g.const(self._boxes(cells.ints, pixels.ints), FLOAT32)
         extent = g.cast(pixels, FLOAT32)
         steps = g.const(self.steps, FLOAT32) if self.steps else g.Div(extent, g.cast(cells, FLOAT32))
-        y, x = (
-            g.Mul(g.Add(g.cast(g.Range(0, g.Gather(cells, axis), 1), FLOAT32), self.offset), g.Gather(steps, axis))
-            for axis in (0, 1)
-        )
-        centres = g.Add(g.Mul(g.Reshape(y, [-1, 1, 1, 1]), [0, 1, 0, 1]), g.Mul(g.Reshape(x, [-1, 1, 1]), [1, 0, 1, 0]))
+        centres = cell_centres(g, cells, steps, (self.offset, self.offset))
         corners = g.Div(g.Add(centres, self.cell_boxes()), g.Gather(extent, [1, 0, 1, 0]))
         corners = g.Clip(corners, 0, 1) if self.clip else corners
         variances = g.Expand(g.const(self.variances, FLOAT32), g.Shape(corners))
@@ -190,14 +187,10 @@ class DetectionOutput(Op):
             boxes = g.GatherND(g.Squeeze(boxes, [1]), g.Unsqueeze(order, [3]), batch_dims=1)
         else:
             boxes = g.GatherND(g.Gather(boxes, classes, axis=1), g.Unsqueeze(order, [3]), batch_dims=2)
-        alive = survivors(
-            g,
-            g.Reshape(boxes, g.vector(-1, considered, 4)),
-            g.Reshape(scores, g.vector(-1, considered)),
-            self.nms_threshold,
-        )
+        candidates = g.Reshape(g.Greater(scores, self.confidence_threshold), g.vector(-1, 1, considered))
+        alive = survivors(g, g.Reshape(boxes, g.vector(-1, considered, 4)), candidates, self.nms_threshold)
         boxes, scores = g.Reshape(boxes, [0, -1, 4]), g.Reshape(scores, [0, -1])
-        alive = g.And(g.Reshape(alive, g.Shape(scores)), g.Greater(scores, self.confidence_threshold))
+        alive = g.Reshape(alive, g.Shape(scores))
         if self.keep_top_k > 0:
             ranked = g.Where(alive, scores, np.finfo(np.float32).min)
             best = g.TopK(ranked, g.Min(g.dim(scores, 1), self.keep_top_k), axis=1)[1]
@@ -234,21 +227,31 @@ def shift_centres(g: Builder, corners: Value, shifts: Value) -> Value:
     return g.Concat(g.Sub(centre, half), g.Add(centre, half), axis=-1)
 
 
-def survivors(g: Builder, boxes: Value, scores: Value, threshold: float) -> Value:
-    """Which of `[N, count, 4]` boxes, sorted by falling `[N, count]` scores, outlast greedy suppression."""
+def cell_centres(g: Builder, cells: Value, steps: Value, offsets: Sequence[float]) -> Value:
+    """The x, y, x, y of each cell of a grid, as `[height, width, 1, 4]`. The arguments give y before x."""
+    indices = (g.cast(g.Range(0, g.Gather(cells, axis), 1), FLOAT32) for axis in (0, 1))
+    y, x = (g.Mul(g.Add(index, offsets[axis]), g.Gather(steps, axis)) for axis, index in enumerate(indices))
+    return g.Add(g.Mul(g.Reshape(y, [-1, 1, 1, 1]), [0, 1, 0, 1]), g.Mul(g.Reshape(x, [-1, 1, 1]), [1, 0, 1, 0]))
+
+
+def survivors(g: Builder, boxes: Value, candidates: Value, threshold: float) -> Value:
+    """Which of `[N, count, 4]` boxes, sorted best first, outlast greedy suppression.
+
+    `candidates` is `[N, classes, count]`, and says in which class, if any, a box competes.
+    """
     low, high = g.Split(boxes, [2, 2], axis=2)
     # NonMaxSuppression would put an inverted box's corners in order. Here it has no area, and overlaps nothing.
-    proper = g.Concat(low, g.Max(low, high), axis=2)
-    count = g.dim(scores, 1)
+    proper = g.cast(g.Concat(low, g.Max(low, high), axis=2), FLOAT32)
+    count = g.dim(boxes, 1)
     # Ranks stand in for the scores, which may be tied or negative.
-    ranks = g.Expand(g.cast(g.Range(g.Squeeze(count), 0, -1), FLOAT32), g.vector(g.dim(scores, 0), 1, count))
-    chosen = g.NonMaxSuppression(proper, ranks, count, g.const([threshold], FLOAT32))
+    ranks = g.Where(candidates, g.cast(g.Range(g.Squeeze(count), 0, -1), FLOAT32), 0)
+    chosen = g.NonMaxSuppression(proper, ranks, count, g.const([threshold], FLOAT32), [0.5])
     places = g.Gather(chosen, [0, 2], axis=1)
     ones = g.Expand(g.const(1, FLOAT32), g.dim(places, 0))
-    return g.Greater(g.ScatterND(g.ConstantOfShape(g.Shape(scores)), places, ones), 0)
+    return g.Greater(g.ScatterND(g.ConstantOfShape(g.Shape(boxes, end=2)), places, ones), 0)
 
 
 def _marked(g: Builder, like: Value, columns: Value) -> Value:
     """A boolean matrix that is true in the given columns of each row."""
     ones = g.Expand(g.const(1, FLOAT32), g.Shape(columns))
-    return g.Greater(g.ScatterElements(g.ConstantOfShape(g.Shape(like)), g.cast(columns, INT64), ones, axis=1), 0)
+    return g.Greater(g.ScatterElements(g.ConstantOfShape(g.Shape(like)), columns, ones, axis=1), 0)

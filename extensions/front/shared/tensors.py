@@ -1,7 +1,6 @@
 """Small compositions of ops."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 from mo.graph.builder import Builder
 from mo.graph.dims import at_most, differ, maximum
@@ -53,10 +52,6 @@ def crop(g: Builder, x: Value, axes: Sequence[int], starts: Value, sizes: Value)
         if not at_most(end, x.shape[axis]) and differ(maximum(end, x.shape[axis]), x.shape[axis]):
             raise ShapeError(f"it crops up to {end} on axis {axis}, whose size is {x.shape[axis]}")
     return g.Slice(x, starts, ends, axes)
-
-
-def total(g: Builder, terms: Sequence[Value]) -> Value:
-    return reduce(g.Add, terms)
 
 
 def in_gate_order(g: Builder, stacked: Value, order: Sequence[int]) -> Value:

@@ -1,0 +1,1 @@
+"""Translates MXNet ops."""

@@ -1,0 +1,5 @@
+"""The built-in front passes for MXNet, in running order."""
+
+from .labels import SoftmaxInputPruning
+
+ORDER = [SoftmaxInputPruning]
