@@ -163,7 +163,9 @@ class DynamicQuantizeLinear(Op):
 
     def expand(self, g: Builder, x: Value) -> tuple[Value, ...]:
         low, high = g.Min(g.ReduceMin(x, keepdims=0), 0), g.Max(g.ReduceMax(x, keepdims=0), 0)
-        scale = g.Where(g.Greater(high, low), g.Div(g.Sub(high, low), 255), 1)
+        # A runtime would turn division by a constant into a product, which rounds differently.
+        spans = g.Greater(high, low)
+        scale = g.Div(g.Where(spans, g.Sub(high, low), 1), g.Where(spans, g.const(255, x.dtype), 1))
         zero = g.QuantizeLinear(g.Neg(low), scale)
         return g.QuantizeLinear(x, scale, zero), scale, zero
 

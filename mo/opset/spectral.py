@@ -11,7 +11,7 @@ from mo.graph.dims import Dim, highest, unknown, unknown_shape
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import INT64, TensorType, normal_axis
-from mo.utils.error import NotKnown, ShapeError
+from mo.utils.error import NotKnown, ShapeError, Unsupported
 
 if TYPE_CHECKING:
     from mo.graph.builder import Builder
@@ -61,6 +61,21 @@ class DFT(Op):
     def cost(self, x: TensorType, length: TensorType | None = None, axis: TensorType | None = None) -> Cost:
         size = x.shape[axis.ints[0] if axis else -2]
         return _fast_transform_cost(x.size // (size * x.shape[-1]), self._length(size, length))
+
+    def expand(self, g: Builder, x: Value, length: Value | None = None, axis: Value | None = None) -> Value:
+        """A one-sided transform as a whole one."""
+        if not self.onesided:
+            raise Unsupported("it has no simpler form")
+        axes = g.vector(axis or -2)
+        size = g.Gather(g.Shape(x), axes)
+        whole = g.vector(length) if length else g.Mul(g.Sub(size, 1), 2) if self.inverse else size
+        half = g.Add(g.Div(whole, 2), 1)
+        if not self.inverse:
+            return g.Slice(g.DFT(x, length, axis), [0], half, axes)
+        # Each frequency but the first and the middle one also stands for its mirror image.
+        kept, inner = g.Slice(x, [0], half, axes), g.Slice(x, [0], g.Div(g.Add(whole, 1), 2), axes)
+        terms = (g.DFT(part, g.Squeeze(whole), axis, inverse=1) for part in (kept, inner, g.Slice(x, [0], [1], axes)))
+        return g.Slice(g.Sub(g.Add(next(terms), next(terms)), next(terms)), [0], [1], [-1])
 
 
 class STFT(Op):

@@ -66,8 +66,10 @@ def attention_to_dot_product(g: Builder, node: Operation[Attention]) -> tuple[Va
 
 
 @rule(DFT)
-def dft_to_fourier(g: Builder, node: Operation[DFT]) -> Value:
+def dft_to_fourier(g: Builder, node: Operation[DFT]) -> Value | None:
     op, x, (length, axis) = Fourier(dft=node.op), node.operands[0], (*node.inputs, None, None)[1:3]
+    if node.op.onesided and axis is not None and not axis.is_constant:
+        return None
     axes = g.Mod(g.vector(axis or -2), x.rank)
     if op.reads_real:
         x = g.Squeeze(x, [-1])

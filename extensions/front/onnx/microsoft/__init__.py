@@ -1,0 +1,5 @@
+"""ONNX Runtime's own domain: the fused and quantised ops that its optimiser leaves in a model."""
+
+from mo.front.dialect import Dialect
+
+microsoft = Dialect("com.microsoft")
