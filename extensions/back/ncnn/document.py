@@ -1,0 +1,162 @@
+"""Writes a lowered graph for ncnn: a line of text for each layer, and weights streamed into the .bin."""
+
+import math
+import os
+import struct
+from collections.abc import Sequence
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from mo.back.precision import may_be_half
+from mo.back.weights import WeightFile
+from mo.graph.constants import Constant
+from mo.graph.graph import Graph
+from mo.graph.operation import Operation, Value
+from mo.graph.structure import Const, Parameter, Result
+from mo.graph.types import FLOAT16, FLOAT32
+
+from .integers import holds_int32
+from .layer import Layer, Weights, blob_sizes
+from .names import Names
+
+_MAGIC = 7767517
+_TYPE_TAGS = {FLOAT32: 0, FLOAT16: 0x01306B47}
+_FIRST_ARRAY_KEY = -23300
+# A parameter of every layer, and its bits that keep ncnn from casting the layer's inputs to FP16 or BF16.
+_FULL_PRECISION = {31: 0b111}
+# ncnn takes a word that starts with a letter for a string, but rounds this number to infinity.
+_BEYOND_FLOAT32 = 1e39
+
+
+def write_ncnn(graph: Graph, param: BinaryIO, weights: BinaryIO) -> None:
+    [body] = graph.outputs[0].producer.op.bodies
+    net = _Net(body)
+    param.write(net.text().encode())
+    file = WeightFile(weights, share=False)
+    for step in net.steps:
+        for each in step.layer.weights:
+            _store(file, each, bool(graph.context.options.compress_to_fp16))
+
+
+class _Blob:
+    """ncnn lets one layer read a blob, and none if it is an output. So each reader has a name of its own for it."""
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
+        self.layers_reading = 0
+        self.output_names: list[str] = []
+
+
+class _Step(NamedTuple):
+    name: str
+    layer: Layer
+    inputs: Sequence[_Blob]
+    outputs: Sequence[_Blob]
+
+
+class _Net:
+    """The layers of the graph for one sample, and the blobs between them."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.table = graph.context.registry.table("ncnn")
+        self.steps: list[_Step] = []
+        self._blobs: dict[Value, _Blob] = {}
+        self._layer_names = Names()
+        self._blob_names = Names([*(x.name for x in graph.inputs), *graph.output_names])
+        self._lines: list[str] = []
+        self._blob_count = 0
+        for x in graph.inputs:
+            sizes = blob_sizes(x.shape) if x.type.is_static else {}
+            self._add(x.producer, Layer("Input", [], sizes))
+        for node in graph.ordered():
+            if not isinstance(node.op, Parameter | Const | Result):
+                self._add(node, self.table[node.op.kind](node))
+        for name, y in zip(graph.output_names, graph.outputs):
+            self._blob(y).output_names.append(name)
+
+    def _add(self, node: Operation, layer: Layer) -> None:
+        inputs = list(map(self._blob, layer.inputs))
+        if not layer.type:
+            self._blobs[node.output] = inputs[0]
+            return
+        for blob in inputs:
+            blob.layers_reading += 1
+        self._blobs |= {value: _Blob(value) for value in node.outputs}
+        self.steps.append(_Step(node.id, layer, inputs, [self._blobs[value] for value in node.outputs]))
+
+    def _blob(self, value: Value) -> _Blob:
+        """Constants become blobs when first read, since most are a layer's weights or parameters instead."""
+        if value not in self._blobs:
+            self._add(value.producer, Layer("MemoryData", [], blob_sizes(value.shape) | {21: 0}, [Weights(value)]))
+        return self._blobs[value]
+
+    def text(self) -> str:
+        unread: dict[_Blob, list[str]] = {}
+        for name, layer, inputs, outputs in self.steps:
+            names = [self._name(blob) for blob in outputs]
+            exact = _FULL_PRECISION if any(holds_int32(blob.value) for blob in inputs) else {}
+            self._line(layer.type, name, [unread[blob].pop() for blob in inputs], names, layer.parameters | exact)
+            for blob, blob_name in zip(outputs, names):
+                unread[blob] = self._share(blob, blob_name)[::-1]
+        return "\n".join([str(_MAGIC), f"{len(self._lines)} {self._blob_count}", *self._lines, ""])
+
+    def _name(self, blob: _Blob) -> str:
+        if isinstance(blob.value.producer.op, Parameter):
+            return blob.value.name
+        if len(blob.output_names) == 1 and not blob.layers_reading:
+            return blob.output_names[0]
+        return self._blob_names.like(blob.value.name)
+
+    def _share(self, blob: _Blob, name: str) -> list[str]:
+        """The name by which each layer reads a blob, after a Split if it takes one."""
+        if blob.output_names == [name] or (blob.layers_reading == 1 and not blob.output_names):
+            return [name]
+        names = [self._blob_names.like(f"{name}/split") for _ in range(blob.layers_reading)]
+        # A blob that nothing reads would pass for an output.
+        type = "Split" if names or blob.output_names else "Noop"
+        exact = _FULL_PRECISION if holds_int32(blob.value) else {}
+        self._line(type, f"{name}/{type}", [name], [*names, *blob.output_names], exact)
+        return names
+
+    def _line(self, type: str, name: str, inputs: list[str], outputs: list[str], parameters: dict[int, Any]) -> None:
+        counts = f"{len(inputs)} {len(outputs)}"
+        words = [f"{type:<24}", f"{self._layer_names.like(name):<24}", counts, *inputs, *outputs]
+        self._lines.append(" ".join([*words, *(_parameter(*item) for item in parameters.items())]))
+        self._blob_count += len(outputs)
+
+
+def _parameter(key: int, value: Any) -> str:
+    if isinstance(value, str):
+        return f'{key}="{value}"'
+    if isinstance(value, Sequence):
+        return f"{_FIRST_ARRAY_KEY - key}={','.join(map(_number, [len(value), *value]))}"
+    return f"{key}={_number(value)}"
+
+
+def _number(value: float) -> str:
+    """ncnn reads 15 characters of a number, which just hold the nine digits that tell all floats apart."""
+    if not isinstance(value, float):
+        return str(int(value))
+    if abs(value) > float(np.finfo(FLOAT32).max):
+        return f"{math.copysign(_BEYOND_FLOAT32, value):.1e}"
+    return f"{np.float32(value):.8e}"
+
+
+def _store(file: WeightFile, weights: Weights, compress: bool) -> None:
+    source, stream = weights.source, file.file
+    constant: Constant = source.producer.op.constant if isinstance(source, Value) else source
+    if weights.arrange or constant.dtype != FLOAT32:
+        constant = Constant.deferred(FLOAT32, [constant.size], weights.arrange or np.asarray, constant)
+    if not weights.tagged:
+        file.store(constant)
+        return
+    start = stream.tell()
+    stream.write(bytes(4))
+    half = compress and isinstance(source, Value) and (source.dtype == FLOAT16 or may_be_half(source))
+    span = file.store(constant, half=half)
+    stream.write(bytes(-span.size % 4))
+    # Only now is it known whether FP16 held the numbers.
+    stream.seek(start)
+    stream.write(struct.pack("<I", _TYPE_TAGS[span.dtype]))
+    stream.seek(0, os.SEEK_END)

@@ -1,0 +1,108 @@
+"""What the table's entries return: one ncnn layer, described."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from mo.back.lowering import declined
+from mo.back.table import Table
+from mo.graph.builder import Builder
+from mo.graph.constants import Array, Constant
+from mo.graph.operation import Operation, Value
+from mo.graph.types import is_float, normal_axis
+from mo.utils.error import Unsupported
+
+from .blobs import MOST_BLOB_AXES, aligned, is_blob
+
+ncnn = Table("ncnn")
+
+# ncnn reads a number's bits as whichever type it expects, so an int never does for a float.
+Parameters: TypeAlias = Mapping[int, Any]
+
+_LARGEST_INT = 2**31 - 1
+
+
+class Weights(NamedTuple):
+    """Numbers that a layer loads: a constant, as `arrange` gives it. Only those `tagged` with a type can be FP16."""
+
+    source: Value | Constant
+    tagged: bool = True
+    arrange: Callable[[Array], Array] | None = None
+
+
+class Layer:
+    """The inputs are blobs. The layer has the node's outputs, in the same order."""
+
+    def __init__(
+        self,
+        type: str,
+        inputs: Sequence[Value],
+        parameters: Parameters | None = None,
+        weights: Sequence[Weights] = (),
+        *,
+        checked: bool = True,
+    ) -> None:
+        self.type, self.inputs, self.parameters, self.weights = type, inputs, dict(parameters or {}), weights
+        for x in inputs if checked else ():
+            require_blob(x)
+        if any(isinstance(each.source, Value) and not each.source.is_constant for each in weights):
+            raise Unsupported("its weights must be constant")
+        if any(isinstance(number, int) and number > _LARGEST_INT for number in self.parameters.values()):
+            raise Unsupported("it is too large for ncnn's 32-bit sizes")
+
+
+def alias(x: Value) -> Layer:
+    """No layer at all: the result is the operand's blob."""
+    return Layer("", [x], checked=False)
+
+
+def vectors(*values: Value | None) -> list[Weights]:
+    """Those of the values that are present, as weights that are always FP32."""
+    return [Weights(value, tagged=False) for value in values if value is not None]
+
+
+def size_of(value: Value) -> int:
+    return math.prod(value.type.static_shape)
+
+
+def number(value: Value) -> float | None:
+    """The one element of a constant, if a parameter can hold it."""
+    if not value.is_constant or value.type.size != 1 or math.isnan(found := float(value.array.item())):
+        return None
+    return found
+
+
+def per_channel(constant: Value, x: Value) -> bool:
+    """Whether this is a constant that broadcasts against `x` with one number for each entry of axis 1."""
+    return constant.is_constant and aligned(constant.shape, x.rank) == (1, *x.shape[1:2], *[1] * (x.rank - 2))
+
+
+def require_no_wrapping(x: Value) -> None:
+    if x.dtype.kind == "u" or (x.dtype.kind == "i" and x.dtype.itemsize < 4):
+        raise Unsupported(f"ncnn computes with floats, which do not wrap around as {x.dtype} does")
+
+
+def blob_sizes(shape: Sequence[Any]) -> Parameters:
+    """The sizes of a tensor as parameters of Input, MemoryData and Reshape."""
+    sizes = shape[:0:-1] or (1,)
+    return dict(zip((0, 1, 11, 2) if len(sizes) == MOST_BLOB_AXES else (0, 1, 2), sizes))
+
+
+def require_blob(x: Value) -> None:
+    if not is_float(x.dtype) and x.dtype.kind not in "iub":
+        raise Unsupported(f"its operand is {x.type}, but ncnn holds only real numbers")
+    if not is_blob(x):
+        raise Unsupported(
+            f"its operand {x.type} cannot be seen as one sample of 1 to {MOST_BLOB_AXES} axes, none empty"
+        )
+
+
+def blob_axis(axis: int, x: Value) -> int:
+    if not (found := normal_axis(axis, x.rank)):
+        raise Unsupported("it works along an axis that a blob cannot have")
+    return found - 1
+
+
+def is_written(g: Builder, node: Operation) -> bool:
+    """Whether the table takes the node as it is."""
+    return declined(g.graph.context.registry.table(ncnn.target), node) is None

@@ -1,0 +1,1 @@
+"""The table: for each op that ncnn has, the layer that it becomes."""

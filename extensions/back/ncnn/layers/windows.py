@@ -1,0 +1,128 @@
+"""Matrix products, convolutions, pools and interpolation."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from mo.graph.constants import Array
+from mo.graph.op import Op
+from mo.graph.operation import Operation, Value
+from mo.graph.types import is_float
+from mo.opset.activation import HardSwish, LeakyRelu, Mish, Relu, Sigmoid
+from mo.opset.arithmetic import Clip
+from mo.opset.convolution import Conv, ConvTranspose
+from mo.opset.linear import MatMul
+from mo.opset.pooling import AveragePool, MaxPool, Pool
+from mo.opset.window import WindowAxis, Windowed
+from mo.utils.error import Unsupported
+
+from ..formulas import expression
+from ..layer import Layer, Weights, ncnn, require_no_wrapping, size_of, vectors
+from ..ops import Activated, InnerProduct, Interpolate
+from .elementwise import HARD_SWISH
+
+ACTIVATION_CODES: dict[type[Op], int] = {Relu: 1, LeakyRelu: 2, Clip: 3, Sigmoid: 4, Mish: 5, HardSwish: 6}
+_SUFFIXES = {1: "1D", 2: "", 3: "3D"}
+# What stands for `auto_pad`: in a convolution's padding, and as a pool's mode.
+_SAME_PADDING = {"SAME_UPPER": -233, "SAME_LOWER": -234}
+_POOL_MODES = {"SAME_UPPER": 2, "SAME_LOWER": 3}
+_ROUND_DOWN = 1
+
+
+@ncnn.writes(MatMul)
+def matmul(node: Operation, a: Value, b: Value) -> Layer:
+    require_no_wrapping(a)
+    if not a.rank == b.rank >= 3:
+        raise Unsupported("its operands cannot be seen as blobs of matrices")
+    return Layer("MatMul", [a, b])
+
+
+@ncnn.writes(InnerProduct)
+def inner_product(node: Operation, x: Value, w: Value, bias: Value | None = None) -> Layer:
+    require_no_wrapping(x)
+    return Layer("InnerProduct", [x], {0: w.shape[0], 1: bias is not None, 2: size_of(w)}, [Weights(w), *vectors(bias)])
+
+
+def _by_axis(keys: Sequence[int], numbers: Iterable[Any]) -> dict[int, Any]:
+    """ncnn's keys go by width, height, depth."""
+    return dict(zip(keys, reversed(list(numbers))))
+
+
+def _layer_name(stem: str, window: Sequence[WindowAxis]) -> str:
+    if len(window) not in _SUFFIXES:
+        raise Unsupported("ncnn slides windows over at most 3 axes")
+    return stem + _SUFFIXES[len(window)]
+
+
+def has_fixed_padding(window: Sequence[WindowAxis]) -> bool:
+    return all(isinstance(amount, int) for axis in window for amount in (axis.before, axis.after))
+
+
+def _padding(op: Windowed, window: Sequence[WindowAxis]) -> list[tuple[Any, Any]] | None:
+    """The amounts before and after each axis, or None where ncnn is to work out those of `auto_pad`."""
+    if has_fixed_padding(window):
+        return [(axis.before, axis.after) for axis in window]
+    if isinstance(op, ConvTranspose) or any(axis.extent < axis.stride for axis in window):
+        raise Unsupported("its padding depends on a dynamic size")
+    return None
+
+
+@ncnn.writes(Conv, ConvTranspose)
+def convolution(node: Operation, x: Value, w: Value, bias: Value | None = None) -> Layer:
+    op = node.op.layer if isinstance(node.op, Activated) else node.op
+    window, transposed = op.window(x.shape[2:], w.type.static_shape[2:]), isinstance(op, ConvTranspose)
+    name = _layer_name(("Deconvolution" if transposed else "Convolution") + "DepthWise" * (op.group > 1), window)
+    parameters = {0: node.output.shape[1], 5: bias is not None, 6: size_of(w)} | ({7: op.group} if op.group > 1 else {})
+    parameters |= _by_axis((1, 11, 21), (axis.kernel for axis in window))
+    parameters |= _by_axis((2, 12, 22), (axis.dilation for axis in window))
+    parameters |= _by_axis((3, 13, 23), (axis.stride for axis in window))
+    if (pads := _padding(op, window)) is None:
+        parameters[4] = _SAME_PADDING[op.auto_pad]
+    else:
+        if min(before if transposed else min(before, after) for before, after in pads) < 0:
+            raise Unsupported("its padding is negative")
+        parameters |= _by_axis((4, 14, 24), (before for before, _ in pads))
+        parameters |= _by_axis((15, 16, 17), (max(after, 0) for _, after in pads))
+        parameters |= _by_axis((18, 19, 20), (max(-after, 0) for _, after in pads)) if transposed else {}
+
+    def outputs_first(weights: Array) -> Array:
+        return weights.reshape(op.group, -1, *weights.shape[1:]).swapaxes(1, 2)
+
+    return Layer(name, [x], parameters, [Weights(w, arrange=outputs_first if transposed else None), *vectors(bias)])
+
+
+@ncnn.writes(Activated)
+def activated(node: Operation[Activated], *operands: Value) -> Layer:
+    layer = (inner_product if isinstance(node.op.layer, InnerProduct) else convolution)(node, *operands)
+    function = node.op.activation
+    numbers = HARD_SWISH if isinstance(function, HardSwish) else (*node.op.bounds, *function.attributes.values())
+    layer.parameters |= {9: ACTIVATION_CODES[type(function)]} | ({10: list(map(float, numbers))} if numbers else {})
+    return layer
+
+
+@ncnn.writes(MaxPool, AveragePool)
+def pool(node: Operation[Pool], x: Value) -> Layer:
+    op, window = node.op, node.op.window(x.shape[2:], node.op.kernel_shape)
+    name, averages = _layer_name("Pooling", window), isinstance(op, AveragePool)
+    if any(axis.extent > axis.kernel for axis in window):
+        raise Unsupported("ncnn's pools have no dilation")
+    counts_padding = bool(op.attributes.get("count_include_pad"))
+    parameters: dict[int, Any] = {0: averages, 6: counts_padding}
+    parameters |= _by_axis((1, 11, 21), op.kernel_shape) | _by_axis((2, 12, 22), (axis.stride for axis in window))
+    if (pads := _padding(op, window)) is None:
+        if averages and not counts_padding:
+            raise Unsupported("ncnn would count its padding")
+        return Layer(name, [x], parameters | {5: _POOL_MODES[op.auto_pad]})
+    if op.ceil_mode or min(map(min, pads)) < 0 or (averages and not is_float(x.dtype)):
+        raise Unsupported("ncnn would round or pad it in another way")
+    parameters |= _by_axis((3, 13, 23), (before for before, _ in pads))
+    return Layer(name, [x], parameters | _by_axis((14, 15, 16), (after for _, after in pads)) | {5: _ROUND_DOWN})
+
+
+@ncnn.writes(Interpolate)
+def interp(node: Operation[Interpolate], *operands: Value) -> Layer:
+    op = node.op
+    parameters = {0: 1 + ("nearest", "linear", "cubic").index(op.mode), 6: op.align_corners}
+    if all(isinstance(size, int) for size in op.sizes):
+        # Even where there is no height, one of 0 would make ncnn ignore the width.
+        return Layer("Interp", operands, parameters | {3: 1} | _by_axis((4, 3), op.sizes))
+    return Layer("Interp", operands, {**parameters, 9: expression(op.sizes[::-1], operands)})

@@ -1,0 +1,23 @@
+"""The layers of SSD."""
+
+import numpy as np
+from mo.opset.detection import DetectionOutput
+
+from mo.graph.builder import Builder
+from mo.graph.operation import Operation, Value
+from mo.graph.rules import rule
+
+from ..blobs import view
+from ..ops import Detect
+
+
+@rule(DetectionOutput)
+def detect_without_background(g: Builder, node: Operation[DetectionOutput]) -> Value | None:
+    """ncnn does not decode a box whose background score is high, which is right only if the scores add up to 1."""
+    op, (offsets, scores, priors) = node.op, node.operands
+    form = op.code_type, op.background_label_id, op.share_location, op.variance_encoded_in_target
+    if form != ("CENTER_SIZE", 0, True, False) or op.confidence_threshold >= 1:
+        return None
+    foreground = (np.arange(op.num_classes) > 0).astype(scores.dtype)
+    rows = view(g, scores, (1, scores.shape[1] // op.num_classes, op.num_classes))
+    return g.apply(Detect(layer=op), offsets, view(g, g.Mul(rows, foreground), scores.shape), priors)

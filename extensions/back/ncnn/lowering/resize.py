@@ -1,0 +1,104 @@
+"""Resizing: by ncnn's Interp where that reads the same positions, and else by a product with a constant matrix."""
+
+from typing import Any
+
+import numpy as np
+
+from mo.graph.builder import Builder
+from mo.graph.constants import Array, Constant
+from mo.graph.dims import Dim, highest, lowest, product
+from mo.graph.operation import Operation, Value
+from mo.graph.rules import rule
+from mo.graph.types import FLOAT32, is_float
+from mo.opset.resize import Resize, ResizedAxis
+
+from ..blobs import formulas, typed, view
+from ..ops import Interpolate, with_size
+
+_HALF_PIXEL = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel")
+# Interp reads beyond an axis that is shorter than its kernel.
+_TAPS = {"nearest": 1, "linear": 2, "cubic": 4}
+# Where a dynamic axis grows by a whole factor, the positions are compared up to this many.
+_MOST_POSITIONS = 1 << 16
+_MOST_MATRIX_ELEMENTS = 1 << 22
+
+
+def _resized(node: Operation[Resize]) -> list[ResizedAxis] | None:
+    """The axes that change, unless how one does depends on more than its own size."""
+    op = node.op
+    if op.coordinate_transformation_mode == "tf_crop_and_resize" or op.keep_aspect_ratio_policy != "stretch":
+        return None
+    scales, sizes = (*node.input_types, None, None, None)[2:4]
+    if scales is not None and scales.constant is None:
+        return None
+    return sorted(op.resized(node.operands[0].type, scales, sizes))
+
+
+def _by_sizes(node: Operation[Resize]) -> bool:
+    return len(node.inputs) > 3
+
+
+def _resize_rows(node: Operation[Resize], each: ResizedAxis, rows: Array, size: Dim) -> Any:
+    """What the op does to one axis, done to the first axis of an array."""
+    operands = (None, np.array([size])) if _by_sizes(node) else (np.array([each.scale], FLOAT32),)
+    return node.op.replace(axes=[0]).evaluate(rows, None, *operands)
+
+
+@rule(Resize)
+def resize_by_interp(g: Builder, node: Operation[Resize]) -> Value | None:
+    op, x = node.op, node.operands[0]
+    if (resized := _resized(node)) is None or not all(_interp_matches(node, x, each) for each in resized):
+        return None
+    if len(resized) not in (1, 2):
+        return None if resized else x
+    last = [each.axis for each in resized]
+    order = [*(axis for axis in range(x.rank) if axis not in last), *last]
+    moved = g.Transpose(x, perm=order)
+    images = view(g, moved, (1, product(moved.shape[: -len(last)]), *moved.shape[-len(last) :]))
+    wanted = [node.output.shape[axis] for axis in order]
+    sizes, operands = formulas(g, wanted[-len(last) :], images)
+    corners = op.mode != "nearest" and op.coordinate_transformation_mode == "align_corners"
+    result = g.apply(Interpolate(sizes=sizes, mode=op.mode, align_corners=corners), *operands)
+    result = typed(result, (*images.shape[:2], *wanted[-len(last) :]))
+    if op.mode == "cubic" and any(lowest(x.shape[axis]) < _TAPS["cubic"] for axis in last):
+        g.graph.context.journal.warn(f"ncnn computes '{node.origin}' correctly only from 4 pixels a side upwards.")
+    return g.Transpose(view(g, result, wanted), perm=np.argsort(order).tolist())
+
+
+def _interp_matches(node: Operation[Resize], x: Value, each: ResizedAxis) -> bool:
+    op, old, new = node.op, x.shape[each.axis], node.output.shape[each.axis]
+    if op.mode == "nearest":
+        if not isinstance(old, int) and isinstance(factor := new // old, int) and factor > 0 and factor * old == new:
+            old, new = (size := _MOST_POSITIONS // factor + 1), size * factor
+        if not (isinstance(old, int) and isinstance(new, int) and max(old, new) <= 2 * _MOST_POSITIONS):
+            return False
+        return np.array_equal(_resize_rows(node, each, np.arange(old), new), Interpolate.nearest(old, new))
+    if op.antialias or not is_float(x.dtype) or highest(old) < _TAPS[op.mode] or highest(new) < 2:
+        return False
+    if op.mode == "cubic" and (op.cubic_coeff_a != -0.75 or op.exclude_outside):
+        return False
+    if op.coordinate_transformation_mode == "align_corners":
+        return True
+    numerator, denominator = (each.scale or 0.0).as_integer_ratio()
+    return op.coordinate_transformation_mode in _HALF_PIXEL and (
+        _by_sizes(node) or old * numerator == new * denominator
+    )
+
+
+@rule(Resize)
+def resize_by_matrices(g: Builder, node: Operation[Resize]) -> Value | None:
+    x = node.operands[0]
+    if (resized := _resized(node)) is None or node.op.mode == "nearest" or not is_float(x.dtype):
+        return None
+    for each in resized:
+        old, new = x.type.static_dim(each.axis), node.output.type.static_dim(each.axis)
+        if old * max(old, new) > _MOST_MATRIX_ELEMENTS:
+            return None
+        matrix = Constant.of(_resize_rows(node, each, np.eye(old, dtype=FLOAT32), new), x.dtype)
+        before, after = product(x.shape[: each.axis]), product(x.shape[each.axis + 1 :])
+        if after == 1:
+            y = g.MatMul(view(g, x, (1, before, old)), g.Transpose(g.const(matrix)))
+        else:
+            y = g.MatMul(g.const(matrix), view(g, x, (1, before, old, after)))
+        x = view(g, y, with_size(x.shape, each.axis, new), x)
+    return x

@@ -1,0 +1,92 @@
+"""Ops that pick entries by index or by rank. ncnn has a layer only for looking up an input in a table."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+from typing import Any
+
+from mo.graph.builder import Builder
+from mo.graph.dims import product
+from mo.graph.operation import Operation, Value
+from mo.graph.rules import rule
+from mo.graph.types import FLOAT32, INT64, normal_axis
+from mo.opset.searching import TopK
+from mo.opset.slicing import Gather
+
+from ..blobs import count_up, crop, view
+from ..integers import holds_int32
+from ..ops import Embed, with_size
+from .sizes import take_every
+
+# Past these, the layers that stand in for the op would be too many or too slow.
+_MOST_PIECES = 1024
+_MOST_CANDIDATES = 1 << 16
+_MOST_RANKED = 64
+
+
+@rule(Gather)
+def gather_rows_of_table(g: Builder, node: Operation[Gather]) -> Value | None:
+    table, indices = node.operands
+    if not table.is_constant or not holds_int32(indices) or normal_axis(node.op.axis, table.rank):
+        return None
+    rows = g.apply(Embed(), view(g, indices, (1, indices.type.size)), g.Reshape(table, [0, -1]))
+    return view(g, rows, node.output.shape, indices)
+
+
+@rule(Gather)
+def gather_by_cutting(g: Builder, node: Operation[Gather]) -> Value | None:
+    x, indices = node.operands
+    axis = normal_axis(node.op.axis, x.rank)
+    if not indices.is_constant or 0 in indices.shape:
+        return None
+    size = x.shape[axis]
+    places = [index + size if index < 0 else index for index in indices.ints]
+    step, *other_steps = {b - a for a, b in pairwise(places)} or {1}
+    if not other_steps and isinstance(step, int) and step > 0:
+        return view(g, take_every(g, x, axis, places[0], len(places), step), node.output.shape, x)
+    if len(places) > _MOST_PIECES:
+        return None
+    pieces = _pieces(g, x, axis, places) if isinstance(size, int) else [crop(g, x, axis, at, 1) for at in places]
+    return view(g, g.Concat(*pieces, axis=axis), node.output.shape, x)
+
+
+def _pieces(g: Builder, x: Value, axis: int, places: Sequence[Any]) -> list[Value]:
+    """Cuts the axis once, wherever a run of consecutive places starts or ends."""
+    runs = [[at for _, at in run] for _, run in groupby(enumerate(places), lambda pair: pair[1] - pair[0])]
+    cuts = sorted({0, x.type.static_dim(axis), *(run[0] for run in runs), *(run[-1] + 1 for run in runs)})
+    starting_at = dict(zip(cuts, g.Split(x, [b - a for a, b in pairwise(cuts)], axis=axis)))
+    return [starting_at[at] for at in places if at in starting_at]
+
+
+@rule(Gather)
+def gather_by_product(g: Builder, node: Operation[Gather]) -> Value | None:
+    """Each index becomes a row that is 1 at its place, and 0 elsewhere."""
+    x, indices = node.operands
+    axis = normal_axis(node.op.axis, x.rank)
+    size = x.shape[axis]
+    if isinstance(size, int) and size > _MOST_CANDIDATES:
+        return None
+    wanted, places = view(g, g.cast(indices, FLOAT32), (indices.type.size, 1)), count_up(g, size, x)
+    from_the_end = g.Sub(places, g.Add(g.ReduceMax(places), 1))
+    chosen = g.cast(g.Or(g.Equal(wanted, places), g.Equal(wanted, from_the_end)), FLOAT32)
+    before, after = product(x.shape[:axis]), product(x.shape[axis + 1 :])
+    entries = view(g, g.cast(x, FLOAT32), (size, after) if before == 1 else (before, size, after))
+    return g.cast(view(g, g.MatMul(chosen, entries), node.output.shape, x, indices), x.dtype)
+
+
+@rule(TopK)
+def take_one_extreme_at_a_time(g: Builder, node: Operation[TopK]) -> Sequence[Value] | None:
+    x, k = node.operands
+    axis, [count] = normal_axis(node.op.axis, x.rank), k.ints
+    if not 0 < count <= _MOST_RANKED:
+        return None
+    left = g.cast(x, FLOAT32) if node.op.largest else g.Neg(g.cast(x, FLOAT32))
+    places = view(g, count_up(g, x.shape[axis], x), with_size([1] * x.rank, axis, x.shape[axis]))
+    free, values, indices = places, [], []
+    for _ in range(count):
+        values.append(g.ReduceMax(left, [axis]))
+        indices.append(g.ReduceMin(g.Where(g.Less(left, values[-1]), math.inf, free), [axis]))
+        taken = g.Equal(places, indices[-1])
+        left, free = g.Where(taken, -math.inf, left), g.Where(taken, math.inf, free)
+    best = g.Concat(*values, axis=axis)
+    return g.cast(best if node.op.largest else g.Neg(best), x.dtype), g.Cast(g.Concat(*indices, axis=axis), to=INT64)

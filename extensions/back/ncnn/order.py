@@ -1,0 +1,14 @@
+"""The back passes for ncnn, in running order."""
+
+from .passes import (
+    CheckInterface,
+    DecodeIntegers,
+    FoldWeights,
+    FuseLayers,
+    LowerToNcnn,
+    RunPerSample,
+    SpellSizes,
+    UnrollLoops,
+)
+
+ORDER = [FoldWeights, UnrollLoops, CheckInterface, RunPerSample, SpellSizes, LowerToNcnn, DecodeIntegers, FuseLayers]

@@ -1,0 +1,130 @@
+"""The back passes for ncnn."""
+
+import shlex
+
+from mo.back.lowering import Blocker, Lowering, find_blockers, refusal
+from mo.back.replacement import BackReplacementPattern
+from mo.graph.builder import Builder
+from mo.graph.graph import Graph
+from mo.graph.rewrite import rewrite
+from mo.graph.rules import rule, rules_in
+from mo.graph.structure import Opaque
+from mo.graph.types import TensorType, is_float
+from mo.utils.error import Unsupported
+
+from . import fusion, lowering, unrolling
+from .batch.samples import run_per_sample
+from .blobs import MOST_BLOB_AXES
+from .integers import MOST_EXACT_INTEGER, holds_int32, takes_int32
+from .lowering import sizes
+from .names import is_blob_name
+from .ops import Decode
+from .weights import fold_into_weights
+
+_NO_CONTROL_FLOW = "ncnn has no control flow, so it takes only a loop that is short and of fixed length"
+
+
+class FoldWeights(BackReplacementPattern):
+    """Computes the weights that the model derives from constants."""
+
+    required = True
+
+    def find_and_replace_pattern(self, graph: Graph) -> None:
+        rewrite(graph, [rule(*{type(node.op) for node in graph.operations.values()})(fold_into_weights)])
+
+
+class UnrollLoops(BackReplacementPattern):
+    """Spells out the loops of known length, among them the recurrent layers that ncnn lacks."""
+
+    required = True
+    run_not_recursively = True
+    rules = rules_in(unrolling)
+
+
+class CheckInterface(BackReplacementPattern):
+    """Refuses control flow, and inputs and outputs that cannot be blobs."""
+
+    required = True
+    run_not_recursively = True
+
+    def find_and_replace_pattern(self, graph: Graph) -> None:
+        # Later passes need every type, so what leaves one unknown cannot wait to be listed at the end.
+        if any(isinstance(node.op, Opaque) for node in graph.walk()):
+            raise refusal([blocker for blocker in find_blockers(graph) if isinstance(blocker.node.op, Opaque)], "ncnn")
+        if with_bodies := [node for node in graph.ordered() if node.op.bodies]:
+            raise refusal((Blocker(node, _NO_CONTROL_FLOW) for node in with_bodies), "ncnn")
+        if not graph.inputs:
+            raise Unsupported("The model has no inputs, and ncnn needs one.")
+        for value in graph.inputs:
+            if value.type.dims is None:
+                flag = f"--input {shlex.quote(value.producer.id + '[?,?]')}"
+                raise Unsupported(
+                    f"The rank of the input '{value.producer.id}' is not known, and ncnn needs it. "
+                    f"Add {flag}, with a size or ? for each axis."
+                )
+            _check_port("input", value.name, value.type)
+        for name, value in zip(graph.output_names, graph.outputs):
+            _check_port("output", name, value.type)
+        names = [*(value.name for value in graph.inputs), *graph.output_names]
+        if len(set(names)) < len(names):
+            repeated = next(name for name in names if names.count(name) > 1)
+            raise Unsupported(
+                f"The name '{repeated}' is that of several inputs or outputs, but each needs its own blob."
+            )
+
+
+def _check_port(side: str, name: str, type: TensorType) -> None:
+    if not is_blob_name(name):
+        raise Unsupported(f"The {side} {name!r} needs another name: ncnn's have no white space, and 1 to 255 bytes.")
+    if not is_float(type.dtype) and type.dtype.kind not in "iub":
+        raise Unsupported(f"The {side} '{name}' is {type}, but ncnn holds only real numbers.")
+    if type.dims is not None and (type.rank > MOST_BLOB_AXES + 1 or 0 in type.dims):
+        raise Unsupported(
+            f"The {side} '{name}' is {type}, but a blob has at most {MOST_BLOB_AXES} axes besides the batch, "
+            "and none is empty."
+        )
+
+
+class RunPerSample(BackReplacementPattern):
+    """Proves that samples do not affect each other, and leaves a graph that takes one at a time."""
+
+    required = True
+    run_not_recursively = True
+
+    def find_and_replace_pattern(self, graph: Graph) -> None:
+        run_per_sample(graph)
+
+
+class SpellSizes(BackReplacementPattern):
+    """Replaces operands that hold sizes by formulas, which ncnn works out from the shapes of blobs."""
+
+    required = True
+    rules = rules_in(sizes)
+
+
+class LowerToNcnn(Lowering):
+    """Respells ops in a form that ncnn has and computes correctly, on tensors that are blobs."""
+
+    rules = rules_in(lowering)
+
+
+class DecodeIntegers(BackReplacementPattern):
+    """Turns int32 inputs into floats for each layer that would take their bits for floats."""
+
+    required = True
+
+    def find_and_replace_pattern(self, graph: Graph) -> None:
+        for value in [value for node in graph.ordered() for value in node.outputs if holds_int32(value)]:
+            if uses := [use for use in value.uses if not takes_int32(*use)]:
+                decoded = Builder(graph, value.producer.id, value.producer.lineage).apply(Decode(), value)
+                for node, port in uses:
+                    graph.set_input(node, port, decoded)
+                graph.context.journal.note(
+                    f"ncnn computes with integers as floats: exact up to {MOST_EXACT_INTEGER:,}."
+                )
+
+
+class FuseLayers(BackReplacementPattern):
+    """Merges biases, scales and activations into the layers that can hold them."""
+
+    rules = rules_in(fusion)

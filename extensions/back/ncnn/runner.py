@@ -1,0 +1,55 @@
+"""Runs written files on ncnn, with whole batches in the graph's own shapes and types."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mo.opset.detection import DetectionOutput
+
+from mo.graph.constants import Array
+from mo.graph.dims import lowest
+from mo.graph.graph import Graph
+from mo.graph.operation import Value
+from mo.runner import Runner, import_runtime
+from mo.utils.error import Error
+
+from .ops import PerSample
+
+
+def load(graph: Graph, path: Path) -> Runner:
+    ncnn = import_runtime("ncnn")
+    net = ncnn.Net()
+    for option in ("vulkan_compute", "fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage"):
+        setattr(net.opt, f"use_{option}", False)
+    if net.load_param(str(path)) or net.load_model(str(path.with_suffix(".bin"))):
+        raise Error(f"ncnn cannot load {path}.")
+
+    def run_sample(feeds: Mapping[str, Array], index: int) -> list[Array]:
+        extractor = net.create_extractor()
+        for name, batch in feeds.items():
+            dtype = np.int32 if batch.dtype.kind == "i" else np.float32
+            sample = np.ascontiguousarray(np.atleast_1d(batch)[index], dtype)
+            extractor.input(name, ncnn.Mat(sample).clone())
+        found = [extractor.extract(name) for name in graph.output_names]
+        if any(status for status, _ in found):
+            raise Error(f"ncnn fails to run {path}.")
+        return [np.zeros(0) if blob.empty() else np.array(blob) for _, blob in found]
+
+    def run(feeds: Mapping[str, Array]) -> list[Array]:
+        count = len(np.atleast_1d(next(iter(feeds.values()))))
+        columns = zip(*map(partial(run_sample, feeds), range(count)))
+        return [_restored(np.stack(column), y) for column, y in zip(columns, graph.outputs)]
+
+    return Runner(f"ncnn {ncnn.__version__}", run)
+
+
+def _restored(samples: Array, y: Value) -> Any:
+    source = y.producer.op.body.outputs[y.index].producer.op if isinstance(y.producer.op, PerSample) else y.producer.op
+    if isinstance(getattr(source, "layer", source), DetectionOutput):
+        rows = samples.reshape(-1, 6)
+        rows = np.pad(rows[np.argsort(rows[:, 0], kind="stable")], [(0, 0), (1, 0)])
+        unused = np.tile([-1, 0, 0, 0, 0, 0, 0], (max(int(lowest(y.shape[2])) - len(rows), 0), 1))
+        samples = np.concatenate([rows, unused])[None, None]
+    return (samples if y.rank > 1 else samples.reshape([-1] * y.rank)).astype(y.dtype)

@@ -1,0 +1,29 @@
+"""Folds what the optimiser leaves to keep a file small, since ncnn neither shares weights nor computes them."""
+
+from collections.abc import Sequence
+
+from mo.graph.builder import Builder
+from mo.graph.constants import Array
+from mo.graph.dims import highest
+from mo.graph.folding import MOST_FOLDED_BYTES
+from mo.graph.inference import evaluate, is_computable
+from mo.graph.operation import Operation, Value
+from mo.opset.bases import Elementwise, Movement
+
+
+def fold_into_weights(g: Builder, node: Operation) -> Sequence[Value] | None:
+    """The result of an op on constants, such as dequantised weights, unless it is only a large broadcast."""
+    if len(node.outputs) > 1 or not is_computable(node.op, node.input_types) or not node.output.type.is_static:
+        return None
+    op, type, present = node.op, node.output.type, [x is not None for x in node.inputs]
+    size = highest(type.size)
+    is_weight = any(port and not isinstance(user.op, Elementwise | Movement) for user, port in node.output.uses)
+    grows = size > sum(highest(x.type.size) for x in node.operands)
+    if grows and not (is_weight and size * type.dtype.itemsize <= MOST_FOLDED_BYTES):
+        return None
+
+    def compute(*arrays: Array) -> Array:
+        given = iter(arrays)
+        return evaluate(op, [next(given) if there else None for there in present], [type])[0]
+
+    return [g.computed(type, compute, *node.operands)]
