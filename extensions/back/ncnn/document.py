@@ -59,7 +59,7 @@ class _Net:
     """The layers of the graph for one sample, and the blobs between them."""
 
     def __init__(self, graph: Graph) -> None:
-        self.table = graph.context.registry.table("ncnn")
+        table = graph.context.registry.table("ncnn")
         self.steps: list[_Step] = []
         self._blobs: dict[Value, _Blob] = {}
         self._layer_names = Names()
@@ -71,7 +71,7 @@ class _Net:
             self._add(x.producer, Layer("Input", [], sizes))
         for node in graph.ordered():
             if not isinstance(node.op, Parameter | Const | Result):
-                self._add(node, self.table[node.op.kind](node))
+                self._add(node, table[node.op.kind](node, graph.context))
         for name, y in zip(graph.output_names, graph.outputs):
             self._blob(y).output_names.append(name)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial, reduce
 from typing import NamedTuple, TypeAlias
 
@@ -36,6 +36,14 @@ class Call(NamedTuple):
     function: str
     a: Formula
     b: Formula
+
+
+def unknowns(dim: Dim) -> set[Hashable]:
+    """The unknown sizes that a dim is made of."""
+    atoms = [atom for monomial in dim.terms for atom, _ in monomial] if isinstance(dim, Expr) else []
+    return set().union(
+        *(unknowns(part) for atom in atoms for part in atom.operands), (a for a in atoms if not a.operands)
+    )
 
 
 def work_out(formula: Formula, shapes: Sequence[Shape]) -> Dim:

@@ -105,4 +105,4 @@ def blob_axis(axis: int, x: Value) -> int:
 
 def is_written(g: Builder, node: Operation) -> bool:
     """Whether the table takes the node as it is."""
-    return declined(g.graph.context.registry.table(ncnn.target), node) is None
+    return declined(g.graph.context.registry.table(ncnn.target), node, g.graph.context) is None

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from mo.opset.detection import DetectionOutput
 
 from mo.graph.constants import Array
 from mo.graph.dims import lowest
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
+from mo.opset.detection import DetectionOutput
 from mo.runner import Runner, import_runtime
 from mo.utils.error import Error
 

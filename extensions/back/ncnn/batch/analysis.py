@@ -15,6 +15,7 @@ from mo.opset.assembly import ConstantOfShape, Tile
 from mo.opset.shape import Expand, Flatten, Reshape, Shape, Squeeze, Unsqueeze
 from mo.utils.error import NotKnown, Unsupported
 
+from ..formulas import unknowns
 from .axes import free_axes, has_free_axes
 
 RESHAPING = (Reshape, Flatten, Squeeze, Unsqueeze)
@@ -98,13 +99,13 @@ class BatchAnalysis:
             dims[place.axis] = _exact_quotient(dims[place.axis], self.count) or self.count
         if any(map(self._holds_count, dims)):
             raise Unsupported("its result depends on the size of the batch")
-        self._free_sizes.update(*map(_unknowns, dims))
+        self._free_sizes.update(*map(unknowns, dims))
 
     def _holds_count(self, dim: Dim) -> bool:
-        return bool(_unknowns(dim) & _unknowns(self.count))
+        return bool(unknowns(dim) & unknowns(self.count))
 
     def _may_hold_count(self, dim: Dim) -> bool:
-        return isinstance(self.count, Expr) and not _unknowns(dim) <= self._free_sizes
+        return isinstance(self.count, Expr) and not unknowns(dim) <= self._free_sizes
 
     def _reshaped(self, node: Operation) -> dict[Value, Place]:
         x, *others = node.operands
@@ -139,13 +140,6 @@ class BatchAnalysis:
                 if x.shape[axis] != size or not _repeats_along(x, axis):
                     raise Unsupported(f"its operand '{x.name}' differs from one sample to the next")
         return places
-
-
-def _unknowns(dim: Dim) -> set[Hashable]:
-    atoms = [atom for monomial in dim.terms for atom, _ in monomial] if isinstance(dim, Expr) else []
-    return set().union(*(_unknowns(part) for atom in atoms for part in atom.operands)) | {
-        atom for atom in atoms if not atom.operands
-    }
 
 
 def _exact_quotient(a: Dim, b: Dim) -> Dim | None:

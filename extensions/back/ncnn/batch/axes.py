@@ -4,14 +4,14 @@ from collections.abc import Collection, Hashable, Sequence
 from functools import singledispatch
 from typing import NamedTuple, TypeAlias
 
-from mo.opset.detection import DetectionOutput
-
 from mo.graph.op import Op
 from mo.graph.operation import Operation, type_of
 from mo.graph.types import normal_axes, normal_axis
 from mo.opset.activation import LogSoftmax, Softmax
 from mo.opset.assembly import Concat, Pad, Split, Tile
 from mo.opset.bases import Elementwise
+from mo.opset.detection import DetectionOutput
+from mo.opset.indexing import GatherElements
 from mo.opset.linear import MatMul
 from mo.opset.normalization import (
     LRN,
@@ -74,6 +74,11 @@ def _repeating(op: Expand | Tile, node: Operation) -> Axes:
 @free_axes.register
 def _along_one_axis(op: Softmax | LogSoftmax | Split | TopK | Concat, node: Operation) -> Axes:
     return _all_but(node, [normal_axis(op.axis, node.output.rank)], len(node.inputs) if isinstance(op, Concat) else 1)
+
+
+@free_axes.register
+def _gather_elements(op: GatherElements, node: Operation) -> Axes:
+    return _all_but(node, [normal_axis(op.axis, node.output.rank)], 2)
 
 
 @free_axes.register

@@ -9,7 +9,7 @@ from mo.graph.dims import Dim, product
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation, Value
 from mo.graph.rewrite import rewrite
-from mo.graph.rules import Replacement, rule
+from mo.graph.rules import Replacement, rule, rules_in
 from mo.graph.structure import Const, Parameter, Result
 from mo.opset.assembly import Tile
 from mo.opset.shape import Shape, Squeeze
@@ -17,6 +17,7 @@ from mo.opset.slicing import Slice
 from mo.utils.error import Error, Unsupported
 
 from ..ops import PerSample, as_sample, with_size
+from . import indices
 from .analysis import RESHAPING, SIZE_PORTS, BatchAnalysis, Place
 from .axes import has_free_axes
 
@@ -26,11 +27,12 @@ def run_per_sample(graph: Graph) -> None:
     count = _sample_count(graph)
     if count == 1:  # a lone sample has no other to affect
         body = graph.copy()
+        rewrite(body, rules_in(indices))
         _check_outputs(body, [y for y in body.outputs if y.type.dims is not None and product(y.shape[:1]) == 1])
     else:
         # Exporters give each input a batch size of its own, but the samples go in together.
         whole = retype(graph, [x.type.with_shape(with_size(x.shape, 0, count)) for x in graph.inputs])
-        _expand_unknown_ops(whole)
+        _simplify(whole)
         batch = BatchAnalysis(whole, count)
         _check_outputs(whole, [y for y in whole.outputs if batch.places.get(y) == Place(0) and y.shape[0] == count])
         body = _for_one_sample(whole, batch)
@@ -60,14 +62,16 @@ def _check_outputs(graph: Graph, batch_first: Sequence[Value]) -> None:
             )
 
 
-def _expand_unknown_ops(graph: Graph) -> None:
+def _simplify(graph: Graph) -> None:
+    """Spells what the analysis does not know in ops that it does."""
+
     def expand(g: Builder, node: Operation) -> Replacement:
         replacement: Replacement = node.op.expand(g, *node.inputs)
         return replacement
 
     ops = (*graph.context.registry.ops.values(), *(type(node.op) for node in graph.operations.values()))
     unknown = {op for op in ops if hasattr(op, "expand") and not has_free_axes(op) and op not in RESHAPING}
-    rewrite(graph, [rule(*unknown)(expand)])
+    rewrite(graph, [*rules_in(indices), rule(*unknown)(expand)])
 
 
 def _for_one_sample(whole: Graph, batch: BatchAnalysis) -> Graph:

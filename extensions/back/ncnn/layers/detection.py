@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from mo.opset.detection import PriorBox
-
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import Result
+from mo.opset.detection import PriorBox
 from mo.utils.error import Unsupported
 
 from ..layer import Layer, ncnn

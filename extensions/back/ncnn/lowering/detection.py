@@ -1,11 +1,11 @@
 """The layers of SSD."""
 
 import numpy as np
-from mo.opset.detection import DetectionOutput
 
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
+from mo.opset.detection import DetectionOutput
 
 from ..blobs import view
 from ..ops import Detect

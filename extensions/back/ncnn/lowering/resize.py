@@ -13,13 +13,14 @@ from mo.graph.types import FLOAT32, is_float
 from mo.opset.resize import Resize, ResizedAxis
 
 from ..blobs import formulas, typed, view
+from ..formulas import unknowns, work_out
 from ..ops import Interpolate, with_size
 
 _HALF_PIXEL = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel")
 # Interp reads beyond an axis that is shorter than its kernel.
 _TAPS = {"nearest": 1, "linear": 2, "cubic": 4}
-# Where a dynamic axis grows by a whole factor, the positions are compared up to this many.
 _MOST_POSITIONS = 1 << 16
+_MOST_COMPARED_SIZE = 1024
 _MOST_MATRIX_ELEMENTS = 1 << 22
 
 
@@ -47,7 +48,7 @@ def _resize_rows(node: Operation[Resize], each: ResizedAxis, rows: Array, size: 
 @rule(Resize)
 def resize_by_interp(g: Builder, node: Operation[Resize]) -> Value | None:
     op, x = node.op, node.operands[0]
-    if (resized := _resized(node)) is None or not all(_interp_matches(node, x, each) for each in resized):
+    if (resized := _resized(node)) is None or not all(_interp_matches(g, node, each) for each in resized):
         return None
     if len(resized) not in (1, 2):
         return None if resized else x
@@ -65,14 +66,14 @@ def resize_by_interp(g: Builder, node: Operation[Resize]) -> Value | None:
     return g.Transpose(view(g, result, wanted), perm=np.argsort(order).tolist())
 
 
-def _interp_matches(node: Operation[Resize], x: Value, each: ResizedAxis) -> bool:
-    op, old, new = node.op, x.shape[each.axis], node.output.shape[each.axis]
+def _interp_matches(g: Builder, node: Operation[Resize], each: ResizedAxis) -> bool:
+    op, x = node.op, node.operands[0]
+    old, new = x.shape[each.axis], node.output.shape[each.axis]
     if op.mode == "nearest":
-        if not isinstance(old, int) and isinstance(factor := new // old, int) and factor > 0 and factor * old == new:
-            old, new = (size := _MOST_POSITIONS // factor + 1), size * factor
-        if not (isinstance(old, int) and isinstance(new, int) and max(old, new) <= 2 * _MOST_POSITIONS):
-            return False
-        return np.array_equal(_resize_rows(node, each, np.arange(old), new), Interpolate.nearest(old, new))
+        pairs = _sizes_to_compare(g, old, new)
+        return bool(pairs) and all(
+            np.array_equal(_resize_rows(node, each, np.arange(a), b), Interpolate.nearest(a, b)) for a, b in pairs
+        )
     if op.antialias or not is_float(x.dtype) or highest(old) < _TAPS[op.mode] or highest(new) < 2:
         return False
     if op.mode == "cubic" and (op.cubic_coeff_a != -0.75 or op.exclude_outside):
@@ -83,6 +84,21 @@ def _interp_matches(node: Operation[Resize], x: Value, each: ResizedAxis) -> boo
     return op.coordinate_transformation_mode in _HALF_PIXEL and (
         _by_sizes(node) or old * numerator == new * denominator
     )
+
+
+def _sizes_to_compare(g: Builder, old: Dim, new: Dim) -> list[tuple[Any, Any]]:
+    """Which element is nearest hangs on rounding, so it is compared at the sizes that can occur."""
+    pairs: list[tuple[Any, Any]] = []
+    if isinstance(old, int) and isinstance(new, int):
+        pairs = [(old, new)]
+    elif isinstance(factor := new // old, int) and factor * old == new != 0:  # a long axis covers the shorter ones
+        pairs = [(size := _MOST_POSITIONS // factor, size * factor)]
+    elif len(unknowns(old) | unknowns(new)) == 1:
+        sizes, inputs = formulas(g, [old, new], g.graph.inputs[0])
+        for size in range(1, _MOST_COMPARED_SIZE + 1):
+            shapes = [tuple(dim if isinstance(dim, int) else size for dim in x.shape) for x in inputs]
+            pairs.append((work_out(sizes[0], shapes), work_out(sizes[1], shapes)))
+    return [] if any(max(pair) > _MOST_POSITIONS for pair in pairs) else [pair for pair in pairs if min(pair) > 0]
 
 
 @rule(Resize)

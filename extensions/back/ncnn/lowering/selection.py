@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import Any
 
+import numpy as np
+
 from mo.graph.builder import Builder
-from mo.graph.dims import product
+from mo.graph.dims import Dim, product
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.graph.types import FLOAT32, INT64, normal_axis
+from mo.opset.indexing import GatherElements
 from mo.opset.searching import TopK
 from mo.opset.slicing import Gather
+from mo.utils.error import Unsupported
 
 from ..blobs import count_up, crop, view
 from ..integers import holds_int32
@@ -59,19 +63,36 @@ def _pieces(g: Builder, x: Value, axis: int, places: Sequence[Any]) -> list[Valu
 
 
 @rule(Gather)
-def gather_by_product(g: Builder, node: Operation[Gather]) -> Value | None:
-    """Each index becomes a row that is 1 at its place, and 0 elsewhere."""
+def gather_by_product(g: Builder, node: Operation[Gather]) -> Value:
     x, indices = node.operands
     axis = normal_axis(node.op.axis, x.rank)
-    size = x.shape[axis]
-    if isinstance(size, int) and size > _MOST_CANDIDATES:
-        return None
-    wanted, places = view(g, g.cast(indices, FLOAT32), (indices.type.size, 1)), count_up(g, size, x)
-    from_the_end = g.Sub(places, g.Add(g.ReduceMax(places), 1))
-    chosen = g.cast(g.Or(g.Equal(wanted, places), g.Equal(wanted, from_the_end)), FLOAT32)
-    before, after = product(x.shape[:axis]), product(x.shape[axis + 1 :])
+    before, size, after = product(x.shape[:axis]), x.shape[axis], product(x.shape[axis + 1 :])
+    chosen = _one_hot(g, view(g, indices, (indices.type.size, 1)), size, x)
     entries = view(g, g.cast(x, FLOAT32), (size, after) if before == 1 else (before, size, after))
     return g.cast(view(g, g.MatMul(chosen, entries), node.output.shape, x, indices), x.dtype)
+
+
+@rule(GatherElements)
+def gather_elements_by_product(g: Builder, node: Operation[GatherElements]) -> Value:
+    x, indices = node.operands
+    axis = normal_axis(node.op.axis, x.rank)
+    order = [*range(axis), *range(axis + 1, x.rank), axis]
+    for other in order[:-1]:
+        x = crop(g, x, other, 0, indices.shape[other], indices)
+    entries, wanted = (g.Transpose(g.cast(each, FLOAT32), perm=order) for each in (x, indices))
+    rows = product(wanted.shape[:-1])
+    chosen = _one_hot(g, view(g, wanted, (rows, wanted.shape[-1], 1)), x.shape[axis], x)
+    found = view(g, g.MatMul(chosen, view(g, entries, (rows, x.shape[axis], 1))), wanted.shape, indices)
+    return g.cast(g.Transpose(found, perm=np.argsort(order).tolist()), x.dtype)
+
+
+def _one_hot(g: Builder, indices: Value, size: Dim, like: Value) -> Value:
+    """Each index, alone on the last axis, becomes a row that is 1 at its place and 0 elsewhere."""
+    if isinstance(size, int) and size > _MOST_CANDIDATES:
+        raise Unsupported("the axis is too long")
+    wanted, places = g.cast(indices, FLOAT32), count_up(g, size, like)
+    from_the_end = g.Sub(places, g.Add(g.ReduceMax(places), 1))
+    return g.cast(g.Or(g.Equal(wanted, places), g.Equal(wanted, from_the_end)), FLOAT32)
 
 
 @rule(TopK)
