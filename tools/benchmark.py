@@ -1,0 +1,164 @@
+"""Measures `mo` beside its peers: whole processes, in alternating runs. Prints the tables of docs/performance.md."""
+
+import argparse
+import compileall
+import importlib.util
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from models import model
+
+BIN = Path(sys.executable).parent
+# The most that we may take of `ovc`'s time and memory.
+TO_IR = {"bert-base.onnx": (0.7, 0.3)} | dict.fromkeys(
+    ["minilm.onnx", "resnet50.onnx", "resnet50.pb", "kokoro.onnx"], (1.0, 0.7)
+)
+Row = Sequence[object]
+
+
+class Usage(NamedTuple):
+    seconds: float
+    mebibytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.mebibytes:,.0f} MiB"
+
+
+def measure(command: Sequence[object]) -> Usage:
+    """Runs in an empty folder, so that no run pays for deleting another's files."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            [BIN / str(command[0]), *map(str, command[1:])], cwd=folder, stdout=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"Failed: {command}")
+        return Usage(time.perf_counter() - start, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024))
+
+
+def alternate(runs: int, *commands: Sequence[object]) -> list[Usage]:
+    """Medians, after one round that warms the file cache."""
+    rounds = [[measure(command) for command in commands] for _ in range(runs + 1)][1:]
+    return [Usage(*map(statistics.median, zip(*column))) for column in zip(*rounds)]
+
+
+def against(value: float, target: float, digits: int = 2) -> str:
+    return f"{value:.{digits}f} ({'≤' if value <= target else 'misses'} {target:g})"
+
+
+def conversion(arguments: argparse.Namespace) -> Iterator[Row]:
+    yield "Work", "Peer", "`mo`", "Peer's", "Time ratio", "Memory ratio"
+    bert = model("bert-base.onnx")
+    work = [(f"{name} to IR", ["mo", model(name)], ["ovc", model(name)], goals) for name, goals in TO_IR.items()]
+    work += [
+        (
+            "bert-base.onnx to ONNX",
+            ["mo", bert, "--output_format", "onnx"],
+            ["onnxslim", bert, "out.onnx"],
+            (0.33, 0.25),
+        ),
+        ("bert-base.onnx, analysis", ["mo", bert, "--analyze"], ["onnxslim", "--inspect", bert], (0.5, 0.2)),
+    ]
+    for title, command, peer, goals in work:
+        ours, theirs = alternate(arguments.runs, command, peer)
+        yield title, f"`{peer[0]}`", ours, theirs, *(against(a / b, goal) for a, b, goal in zip(ours, theirs, goals))
+
+
+def size(arguments: argparse.Namespace) -> Iterator[Row]:
+    yield "6 GB of external data to", "Seconds", "Peak MiB"
+    for target in "ir", "onnx":
+        usage = measure(["mo", model("six-gigabytes.onnx"), "--output_format", target])
+        yield target.upper(), f"{usage.seconds:.1f}", against(usage.mebibytes, 600, 0)
+
+
+def scaling(arguments: argparse.Namespace) -> Iterator[Row]:
+    yield "Graph", "10,000 nodes", "100,000 nodes", "Time ratio", "Memory ratio"
+    for form in "chain", "wide":
+        small, large = alternate(
+            min(arguments.runs, 3), *(["mo", model(f"{form}-{n}.onnx")] for n in (10_000, 100_000))
+        )
+        yield form, small, large, *(against(a / b, 12, 1) for a, b in zip(large, small))
+
+
+def latencies(runs: int, *calls: Callable[[], object]) -> Row:
+    """The median milliseconds of two calls, their ratio, and the middle half of the ratios of single rounds."""
+
+    def timed(call: Callable[[], object]) -> float:
+        start = time.perf_counter()
+        call()
+        return 1000 * (time.perf_counter() - start)
+
+    rounds = [[timed(call) for call in calls] for _ in range(6 * runs + 2)][2:]
+    low, middle, high = statistics.quantiles(ours / theirs for ours, theirs in rounds)
+    return *(f"{statistics.median(column):.2f}" for column in zip(*rounds)), f"{middle:.2f}", f"{low:.2f} to {high:.2f}"
+
+
+def inference(arguments: argparse.Namespace) -> Iterator[Row]:
+    import openvino
+    from real_models import inputs_for
+
+    yield "OpenVINO inference", "Our IR, ms", "`ovc`'s IR, ms", "Ratio", "Spread"
+    for name in TO_IR:
+        with tempfile.TemporaryDirectory() as folder:
+            measure(["mo", model(name), "--output_dir", folder, "--model_name", "ours"])
+            measure(["ovc", model(name), "--output_model", f"{folder}/theirs.xml"])
+            models = [openvino.compile_model(f"{folder}/{side}.xml", "CPU") for side in ("ours", "theirs")]
+            feeds = list(inputs_for(model(name))[0].values())
+            yield name, *latencies(arguments.runs, *(partial(each, feeds) for each in models))
+
+
+def simplified(arguments: argparse.Namespace) -> Iterator[Row]:
+    import onnxruntime
+    from real_models import inputs_for
+
+    def counted(path: Path) -> int:
+        return sum(json.loads(subprocess.check_output([BIN / "mo", path, "--analyze", "--json"]))["ops"].values())
+
+    yield "ONNX Runtime inference", "Nodes", "Ours, ms", "Source, ms", "Ratio", "Spread"
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4  # idle threads spin, and would slow the other side
+    for source in arguments.onnx or [model(name) for name in TO_IR if name.endswith(".onnx")]:
+        with tempfile.TemporaryDirectory() as folder:
+            measure(
+                ["mo", source.absolute(), "--output_format", "onnx", "--output_dir", folder, "--model_name", "ours"]
+            )
+            paths, feeds = (Path(folder, "ours.onnx"), source), inputs_for(source)[0]
+            calls = [partial(onnxruntime.InferenceSession(path, options).run, None, feeds) for path in paths]
+            title = f"{source.parent.name}/{source.name}" if arguments.onnx else source.name
+            yield title, f"{counted(source)} → {counted(paths[0])}", *latencies(arguments.runs, *calls)
+
+
+def compile_checkout() -> None:
+    """An installed package has its bytecode. A checkout may not, and would be compiled anew in every run."""
+    spec = importlib.util.find_spec("mo")
+    package = Path(spec.origin if spec and spec.origin else sys.exit("Install mo first.")).parent
+    for folder in filter(Path.is_dir, (package, package.with_name("extensions"))):
+        compileall.compile_dir(folder, quiet=1)
+
+
+def main() -> None:
+    tables = {table.__name__: table for table in (conversion, size, scaling, inference, simplified)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--only", choices=tables, nargs="+", default=tables)
+    parser.add_argument("--onnx", type=Path, nargs="+", help="other models for the last table")
+    arguments = parser.parse_args()
+    compile_checkout()
+    for name in arguments.only:
+        for index, row in enumerate(tables[name](arguments)):
+            print(f"| {' | '.join(map(str, row))} |" + ("" if index else "\n" + "|---" * len(row) + "|"), flush=True)
+        print()
+
+
+if __name__ == "__main__":
+    main()

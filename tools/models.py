@@ -1,0 +1,164 @@
+"""Full-size models for the benchmark and the real-model check, each built or downloaded once into a cache folder.
+
+Needs the `benchmark` extra. MO_MODELS names the folder.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "CI": "true", "HF_HUB_DISABLE_TELEMETRY": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
+
+CACHE = Path(os.environ.get("MO_MODELS", "~/.cache/mo/models")).expanduser()
+
+
+def download(repository: str, file: str, path: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    path.symlink_to(hf_hub_download(repository, file))
+
+
+def export_transformer(repository: str, part: str, inputs: dict[str, list[Any]], path: Path) -> None:
+    """Exports a model, or the submodule `part`. A dim that is a name is dynamic."""
+    import torch
+    from transformers import AutoModel
+
+    class Wrapper(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.model = AutoModel.from_pretrained(repository).get_submodule(part)
+            self.model.config.use_cache = False
+
+        def forward(self, *tensors: torch.Tensor) -> torch.Tensor:
+            return self.model(**dict(zip(inputs, tensors))).last_hidden_state
+
+    def example(name: str, dims: list[Any]) -> torch.Tensor:
+        shape = [{"batch": 2, "length": 7}.get(dim, dim) for dim in dims]
+        return torch.ones(shape, dtype=torch.int64) if name.endswith(("_ids", "_mask")) else torch.randn(shape)
+
+    torch.onnx.export(
+        Wrapper().eval(),
+        tuple(example(name, dims) for name, dims in inputs.items()),
+        path,
+        input_names=list(inputs),
+        output_names=["output"],
+        dynamic_axes={
+            name: {i: dim for i, dim in enumerate(dims) if isinstance(dim, str)} for name, dims in inputs.items()
+        },
+        opset_version=17,
+        dynamo=False,
+    )
+
+
+def keras_application(name: str, path: Path) -> None:
+    """With random weights, and statistics that keep the signal alive. A .pb path gets a frozen graph."""
+    import keras
+    import tensorflow as tf
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+    keras.utils.set_random_seed(0)
+    model = getattr(keras.applications, name)(weights=None, input_shape=(224, 224, 3), classifier_activation=None)
+    random = np.random.default_rng(0)
+    for layer in model.layers:
+        if isinstance(layer, keras.layers.BatchNormalization):
+            layer.momentum = 0.0
+    for weight in model.weights:
+        if weight.name in ("gamma", "beta", "bias") or "layer_scale" in weight.path:
+            weight.assign_add(random.normal(0, 0.1, weight.shape).astype(np.float32))
+    model(random.standard_normal((4, 224, 224, 3), np.float32), training=True)
+    if path.suffix == ".pb":
+        function = tf.function(model).get_concrete_function(tf.TensorSpec([1, 224, 224, 3], name="image"))
+        path.write_bytes(convert_variables_to_constants_v2(function).graph.as_graph_def().SerializeToString())
+    else:
+        model.save(path)
+
+
+def save_onnx(path: Path, nodes: list[Any], width: int, weights: list[Any]) -> None:
+    import onnx
+    from onnx import helper
+
+    ports = [helper.make_tensor_value_info(name, 1, [1, width]) for name in ("t0", nodes[-1].output[0])]
+    graph = helper.make_graph(nodes, path.stem, ports[:1], ports[1:], weights)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), path)
+
+
+def six_gigabytes(path: Path) -> None:
+    from onnx import TensorProto, helper
+
+    width, random, nodes, weights = 4096, np.random.default_rng(0), [], []
+    with path.with_suffix(".data").open("wb") as data:
+        for layer in range(90):
+            weights.append(TensorProto(name=f"w{layer}", data_type=1, dims=[width, width], data_location="EXTERNAL"))
+            for key, value in ("location", Path(data.name).name), ("offset", data.tell()):
+                weights[-1].external_data.add(key=key, value=str(value))
+            data.write((random.random((width, width), np.float32) - 0.5) / 16)
+            nodes.append(helper.make_node("MatMul", [f"t{layer}", f"w{layer}"], [f"p{layer}"]))
+            nodes.append(helper.make_node("Tanh", [f"p{layer}"], [f"t{layer + 1}"]))
+    save_onnx(path, nodes, width, weights)
+
+
+def many_nodes(count: int, wide: bool, path: Path) -> None:
+    """Blocks of Mul, Add, Transpose and Tanh, one after another or side by side."""
+    from onnx import helper, numpy_helper
+
+    random, nodes, weights, blocks = np.random.default_rng(0), [], [], range(count // 4)
+    for i in blocks:
+        weights += [numpy_helper.from_array(random.random(4, np.float32), f"{name}{i}") for name in "sb"]
+        nodes += [
+            helper.make_node("Mul", [f"t{0 if wide else i}", f"s{i}"], [f"m{i}"]),
+            helper.make_node("Add", [f"m{i}", f"b{i}"], [f"a{i}"]),
+            helper.make_node("Transpose", [f"a{i}"], [f"p{i}"], perm=[0, 1]),
+            helper.make_node("Tanh", [f"p{i}"], [f"t{i + 1}"]),
+        ]
+    if wide:
+        nodes.append(helper.make_node("Sum", [f"t{i + 1}" for i in blocks], ["sum"]))
+    save_onnx(path, nodes, 4, weights)
+
+
+TOKENS = {"input_ids": ["batch", "length"], "attention_mask": ["batch", "length"]}
+IMAGES = {"pixel_values": ["batch", 3, 224, 224]}
+WHISPER_ENCODER = {"input_features": ["batch", 80, 3000]}
+WHISPER_DECODER = {"input_ids": ["batch", "length"], "encoder_hidden_states": ["batch", 1500, 384]}
+APPLICATIONS = ("ResNet50", "MobileNetV3Large", "EfficientNetB0", "ConvNeXtTiny")
+
+RECIPES: dict[str, Callable[[Path], None]] = {
+    "minilm.onnx": partial(download, "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
+    "kokoro.onnx": partial(download, "onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"),
+    "piper.onnx": partial(download, "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
+    "bert-base.onnx": partial(export_transformer, "google-bert/bert-base-uncased", "", TOKENS),
+    "gpt2.onnx": partial(export_transformer, "openai-community/gpt2", "", TOKENS),
+    "vit.onnx": partial(export_transformer, "google/vit-base-patch16-224", "", IMAGES),
+    "resnet50.onnx": partial(export_transformer, "microsoft/resnet-50", "", IMAGES),
+    "whisper-encoder.onnx": partial(export_transformer, "openai/whisper-tiny", "encoder", WHISPER_ENCODER),
+    "whisper-decoder.onnx": partial(export_transformer, "openai/whisper-tiny", "decoder", WHISPER_DECODER),
+    "resnet50.pb": partial(keras_application, "ResNet50"),
+    **{f"{name}.keras": partial(keras_application, name) for name in APPLICATIONS},
+    "six-gigabytes.onnx": six_gigabytes,
+    **{
+        f"{form}-{count}.onnx": partial(many_nodes, count, form == "wide")
+        for form in ("chain", "wide")
+        for count in (10_000, 100_000)
+    },
+}
+
+
+def model(name: str) -> Path:
+    """Builds in a process of its own, so that the caller stays small and can measure its children."""
+    if not (CACHE / f"{name}.done").exists():
+        print(f"Preparing {name}", file=sys.stderr)
+        subprocess.run([sys.executable, __file__, name], check=True, stdout=subprocess.DEVNULL)
+    return CACHE / name
+
+
+if __name__ == "__main__":
+    CACHE.mkdir(parents=True, exist_ok=True)
+    for name in sys.argv[1:]:
+        (CACHE / name).unlink(missing_ok=True)
+        RECIPES[name](CACHE / name)
+        (CACHE / f"{name}.done").touch()

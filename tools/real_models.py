@@ -1,0 +1,56 @@
+"""Converts full-size models, and compares each result on its runtime with the source on its framework."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from models import RECIPES, model
+
+import mo
+from mo.verify.inputs import Feeds, candidate_inputs
+
+REAL = [name for name in RECIPES if not name.startswith(("six-", "chain-", "wide-"))]
+
+
+def inputs_for(path: Path) -> list[Feeds]:
+    """Inputs at up to two sizes. The voices need settings that mean something."""
+    random = np.random.default_rng(0)
+    tokens = [random.integers(1, 100, (1, length)) for length in (12, 23)]
+    if path.name == "piper.onnx":  # both noise scales are 0
+        return [{"input": x, "input_lengths": np.array([x.size]), "scales": np.float32([0, 1, 0])} for x in tokens]
+    if path.name == "kokoro.onnx":
+        style = random.normal(0, 0.1, (1, 256)).astype(np.float32)
+        return [{"input_ids": x, "style": style, "speed": np.float32([1])} for x in tokens]
+    return list(islice(candidate_inputs(mo.convert_model(path)), 2))
+
+
+def check(name: str, target: str) -> bool:
+    passed = True
+    for feeds in inputs_for(model(name)):
+        with tempfile.TemporaryDirectory() as folder:
+            np.savez(f"{folder}/inputs.npz", **feeds)
+            command = [sys.executable, "-m", "mo", model(name), "--output_format", target, "--output_dir", folder]
+            command += ["--compress_to_fp16=False", "--silent", "--verify_inputs", f"{folder}/inputs.npz"]
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+        ok = done.returncode == 0 and "interpreter" not in done.stdout
+        print(f"{'ok' if ok else 'FAILED':7}{name}{done.stdout}{done.stderr}", flush=True)
+        passed &= ok
+    return passed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--format", default="ir")
+    parser.add_argument("names", nargs="*", default=REAL, metavar="NAME", help=", ".join(REAL))
+    arguments = parser.parse_args()
+    verdicts = [check(name, arguments.format) for name in arguments.names]
+    print(f"{sum(verdicts)} of {len(verdicts)} match")
+    return int(not all(verdicts))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
