@@ -58,5 +58,6 @@ class Context:
         twin = copy.copy(self)
         twin.options = self.options.replace(**option_changes)
         twin.journal = self.journal.copy()
-        twin.observers = list(self.observers)
+        for name in ("observers", "declared_inputs", "chosen_tensors", "frozen"):
+            setattr(twin, name, copy.copy(getattr(self, name)))
         return twin

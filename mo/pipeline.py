@@ -21,7 +21,7 @@ from mo.options.flag import Flag
 from mo.options.flags import EXTENSIONS, FLAGS
 from mo.options.options import Options, parse
 from mo.registry import Registry
-from mo.schedule import run_phase
+from mo.schedule import after_loading, consult_plugins, run_phase
 from mo.utils.error import Error, UsageError, describe
 from mo.utils.files import staged
 
@@ -67,6 +67,7 @@ def load(context: Context) -> Graph:
             raise
         raise Error(f"Cannot read the model: {describe(error)}") from error
     graph.graph["fw"] = loader.framework
+    after_loading(graph)
     context.source_nodes = {node.id: node.kind for node in _computing_nodes(graph)}
     context.source_ops = count_ops(graph)
     return graph
@@ -74,7 +75,9 @@ def load(context: Context) -> Graph:
 
 def translated(context: Context) -> Graph:
     """The graph as the middle phase gets it."""
-    graph = to_typed(load(context))
+    source = load(context)
+    consult_plugins(source)
+    graph = to_typed(source)
     add_preprocessing(graph)
     fold_constants(graph)
     return graph

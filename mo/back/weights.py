@@ -7,21 +7,22 @@ import numpy as np
 
 from mo.back.precision import as_half
 from mo.graph.constants import Array, Constant
-from mo.graph.types import FLOAT16, DType
+from mo.graph.types import FLOAT16, PACKED_BITS, DType
 
 _SHARED_UP_TO_BYTES = 4096
-_FOUR_BITS = ("int4", "uint4", "float4_e2m1fn")
 
 
 def stored_size(constant: Constant) -> int:
-    return (constant.size + 1) // 2 if constant.dtype.name in _FOUR_BITS else constant.nbytes
+    bits = PACKED_BITS.get(constant.dtype.name)
+    return -(-constant.size * bits // 8) if bits else constant.nbytes
 
 
 def stored_bytes(constant: Constant) -> Iterator[Array]:
-    """A constant's bytes, a chunk at a time. Four-bit numbers go two to a byte, the first in the low half."""
-    if constant.dtype.name in _FOUR_BITS:
-        halves = np.pad(np.ravel(constant.read()).view(np.uint8) & 15, (0, constant.size % 2))
-        yield halves[::2] | halves[1::2] << 4
+    """A constant's bytes, a chunk at a time. Numbers narrower than a byte share one, the first in the lowest bits."""
+    if bits := PACKED_BITS.get(constant.dtype.name):
+        fields = np.pad(np.ravel(constant.read()).view(np.uint8) & (1 << bits) - 1, (0, -constant.size % (8 // bits)))
+        yield np.bitwise_or.reduce(fields.reshape(-1, 8 // bits) << np.arange(0, 8, bits, dtype=np.uint8), axis=1)
+        constant.release()
     else:
         yield from (chunk.view(np.uint8) for chunk in constant.chunks())
 

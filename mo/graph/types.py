@@ -23,6 +23,9 @@ FLOAT32: DType = np.dtype(np.float32)
 FLOAT64: DType = np.dtype(np.float64)
 STRING: DType = np.dtype(object)
 
+# The types that files store several to a byte. In memory each element has a byte of its own.
+PACKED_BITS = {"int4": 4, "uint4": 4, "float4_e2m1fn": 4, "int2": 2, "uint2": 2}
+
 # Integer tensors up to this size may be shapes, so their elements are followed symbolically.
 MOST_SYMBOLIC_ELEMENTS = 64
 
