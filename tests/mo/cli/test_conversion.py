@@ -123,7 +123,7 @@ def test_unsupported_ops_are_listed_at_once(tmp_path):
     onnx.save(make_model(nodes, {"x": X}, ["y"]), tmp_path / "net.onnx")
     code, _, err = run_mo(tmp_path / "net.onnx", "-o", tmp_path / "out")
     assert code == 1
-    assert err.splitlines()[1:3] == ["  Bar (1 node, 'node_y')", "  Foo (2 nodes, such as 'node_a')"]
+    assert err.splitlines()[-3:-1] == ["  Bar (1 node, 'node_y')", "  Foo (2 nodes, such as 'node_a')"]
     assert "Relu" not in err
 
 
