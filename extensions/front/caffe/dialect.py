@@ -12,7 +12,7 @@ from mo.utils.error import Error, Unsupported
 from ..shared.weights import lacks_weights, stand_in
 
 # Forks add fields everywhere, mostly for training, so an unknown one earns a warning rather than a refusal.
-caffe = Dialect("caffe", ignores=("engine", "*filler", "debug_info", "cudnn_*"))
+caffe = Dialect("caffe", ignores=("engine", "*filler", "debug_info", "cudnn_*"), warns=True)
 
 _MISMATCH = "Do the weights belong to this prototxt?"
 

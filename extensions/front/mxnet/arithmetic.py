@@ -67,9 +67,16 @@ def _logical(op: str) -> Callable[[Builder, Value, Value], Value]:
 
 
 _BINARY: dict[str, str | Callable[[Builder, Value, Value], Value]] = {
-    **{"add": "Add", "plus": "Add", "sub": "Sub", "minus": "Sub", "mul": "Mul", "div": "Div", "power": "Pow"},
-    **{"maximum": "Max", "minimum": "Min", "equal": "Equal", "greater": "Greater", "lesser": "Less"},
-    **{"greater_equal": "GreaterOrEqual", "lesser_equal": "LessOrEqual", "mod": _modulo},
+    **{name: name.title() for name in ("add", "sub", "mul", "div", "equal", "greater")},
+    "plus": "Add",
+    "minus": "Sub",
+    "power": "Pow",
+    "maximum": "Max",
+    "minimum": "Min",
+    "lesser": "Less",
+    "greater_equal": "GreaterOrEqual",
+    "lesser_equal": "LessOrEqual",
+    "mod": _modulo,
     **{f"logical_{op.lower()}": _logical(op) for op in ("And", "Or", "Xor")},
     "not_equal": lambda g, a, b: g.Not(g.Equal(a, b)),
     "hypot": lambda g, a, b: g.Sqrt(g.Add(g.Mul(a, a), g.Mul(b, b))),

@@ -138,24 +138,20 @@ def positions_along(g: Builder, x: Value, axis: int) -> Value:
     return g.Reshape(indices, [-1] + [1] * (x.rank - 1 - axis))
 
 
-def _softmax_per_sample(g: Builder, x: Value) -> Value:
-    return g.Softmax(x, axis=1) if x.rank == 2 else g.Reshape(g.Softmax(g.Flatten(x), axis=1), g.Shape(x))
-
-
 @mxnet.translates("SoftmaxOutput", "Softmax", ignores=_LOSS_SETTINGS)
 def softmax_output(
     g: Builder, x: Value, label: Value | None = None, *, multi_output: bool = False, preserve_shape: bool = False
 ) -> Value:
-    if multi_output or preserve_shape:
+    if multi_output or preserve_shape or x.rank == 2:
         return g.Softmax(x, axis=1 if multi_output else -1)
-    return _softmax_per_sample(g, x)
+    return g.Reshape(g.Softmax(g.Flatten(x), axis=1), g.Shape(x))
 
 
 @mxnet.translates("SoftmaxActivation")
 def softmax_activation(g: Builder, x: Value, label: Value | None = None, *, mode: str = "instance") -> Value:
     if mode not in ("instance", "channel"):
         raise Unsupported(f"the mode '{mode}' is not supported")
-    return g.Softmax(x, axis=1) if mode == "channel" else _softmax_per_sample(g, x)
+    return g.Softmax(x, axis=1 if mode == "channel" else -1)
 
 
 @mxnet.translates("LinearRegressionOutput", "MAERegressionOutput", "LogisticRegressionOutput", ignores=_LOSS_SETTINGS)
