@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, at_most, differ, highest, lowest, unknown
+from mo.graph.operation import Value
 from mo.graph.types import BOOL, DType, TensorType
 from mo.opset.bases import Binary, Elementwise, Unary, on_dims
+
+if TYPE_CHECKING:
+    from mo.graph.builder import Builder
 
 
 class _Comparison(Binary):
@@ -91,6 +95,9 @@ class IsNaN(Unary):
     def result_dtype(self, *inputs: Any) -> DType:
         return BOOL
 
+    def expand(self, g: Builder, x: Value) -> Value:
+        return g.Not(g.Equal(x, x))
+
 
 class IsInf(Unary):
     detect_negative: int = 1
@@ -101,6 +108,11 @@ class IsInf(Unary):
 
     def evaluate(self, x: Array) -> Any:
         return np.isinf(x) & np.where(x < 0, bool(self.detect_negative), bool(self.detect_positive))
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        if self.detect_positive:
+            return g.GreaterOrEqual(g.Abs(x) if self.detect_negative else x, np.inf)
+        return g.LessOrEqual(x, -np.inf) if self.detect_negative else g.Expand(False, g.Shape(x))
 
 
 class Where(Elementwise):

@@ -7,7 +7,7 @@ from mo.graph.types import is_float, normal_axis
 from mo.opset.activation import Elu, Gelu, LogSoftmax, PRelu, Softmax, Swish
 from mo.opset.arithmetic import Clip, Div, Mod, Pow, Reciprocal, Round
 from mo.opset.casting import Cast
-from mo.opset.logic import IsInf, Where
+from mo.opset.logic import Where
 from mo.opset.shape import Identity
 from mo.utils.error import Unsupported
 
@@ -15,11 +15,11 @@ from ..layer import Layer, element_type, ir
 from ..tensor_ops import FiniteMod, ShiftWithinWord
 from ..words import fits_a_word
 
+# IsNaN and IsInf are left out: fused with their neighbours, the runtime's overwrite their own operand.
 _UNARY = {
     **{name: (name, 1) for name in ("Abs", "Sign", "Floor", "Sqrt", "Exp", "Log", "Erf", "Sigmoid")},
     **{name: (name, 1) for name in ("Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Tanh")},
     **{name: (name, 4) for name in ("Asinh", "Acosh", "Atanh", "Mish")},
-    "IsNaN": ("IsNaN", 10),
     "BitwiseNot": ("BitwiseNot", 13),
     "Neg": ("Negative", 1),
     "Ceil": ("Ceiling", 1),
@@ -96,12 +96,6 @@ def clamp(node: Operation[Clip], x: Value, low: Value | None = None, high: Value
     if not -np.inf < least <= most < np.inf:
         raise Unsupported("Clamp takes finite bounds in order")
     return Layer("Clamp", 1, x, min=least, max=most)
-
-
-@ir.writes(IsInf)
-def is_infinite(node: Operation[IsInf], x: Value) -> Layer:
-    negative, positive = bool(node.op.detect_negative), bool(node.op.detect_positive)
-    return Layer("IsInf", 10, x, detect_negative=negative, detect_positive=positive)
 
 
 @ir.writes("BitwiseAnd", "BitwiseOr", "BitwiseXor")

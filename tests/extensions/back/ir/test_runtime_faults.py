@@ -6,7 +6,7 @@ import pytest
 from mo.testing import build, tensor
 from mo.utils.error import Unsupported
 from tests.support.onnx_models import Weight, check_op
-from tests.support.runtimes import assert_computes, run_as
+from tests.support.runtimes import assert_close, assert_computes, run_as
 
 
 @pytest.mark.parametrize("round", [lambda g, x: g.Floor(x), lambda g, x: g.cast(g.cast(x, np.int32), np.float32)])
@@ -44,3 +44,12 @@ def test_arithmetic_beyond_32_bits_is_refused(op):
     graph = build(lambda g, x: getattr(g, op)(x, 2654435761), x=tensor([3], np.int64))
     with pytest.raises(Unsupported, match="32 bits"):
         run_as(".xml", graph, [np.arange(3)])
+
+
+@pytest.mark.parametrize("op", ["IsNaN", "IsInf"])
+@pytest.mark.parametrize("half", [False, True])
+def test_replacing_special_values_keeps_the_others(op, half):
+    graph = build(lambda g, x: g.Where(getattr(g, op)(y := g.Mul(x, 2)), 7, y), x=[4])
+    x = np.float32([1, np.nan, -np.inf, 1e38])
+    want = np.where({"IsNaN": np.isnan, "IsInf": np.isinf}[op](x), 7, x * 2)
+    assert_close(run_as(".xml", graph, [x], compress_to_fp16=half), [want])
