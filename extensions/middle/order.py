@@ -1,5 +1,9 @@
 """The built-in middle passes, in running order."""
 
-from .no_ops import RemoveNoOps
+from .simplification import Simplify, TidyUp
+from .sizes import RebuildSizes
+from .slices import JoinSlices
+from .transposes import CancelTransposes
+from .twins import MergeTwins
 
-ORDER = [RemoveNoOps]
+ORDER = [Simplify, RebuildSizes, MergeTwins, CancelTransposes, TidyUp, JoinSlices]

@@ -1,0 +1,48 @@
+"""What rules need to know about constants, found without reading weights."""
+
+from typing import Any
+
+from mo.graph.operation import Value
+from mo.graph.types import is_float
+from mo.opset.assembly import ConstantOfShape, Split, Tile
+from mo.opset.shape import Expand, Transpose
+from mo.opset.slicing import Slice
+
+from .views import RESHAPES, source
+
+# Enough for a vector with one value per channel.
+MOST_ELEMENTS_READ = 1 << 14
+_MOST_STEPS_BACK = 4
+
+
+def is_real(value: Value) -> bool:
+    return is_float(value.dtype)
+
+
+def is_small(value: Value) -> bool:
+    """Whether it is a constant of numbers that is cheap to read."""
+    constant = value.type.constant
+    return constant is not None and 0 < constant.size <= MOST_ELEMENTS_READ and constant.dtype != object
+
+
+def is_scalar(value: Value) -> bool:
+    return is_small(value) and value.type.size == 1
+
+
+def number(scalar: Value) -> float:
+    return float(scalar.array.item())
+
+
+def fill_of(value: Value) -> Any:
+    """The number that every element is proven to be, or None."""
+    for _ in range(_MOST_STEPS_BACK):
+        op = value.producer.op
+        if is_small(value):
+            array = value.array
+            return array.flat[0] if array.flat[0] == array.flat[-1] and (array == array.flat[0]).all() else None
+        if isinstance(op, ConstantOfShape):
+            return op.value.read().flat[0]
+        if not isinstance(op, (Expand, Slice, Split, Tile, Transpose, *RESHAPES)):
+            break
+        value = source(value.producer)
+    return None

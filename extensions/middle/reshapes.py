@@ -1,0 +1,88 @@
+"""Shortens chains of reshapes and transposes, and makes computed targets constant."""
+
+from mo.graph.builder import Builder
+from mo.graph.dims import Expr, lowest
+from mo.graph.operation import Operation, Value
+from mo.graph.patterns import Const, Var, p
+from mo.graph.rules import rule
+from mo.graph.types import normal_axes
+from mo.opset.shape import Reshape, Transpose
+
+from .views import (
+    RESHAPES,
+    any_reshape,
+    axis_groups,
+    composed,
+    constant_target,
+    is_reshape,
+    order_of,
+    permuted,
+    reshaped,
+    source,
+    transposed,
+    without,
+)
+
+
+@rule(p.Transpose(p.Transpose(Var("x"), name="first"), name="second"), shared=True)
+def merge_transposes(g: Builder, x: Value, first: Operation[Transpose], second: Operation[Transpose]) -> Value:
+    return transposed(g, x, composed(order_of(first), order_of(second)))
+
+
+@rule(p.Reshape(Var("x"), Var("target", lambda target: not target.is_constant), name="node"))
+def make_target_constant(g: Builder, x: Value, target: Value, node: Operation[Reshape]) -> Value | None:
+    """reshape(x, [shape(x)[0], -1, 4]) -> reshape(x, [0, -1, 4])"""
+    if (constant := constant_target(x.shape, node.output.shape)) is not None:
+        return g.Reshape(x, constant)
+    # Sizes that may be 0 rule out a new -1, but not the one that the target has already.
+    sizes = target.type.elements
+    copied = [0 if isinstance(size, Expr) and size in x.shape[i : i + 1] else size for i, size in enumerate(sizes)]
+    return None if 0 in sizes or any(isinstance(size, Expr) for size in copied) else g.Reshape(x, copied)
+
+
+@rule(p.Squeeze(p.Transpose(Var("x"), name="transpose"), Const("axes")))
+def squeeze_before_transposing(g: Builder, x: Value, transpose: Operation[Transpose], axes: Value) -> Value:
+    """Transposes meet and cancel on the side with fewer axes."""
+    order = order_of(transpose)
+    dropped = sorted(order[axis] for axis in axes.ints)
+    return transposed(g, g.Squeeze(x, dropped), without(order, dropped))
+
+
+@rule(p.Transpose(p.Unsqueeze(Var("x"), Const("axes")), name="transpose"), shared=True)
+def transpose_before_unsqueezing(g: Builder, x: Value, axes: Value, transpose: Operation[Transpose]) -> Value:
+    order = order_of(transpose)
+    added = normal_axes(axes.ints, len(order))
+    return g.Unsqueeze(transposed(g, x, without(order, added)), sorted(map(order.index, added)))
+
+
+@rule(*RESHAPES, Transpose)
+def merge_reshapes(g: Builder, node: Operation) -> Value | None:
+    inner = source(node).producer
+    if not isinstance(inner.op, (*RESHAPES, Transpose)) or not is_reshape(node) or not is_reshape(inner):
+        return None
+    if isinstance(inner.op, Transpose) and len(inner.output.uses) > 1:
+        return None  # it may yet cancel against another transpose
+    g.lineage = (inner.lineage, g.lineage)
+    return reshaped(g, source(inner), node.output.shape)
+
+
+@rule(p.Reshape(any_reshape(Var("x"), "inner"), Var("target"), name="node"), shared=True)
+def skip_reshape_before_reshape(g: Builder, x: Value, target: Value, node: Operation[Reshape]) -> Value | None:
+    """The first of two reshapes does not matter unless the second copies sizes from it."""
+    may_copy = not node.op.allowzero and any(size != -1 and lowest(size) < 1 for size in target.type.elements)
+    return None if may_copy else g.apply(node.op, x, target)
+
+
+@rule(any_reshape(p.Transpose(any_reshape(Var("x"), "inner"), name="transpose"), "outer"))
+def transpose_without_merging_axes(
+    g: Builder, x: Value, transpose: Operation[Transpose], outer: Operation
+) -> Value | None:
+    """Axes that are merged only for a transpose, and parted again after it, can be transposed as they are."""
+    groups = axis_groups(x.shape, source(transpose).shape)
+    if any(len(group.after) != 1 for group in groups) or outer.output.rank != x.rank:
+        return None
+    merged = {after[0]: before for before, after in groups}
+    long = iter([axis for moved in order_of(transpose) for axis in merged.get(moved, ())])
+    ones = iter([axis for axis, size in enumerate(x.shape) if size == 1])
+    order = [next(ones if size == 1 else long, -1) for size in outer.output.shape]
+    return transposed(g, x, order) if -1 not in order and permuted(x.shape, order) == outer.output.shape else None

@@ -1,0 +1,116 @@
+"""Simplifies slices and concatenations, and joins parallel slices into a split."""
+
+from collections import defaultdict
+from itertools import accumulate, pairwise
+
+from mo.graph.builder import Builder
+from mo.graph.graph import Graph
+from mo.graph.operation import Operation, Value
+from mo.graph.patterns import Const, Maybe, Var, p
+from mo.graph.rules import rule
+from mo.graph.types import normal_axes, normal_axis
+from mo.middle.replacement import MiddleReplacementPattern
+from mo.opset.assembly import Concat, Split
+from mo.opset.slicing import Gather, Slice
+
+from .constants import is_small
+from .editor import Editor
+from .views import reshaped, source
+
+# Merging concatenations one by one into a longer one would take quadratic time.
+_MOST_MERGED_PARTS = 32
+
+
+def cuts(node: Operation[Slice]) -> dict[int, slice] | None:
+    """A slice with constant bounds, by axis and without the axes that it leaves whole."""
+    x, starts, ends, axes, steps = (*node.inputs, None, None)[:5]
+    if not (x and starts and ends) or x.type.dims is None or not all(v.is_constant for v in node.operands[1:]):
+        return None
+    count = len(starts.ints)
+    bounds = map(slice, starts.ints, ends.ints, steps.ints if steps else (1,) * count)
+    by_axis = zip(normal_axes(axes.ints if axes else range(count), x.rank), bounds)
+    return {axis: cut for axis, cut in by_axis if cut.step < 0 or node.output.shape[axis] != x.shape[axis]}
+
+
+def sole_cut(node: Operation[Slice]) -> tuple[int, range] | None:
+    """The axis and the indices of a forward slice along one axis of fixed size."""
+    match list((cuts(node) or {}).items()):
+        case [(axis, cut)] if cut.step > 0 and isinstance(size := source(node).shape[axis], int):
+            return axis, range(size)[cut]
+    return None
+
+
+@rule(Slice)
+def drop_whole_slice(g: Builder, node: Operation[Slice]) -> Value | None:
+    return source(node) if cuts(node) == {} else None
+
+
+@rule(p.Slice(p.Slice(Var("x"), ..., name="first"), ..., name="second"))
+def merge_slices(g: Builder, x: Value, first: Operation[Slice], second: Operation[Slice]) -> Value | None:
+    earlier, later = cuts(first), cuts(second)
+    if not earlier or not later or earlier.keys() & later.keys():
+        return None
+    columns = zip(*((cut.start, cut.stop, axis, cut.step) for axis, cut in sorted((earlier | later).items())))
+    return g.Slice(x, *map(list, columns))
+
+
+@rule(p.Slice(p.Concat(..., name="concat"), ..., name="node"), shared=True)
+def take_part_before_concat(g: Builder, concat: Operation[Concat], node: Operation[Slice]) -> Value | None:
+    cut = sole_cut(node) if len(concat.inputs) <= _MOST_MERGED_PARTS else None
+    if cut is None or cut[0] != normal_axis(concat.op.axis, concat.output.rank):
+        return None
+    axis, taken = cut
+    spans = pairwise(accumulate((part.type.static_dim(axis) for part in concat.operands), initial=0))
+    return next((part for part, span in zip(concat.operands, spans) if range(*span) == taken), None)
+
+
+@rule(Concat)
+def simplify_parts(g: Builder, node: Operation[Concat]) -> Value | None:
+    """Leaves out empty parts, and takes over the parts of inner concatenations along the same axis."""
+    rank = node.output.rank
+    axis, parts = normal_axis(node.op.axis, rank), []
+    for part in node.operands:
+        inner = part.producer
+        nested = isinstance(inner.op, Concat) and normal_axis(inner.op.axis, rank) == axis and len(part.uses) == 1
+        if nested and len(inner.inputs) + len(node.inputs) <= _MOST_MERGED_PARTS:
+            parts += inner.operands
+            g.lineage = (inner.lineage, g.lineage)
+        elif part.shape[axis] != 0:
+            parts.append(part)
+    return g.apply(node.op, *parts) if parts and parts != node.operands else None
+
+
+@rule(p.Concat(p.Split(Var("x"), Maybe(Var()), name="split"), ..., name="node"), shared=True)
+def drop_split_and_concat(g: Builder, x: Value, split: Operation[Split], node: Operation[Concat]) -> Value | None:
+    same_axis = normal_axis(split.op.axis, x.rank) == normal_axis(node.op.axis, x.rank)
+    return x if same_axis and node.inputs == split.outputs else None
+
+
+@rule(p.Gather(Var("x"), Const("indices", is_small), name="node"))
+def drop_gather_of_whole_axis(g: Builder, x: Value, indices: Value, node: Operation[Gather]) -> Value | None:
+    size = x.shape[node.op.axis]
+    if size != indices.type.size or indices.ints != tuple(range(indices.array.size)) or x.type.symbols is not None:
+        return None
+    return reshaped(g, x, node.output.shape)
+
+
+class JoinSlices(MiddleReplacementPattern):
+    """Turns slices that together take each element of an axis once into one Split."""
+
+    def find_and_replace_pattern(self, graph: Graph) -> None:
+        editor = Editor(graph)
+        parallel: dict[tuple[Value, int], list[tuple[range, Operation]]] = defaultdict(list)
+        for node in editor.sweep():
+            cut = sole_cut(node) if isinstance(node.op, Slice) and node.output.type.symbols is None else None
+            if cut and cut[1] and cut[1].step == 1 and not source(node).is_constant:
+                parallel[source(node), cut[0]].append((cut[1], node))
+        for (_, axis), found in parallel.items():
+            spans, nodes = zip(*sorted(found, key=lambda item: item[0].start))
+            x = source(nodes[0])  # an earlier split may have taken the place of the key
+            if [0, *(span.stop for span in spans)] == [*(span.start for span in spans), x.shape[axis]]:
+                g = editor.builder(*nodes)
+                parts = g.Split(x, list(map(len, spans)), axis=axis)
+                for node, part in zip(nodes, parts):
+                    editor.replace(node, [part])
+                g.christen(parts[0])
+                graph.context.journal.applied("join_slices", g.lineage)
