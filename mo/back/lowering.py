@@ -62,7 +62,7 @@ def find_blockers(graph: Graph) -> list[Blocker]:
     blockers = [
         Blocker(node, why) for node in graph.walk() if (why := declined(table, node, graph.context)) is not None
     ]
-    opaque = [Blocker(node, node.op.reason) for node, _ in blockers if isinstance(node.op, Opaque)]
+    opaque = [Blocker(node, why or node.op.reason) for node, why in blockers if isinstance(node.op, Opaque)]
     if not opaque:
         return blockers
     causes = [blocker for blocker in opaque if not blocker.node.op.collateral] or opaque

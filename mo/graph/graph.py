@@ -1,13 +1,15 @@
-"""The graph: operations with ordered ports, mirrored in a NetworkX multigraph."""
+"""The graph: operations with ordered ports, which NetworkX sees as a multigraph."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import networkx as nx
 
+from mo.graph import adjacency
 from mo.graph.connection import Connection
 from mo.graph.constants import Constant
 from mo.graph.node import Node, is_shown, rename_node, rename_nodes
@@ -31,8 +33,8 @@ __all__ = ["Connection", "Graph", "Node", "Port", "rename_node", "rename_nodes"]
 class Graph(_MultiDiGraph):
     """A model, or the body of a control-flow op.
 
-    To NetworkX it has one node per operation, keyed by id, and one edge per input, keyed by the input's port. Change
-    it only through the methods here, which keep both views in step.
+    To NetworkX it has one node per operation, keyed by id, and one edge per input, keyed by the input's port. That
+    view is read-only: change the graph through the methods here.
     """
 
     def __init__(self, context: Context | None = None) -> None:
@@ -40,6 +42,9 @@ class Graph(_MultiDiGraph):
         if context is not None:  # NetworkX makes its read-only views without arguments
             self.context = context
         self.operations: dict[str, Operation] = {}
+        self._node = adjacency.ById(self.operations, adjacency.marks)
+        self._succ = adjacency.ById(self.operations, adjacency.successors)
+        self._pred = adjacency.ById(self.operations, adjacency.predecessors)
         self.parameters: list[Operation[Parameter]] = []
         self.results: list[Operation[Result]] = []
         self.revision = 0
@@ -88,10 +93,8 @@ class Graph(_MultiDiGraph):
         operation: Operation = Operation(self.unique_id(name), op, name if lineage is None else lineage)
         operation.outputs = [Value(operation, index, type) for index, type in enumerate(types)]
         self.operations[operation.id] = operation
-        super().add_node(operation.id)
         self.revision += 1
-        for port, value in enumerate(inputs):
-            self.set_input(operation, port, value)
+        _connect(operation, inputs)
         if isinstance(op, Parameter):
             self.parameters.append(operation)
         elif isinstance(op, Result):
@@ -115,18 +118,17 @@ class Graph(_MultiDiGraph):
         operation.inputs += [None] * (port + 1 - len(operation.inputs))
         if (old := operation.inputs[port]) is not None:
             del old.uses[operation, port]
-            super().remove_edge(old.producer.id, operation.id, port)
         operation.inputs[port] = value
         if value is not None:
             value.uses[operation, port] = None
-            super().add_edge(value.producer.id, operation.id, port)
         self.revision += 1
 
     def set_inputs(self, operation: Operation, values: Sequence[Value | None]) -> None:
-        values = list(values)
-        for port in range(max(len(values), len(operation.inputs))):
-            self.set_input(operation, port, values[port] if port < len(values) else None)
-        del operation.inputs[len(values) :]
+        for port, old in enumerate(operation.inputs):
+            if old is not None:
+                del old.uses[operation, port]
+        _connect(operation, values)
+        self.revision += 1
 
     def set_op(self, operation: Operation, op: Op) -> None:
         """Changes what a node computes. The caller sees to it that the output types still hold."""
@@ -151,27 +153,17 @@ class Graph(_MultiDiGraph):
             old.names = []
 
     def rename(self, operation: Operation, name: str) -> None:
-        marks = self.nodes[operation.id]
-        super().remove_node(operation.id)
         del self.operations[operation.id]
         operation.id = self.unique_id(name)
         self.operations[operation.id] = operation
-        super().add_node(operation.id, **marks)
-        for source, target, port in _edges_at(operation):
-            super().add_edge(source, target, port)
 
     def remove(self, operation: Operation) -> None:
         """Removes a node. Whatever still reads it is left with an omitted input."""
         for value in operation.outputs:
             for consumer, port in list(value.uses):
                 self.set_input(consumer, port, None)
-        for port, source in enumerate(operation.inputs):
-            if source is not None:
-                del source.uses[operation, port]
-        operation.inputs = []
-        super().remove_node(operation.id)
+        self.set_inputs(operation, ())
         del self.operations[operation.id]
-        self.revision += 1
         if isinstance(operation.op, Parameter):
             self.parameters.remove(operation)
         elif isinstance(operation.op, Result):
@@ -259,23 +251,22 @@ class Graph(_MultiDiGraph):
 
     def become(self, other: Graph) -> None:
         """Takes the nodes of another graph in place of its own. What plugins noted on a node stays with its id."""
-        marks = dict(self.nodes.data())
-        super().remove_nodes_from(marks)
-        self.operations = {}
+        marks = {id: operation.marks for id, operation in self.operations.items() if operation.marks}
+        self.operations.clear()
         self._add_copies(other, None)
         nx.set_node_attributes(self, marks)
 
     def _add_copies(self, other: Graph, context: Context | None) -> None:
+        copy_body = partial(Graph.copy, context=context)
         for id, old in other.operations.items():
-            op = old.op.with_bodies(lambda body: body.copy(context=context))
+            op = old.op.with_bodies(copy_body)
             new = self.add(id, op, (), [value.type for value in old.outputs], old.lineage)
-            self.nodes[id].update(other.nodes[id])
+            new.marks = dict(old.marks) if old.marks else None
             for new_value, old_value in zip(new.outputs, old.outputs):
                 new_value.names = list(old_value.names)
         for id, old in other.operations.items():
-            for port, value in enumerate(old.inputs):
-                source = value and self.operations[value.producer.id].outputs[value.index]
-                self.set_input(self.operations[id], port, source)
+            sources = [value and self.operations[value.producer.id].outputs[value.index] for value in old.inputs]
+            _connect(self.operations[id], sources)
         self.parameters = [self.operations[parameter.id] for parameter in other.parameters]
         self.results = [self.operations[result.id] for result in other.results]
 
@@ -318,6 +309,8 @@ def _is_interface(operation: Operation) -> bool:
     return isinstance(operation.op, Result) or (isinstance(operation.op, Parameter) and not operation.op.optional)
 
 
-def _edges_at(operation: Operation) -> list[tuple[str, str, int]]:
-    incoming = [(value.producer.id, operation.id, port) for port, value in enumerate(operation.inputs) if value]
-    return incoming + [(operation.id, node.id, port) for value in operation.outputs for node, port in value.uses]
+def _connect(operation: Operation, inputs: Sequence[Value | None]) -> None:
+    operation.inputs = list(inputs)
+    for port, value in enumerate(inputs):
+        if value is not None:
+            value.uses[operation, port] = None

@@ -92,8 +92,9 @@ class Op:
         return type(self)(**vars(self) | changes)
 
     def with_bodies(self, change: Callable[[Graph], Graph]) -> Self:
-        changes = {name: change(getattr(self, name)) for name in self.body_names}
-        return self.replace(**changes) if changes else self
+        if not self.body_names:
+            return self
+        return self.replace(**{name: change(getattr(self, name)) for name in self.body_names})
 
     def fit_bodies(self, retype: Retype, inputs: Sequence[TensorType | None]) -> Self:
         """This op with its bodies typed for these operands. `retype(body, input_types)` types one body."""

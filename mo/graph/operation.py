@@ -73,12 +73,14 @@ class Value:
 class Operation(Generic[OpT]):
     """An op applied to ordered inputs, None standing for an omitted one."""
 
-    __slots__ = ("id", "inputs", "lineage", "op", "outputs")
+    __slots__ = ("id", "inputs", "lineage", "marks", "op", "outputs")
 
     def __init__(self, id: str, op: OpT, lineage: Lineage) -> None:
         self.id, self.op, self.lineage = id, op, lineage
         self.inputs: list[Value | None] = []
         self.outputs: list[Value] = []
+        # What plugins noted on the node. NetworkX shows it as the node's attributes.
+        self.marks: dict[str, Any] | None = None
 
     @property
     def output(self) -> Value:
@@ -95,7 +97,7 @@ class Operation(Generic[OpT]):
 
     @property
     def is_read(self) -> bool:
-        return any(value.uses for value in self.outputs)
+        return bool(self.outputs[0].uses) if len(self.outputs) == 1 else any(value.uses for value in self.outputs)
 
     @property
     def kind(self) -> str:
