@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
+from mo.graph.types import is_float
 from mo.opset.convolution import Conv
 from mo.opset.pooling import AveragePool, MaxPool
-from mo.opset.window import WindowAxis
+from mo.opset.window import WindowAxis, Windowed
 
 from ..opsets import opset_of
 
 
 def _pads(window: Sequence[WindowAxis]) -> list[int] | None:
     """None if they depend on a dynamic size."""
+    window = [axis._replace(before=0, after=0) if axis.extent == 1 and not isinstance(axis.size, int) else axis for axis in window]
     pads = [axis.before for axis in window] + [axis.after for axis in window]
     numbers = [pad for pad in pads if isinstance(pad, int)]
     return numbers if len(numbers) == len(pads) else None
@@ -25,11 +29,41 @@ def state_padding(g: Builder, node: Operation) -> Value | None:
     op, (x, *others) = node.op, node.operands
     if not op.pads_to_same:
         return None
-    pads = _pads(op.window(x.shape[2:], op.kernel(others[0].type) if others else op.kernel_shape))
-    if pads is None:
+    window = op.window(x.shape[2:], op.kernel(others[0].type) if others else op.kernel_shape)
+    stated = op.replace(auto_pad="NOTSET", pads=()) if others else op.replace(auto_pad="NOTSET", pads=(), ceil_mode=0)
+    if (pads := _pads(window)) is not None:
+        return g.apply(stated.replace(pads=pads), x, *others)
+    if all(axis.dilation == 1 and axis.extent >= axis.stride for axis in window):
         return None
-    stated = op.replace(auto_pad="NOTSET", pads=pads)
-    return g.apply(stated if others else stated.replace(ceil_mode=0), x, *others)
+    last = g.Sub(g.Shape(x, start=2), 1)
+    total = g.Max(g.Sub([axis.extent - 1 for axis in window], g.Mod(last, [axis.stride for axis in window])), 0)
+    before = g.Div(total if op.auto_pad == "SAME_UPPER" else g.Add(total, 1), 2)
+    return _after_padding(g, stated, g.vector(0, 0, before, 0, 0, g.Sub(total, before)), x, *others)
+
+
+@rule(MaxPool, AveragePool)
+def pad_beyond_the_kernel(g: Builder, node: Operation) -> Value | None:
+    """The runtime rejects padding that is as large as the kernel."""
+    op, [x], axes = node.op, node.operands, len(node.op.kernel_shape)
+    if op.auto_pad != "NOTSET" or all(pad < size for pad, size in zip(op.pads, op.kernel_shape * 2)):
+        return None
+    y = _after_padding(g, op.replace(pads=()), g.const([0, 0, *op.pads[:axes], 0, 0, *op.pads[axes:]]), x)
+    if not op.ceil_mode:
+        return y
+    counts = node.output.type.with_shape(node.output.shape[2:]).static_shape
+    return g.Slice(y, [0] * axes, counts, range(2, 2 + axes))
+
+
+def _after_padding(g: Builder, op: Windowed, pads: Value, x: Value, *others: Value) -> Value:
+    """An op without padding of its own, on an input that a Pad has padded."""
+    if isinstance(op, MaxPool):
+        return g.apply(op, g.Pad(x, pads, -np.inf if is_float(x.dtype) else np.iinfo(x.dtype).min))
+    if not isinstance(op, AveragePool):
+        return g.apply(op, g.Pad(x, pads), *others)
+    # The runtime would merge a Pad of zeros into the pool again, so the zeros are selected.
+    inside = g.Pad(g.Expand(g.const(1, x.dtype), g.vector(1, 1, g.Shape(x, start=2))), pads)
+    padded = g.Where(g.Greater(inside, 0), g.Pad(x, pads, 1), 0)
+    return g.apply(op, padded) if op.count_include_pad else g.Div(g.apply(op, padded), g.apply(op, inside))
 
 
 @rule(MaxPool, AveragePool)
@@ -39,14 +73,15 @@ def end_at_last_window(g: Builder, node: Operation) -> Value | None:
     if not op.ceil_mode or op.pads_to_same or opset_of(g.graph.context) >= 22:
         return None
     window, changed = op.window(x.shape[2:], op.kernel_shape), False
+    pads = [axis.before for axis in window] + [axis.after for axis in window]
     for index, (axis, count) in enumerate(zip(window, node.output.shape[2:])):
         if not isinstance(axis.size, int):
             continue
         after = (count - 1) * axis.stride + axis.extent - axis.before - axis.size
         if after < axis.after:
-            window[index], changed = axis._replace(after=max(after, 0)), True
+            pads[len(window) + index], changed = max(after, 0), True
             x = g.Slice(x, [0], [after], [2 + index]) if after < 0 else x
-    return g.apply(op.replace(auto_pad="NOTSET", pads=_pads(window)), x) if changed else None
+    return g.apply(op.replace(auto_pad="NOTSET", pads=pads), x) if changed else None
 
 
 @rule(AveragePool)

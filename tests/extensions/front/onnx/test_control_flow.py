@@ -100,3 +100,38 @@ def test_loop_whose_condition_is_an_input_of_its_body(again):
         }}>(n, c, x, d)
     }}""")
     check_runs(model, (4, True, True, floats(2)), (4, True, False, floats(2)), (4, False, True, floats(2)))
+
+
+def test_cost_of_a_loop_is_its_body_times_its_steps():
+    model = parse("""m (float[4,4] x) => (y) <int64 n = {5}> {
+        y = Loop<body = step (int64 i, bool go, a) => (more, b) { more = Identity(go) b = MatMul(a, x) }>(n, "", x)
+    }""")
+    [loop] = (node for node in convert(model).walk() if node.kind == "Loop")
+    assert loop.op.cost(*loop.input_types).macs == 5 * 4**3
+
+
+@pytest.mark.parametrize(
+    "ways",
+    [
+        "",
+        ", scan_input_directions = [1, 0], scan_output_directions = [1]",
+        ", scan_input_axes = [1, -1], scan_output_axes = [-1]",
+    ],
+)
+@pytest.mark.parametrize("dims", ["3,3", "n,k"])
+def test_scan(ways, dims):
+    model = parse(f"""m (float[3] first, float[{dims}] x, float[{dims}] z) => (last, rows) {{
+        last, rows = Scan<num_scan_inputs = 2 {ways}, body = step (s, a, b) => (next, row) {{
+            scaled = Mul(s, a) next = Add(scaled, b) row = Sub(next, first)
+        }}>(first, x, z)
+    }}""")
+    check_runs(model, (floats(3), *floats(2, 3, 3)))
+
+
+def test_scan_of_opset_8_has_a_batch_axis():
+    text = """m (float[2,3] first, float[2,4,3] x) => (last, rows) {
+        last, rows = Scan<num_scan_inputs = 1, directions = [1], body = step (float[3] s, float[3] a) => (t, row) {
+            t = Add(s, a) row = Neg(t)
+        }>("", first, x)
+    }"""
+    check_runs(parse(text, opset=8), (floats(2, 3), floats(2, 4, 3)))

@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+
+import mo
+from mo.testing import build, evaluate, tensor
+from tests.support.onnx_models import convert
+from tests.support.onnx_text import floats, parse, written
+from tests.support.runtimes import assert_close, run_onnx
+
+
+def check(graph, *inputs, opset=17):
+    model = written(graph, opset=opset)
+    assert_close(run_onnx(model, inputs), evaluate(graph, *inputs))
+    return [node.op_type for node in model.graph.node]
+
+
+OPS = {
+    "shape": lambda g, x: g.Shape(x, start=1, end=-1),
+    "uneven split": lambda g, x: g.Split(x, axis=-1, num_outputs=3),
+    "pad axes": lambda g, x: g.Pad(x, [1, 2, 0, 3], 0.5, [-1, 1]),
+    "reduce": lambda g, x: g.ReduceMean(x, [-1, 1], keepdims=0),
+    "reduce all": lambda g, x: g.ReduceMax(x),
+    "reduce none": lambda g, x: g.ReduceMin(x, [], noop_with_empty_axes=1),
+    "reduce some": lambda g, x: g.ReduceL2(x, [2], noop_with_empty_axes=1),
+    "resize scales": lambda g, x: g.Resize(x, None, [2.0, 3.0], axes=[3, 2], mode="linear"),
+    "resize sizes": lambda g, x: g.Resize(x, None, None, [3, 11], axes=[-2, -1]),
+    "group norm": lambda g, x: g.GroupNormalization(x, floats(4), floats(4), num_groups=2),
+    "layer norm": lambda g, x: g.LayerNormalization(x, floats(1), floats(1), axis=2),
+    "rms norm": lambda g, x: g.RMSNormalization(x, floats(1)),
+    "gelu": lambda g, x: g.Gelu(x),
+    "hard swish": lambda g, x: g.HardSwish(x),
+    "moments": lambda g, x: g.Moments(x, axes=[2, 3]),
+    "triangle": lambda g, x: g.Trilu(x),
+    "grid": lambda g, x: g.GridSample(x, floats(2, 3, 3, 2), mode="cubic"),
+    "fourier": lambda g, x: g.DFT(g.Unsqueeze(x, [-1])),
+    "unit dilations": lambda g, x: g.AveragePool(x, kernel_shape=[2, 2], dilations=[1, 1]),
+    "dilated same": lambda g, x: g.Conv(x, floats(3, 4, 3, 3), dilations=[2, 2], auto_pad="SAME_UPPER"),
+    "sparse same": lambda g, x: g.MaxPool(x, kernel_shape=[1, 1], strides=[4, 4], auto_pad="SAME_UPPER"),
+    "window in the padding": lambda g, x: g.AveragePool(
+        x, kernel_shape=[2, 2], strides=[2, 2], pads=[1, 1, 1, 1], ceil_mode=1, count_include_pad=1
+    ),
+    "window past the end": lambda g, x: g.MaxPool(x, kernel_shape=[1, 2], strides=[3, 3], ceil_mode=1),
+    "padding beyond the kernel": lambda g, x: g.AveragePool(
+        x, kernel_shape=[2, 2], pads=[2, 0, 0, 3], count_include_pad=1
+    ),
+}
+NEED_OPSET_17 = ("grid", "fourier")
+
+
+@pytest.mark.parametrize("shape", [[2, 4, 5, 8], ["n", 4, "h", "w"]], ids=["fixed", "dynamic"])
+@pytest.mark.parametrize("case", OPS)
+def test_every_opset_computes_the_same(case, shape):
+    graph = build(OPS[case], x=shape)
+    for opset in (17, 18, 21, 28) if case in NEED_OPSET_17 else (13, 17, 18, 21, 28):
+        check(graph, floats(2, 4, 5, 8), opset=opset)
+
+
+@pytest.mark.parametrize(("shape", "target"), [((2, 6), [3, 2, 2]), ((0, 6), [3, 0, 2]), ((2, 0), [0, 4, 0])])
+def test_reshape_to_sizes_that_may_be_zero(shape, target):
+    graph = build(
+        lambda g, x, kept, sizes: g.Reshape(g.Slice(x, [0, 0], kept), sizes, allowzero=1),
+        x=[2, 6],
+        kept=tensor([2], np.int64),
+        sizes=tensor([3], np.int64),
+    )
+    check(graph, floats(2, 6), np.array(shape), np.array(target), opset=13)
+
+
+def test_refusal_names_the_opset_needed():
+    graph = build(lambda g, x: g.BitwiseAnd(x, x), x=tensor([2], np.int64))
+    with pytest.raises(mo.Error, match=r"BitwiseAnd.*--opset 18"):
+        written(graph)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int16, np.uint16, np.uint32, np.int64])
+@pytest.mark.parametrize("opset", [13, 21])
+def test_types_that_the_opset_or_the_runtime_lacks(dtype, opset):
+    def network(g, x):
+        chosen = g.Where(g.Less(x, 3), g.Greater(x, 1), g.Equal(x, 5))
+        padded = g.Pad(g.Where(chosen, g.Relu(x), g.Add(x, x)), [0, 1, 1, 0])
+        return g.Max(padded, 2), g.ReduceSum(x, [0]), g.ArgMax(x), g.CumSum(x, 1), g.MatMul(x, x), g.ReduceMax(x)
+
+    check(build(network, x=tensor([3, 3], dtype)), np.arange(9, dtype=dtype).reshape(3, 3), opset=opset)
+
+
+@pytest.mark.parametrize("op", ["Sum", "Min", "Max"])
+def test_node_of_many_operands_stays_one(op):
+    graph = convert(parse(f"m (float[2] a, float[2] b, float[2] c, float[1] d) => (y) {{ y = {op}(a, b, c, d) }}"))
+    assert check(graph, *floats(3, 2), floats(1)) == [op]
+
+
+def test_separate_additions_stay_apart():
+    graph = convert(parse("m (float[2] a, float[2] b, float[2] c) => (y) { t = Add(a, b) y = Add(t, c) }"))
+    assert check(graph, *floats(3, 2)) == ["Add", "Add"]
+
+
+def test_zeros_before_a_max_pool_still_count():
+    graph = build(lambda g, x: g.MaxPool(g.Pad(x, [0, 0, 1, 1] * 2), kernel_shape=[3, 3], strides=[3, 3]), x=[1, 1, 4, 4])
+    check(graph, -np.abs(floats(1, 1, 4, 4)))
+
+
+def random_window(seed):
+    random = np.random.default_rng(seed)
+    kind, auto_pad = random.choice(["Conv", "MaxPool", "AveragePool"]), random.choice(["NOTSET", "NOTSET", "SAME_UPPER", "SAME_LOWER"])
+    kernel, strides = random.integers(1, 4, (2, 2)).tolist()
+    attributes = {"kernel_shape": kernel, "strides": strides, "auto_pad": str(auto_pad)}
+    if kind != "AveragePool":
+        attributes["dilations"] = random.integers(1, 3, 2).tolist()
+    else:
+        attributes["count_include_pad"] = int(random.integers(2))
+    if auto_pad == "NOTSET":
+        attributes["pads"] = random.integers(0, kernel * 2).tolist()
+    if kind != "Conv":
+        attributes["ceil_mode"] = int(random.integers(2))
+    weights = [floats(3, 2, *kernel)] if kind == "Conv" else []
+    return lambda g, x: getattr(g, kind)(x, *weights, **attributes)
+
+
+@pytest.mark.parametrize("seed", range(48))
+def test_random_windows(seed):
+    shape = [1, 2, 7 + seed % 3, 8]
+    graph = build(random_window(seed), x=[1, 2, "h", "w"] if seed % 2 else shape)
+    check(graph, floats(*shape), opset=17 if seed % 4 < 2 else 22)
