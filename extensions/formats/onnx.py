@@ -34,9 +34,6 @@ NEWEST_MEANING_SINCE = {
     "PRelu": 7, "Resize": 11, "RoiAlign": 16, "Scan": 9, "Selu": 6, "Softmax": 13, "Tile": 6,
 }  # fmt: skip
 
-# By NumPy's name, the element types of which a byte holds several.
-PACKED_BITS = {"int4": 4, "uint4": 4, "float4_e2m1fn": 4, "int2": 2, "uint2": 2}
-
 _DTYPE_NAMES = {
     1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64", 8: "object", 9: "bool",
     10: "float16", 11: "float64", 12: "uint32", 13: "uint64", 14: "complex64", 15: "complex128", 16: "bfloat16",

@@ -3,15 +3,14 @@
 from collections.abc import Hashable, Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-import numpy as np
-
 from mo.back.precision import as_half, is_compressible, may_be_half
+from mo.back.weights import stored_bytes, stored_size
 from mo.graph.constants import Array, Constant
 from mo.graph.operation import Value
 from mo.graph.types import FLOAT16, STRING, DType
 from mo.utils.namespace import Namespace
 
-from ...formats.onnx import PACKED_BITS, code_of, proto
+from ...formats.onnx import code_of, proto
 from ...formats.protobuf import delimited_header
 
 # Up to this size, constants with equal numbers are stored once, and always within the model's own file.
@@ -31,7 +30,7 @@ class _Large(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        return -(-self.constant.size * PACKED_BITS.get(self.dtype.name, 8 * self.dtype.itemsize) // 8)
+        return stored_size(self.constant) if self.dtype == self.constant.dtype else self.constant.size * self.dtype.itemsize
 
     def message(self) -> Any:
         return proto.TensorProto(name=self.name, dims=self.constant.shape, data_type=code_of(self.dtype))
@@ -117,9 +116,4 @@ def fill_tensor(message: Any, constant: Constant, dtype: DType) -> None:
 
 
 def _raw_chunks(constant: Constant, dtype: DType) -> Iterator[Array]:
-    if bits := PACKED_BITS.get(dtype.name):
-        fields = np.pad(constant.read().reshape(-1).view(np.uint8) & (1 << bits) - 1, (0, -constant.size % (8 // bits)))
-        yield np.bitwise_or.reduce(fields.reshape(-1, 8 // bits) << np.arange(0, 8, bits, dtype=np.uint8), axis=1)
-        constant.release()
-    else:
-        yield from (chunk.astype(dtype, copy=False).view(np.uint8) for chunk in constant.chunks())
+    return stored_bytes(constant) if dtype == constant.dtype else (chunk.astype(dtype) for chunk in constant.chunks())

@@ -1,4 +1,4 @@
-"""The element types that ONNX allows an op, but that ONNX Runtime has no kernel for."""
+"""What ONNX allows, but ONNX Runtime has no kernel for."""
 
 from functools import cache
 
@@ -19,7 +19,12 @@ _MISSING = {
     "Where": f"bool {_SHORT}",
 }
 
+# Its kernels for these were not carried over to the opset that revised them.
+_MISSING_SINCE = {"GlobalLpPool": 22, "MaxRoiPool": 22, "RoiAlign": 22}
+
 
 @cache
-def has_kernel(op_type: str, dtype: DType) -> bool:
+def has_kernel(op_type: str, dtype: DType, opset: int = 0) -> bool:
+    if opset >= _MISSING_SINCE.get(op_type, opset + 1):
+        return False
     return not any(op_type in ops.split() and dtype.name in types.split() for ops, types in _MISSING.items())

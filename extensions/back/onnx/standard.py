@@ -24,12 +24,12 @@ _CHOICES_SINCE = {
 
 @onnx.writes(*standard_op_types())
 def standard(node: Operation, *inputs: Value | None, context: Context) -> Node:
-    op = node.op
+    op, opset = node.op, opset_of(context)
     if not op.standard:
         raise Unsupported
-    if hasattr(op, "expand") and inputs and inputs[0] and not has_kernel(op.kind, inputs[0].dtype):
-        raise Unsupported(f"ONNX Runtime cannot compute it in {inputs[0].dtype}")
-    return naming_the_opset_needed(partial(_spell, node), opset_of(context))
+    if hasattr(op, "expand") and inputs and inputs[0] and not has_kernel(op.kind, inputs[0].dtype, opset):
+        raise Unsupported(f"ONNX Runtime cannot compute it for {inputs[0].dtype} in opset {opset}")
+    return naming_the_opset_needed(partial(_spell, node), opset)
 
 
 def naming_the_opset_needed(spell: Callable[[int], Node], opset: int) -> Node:

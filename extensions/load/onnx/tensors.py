@@ -9,11 +9,11 @@ import numpy as np
 
 from mo.graph.constants import Constant
 from mo.graph.dims import unknown
-from mo.graph.types import INT64, STRING, DType, TensorType
+from mo.graph.types import INT64, PACKED_BITS, STRING, DType, TensorType
 from mo.utils.error import Error
 from mo.utils.files import map_file
 
-from ...formats.onnx import PACKED_BITS, bodies_of, dtype_of, nested_nodes, proto
+from ...formats.onnx import bodies_of, dtype_of, nested_nodes, proto
 from ...formats.protobuf import MappedMessage
 
 PAYLOADS = frozenset(f"onnx.TensorProto.{field}" for field in ("raw_data", "float_data", "double_data"))

@@ -8,7 +8,8 @@ from mo.graph.builder import Builder
 from mo.graph.dims import lowest
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
-from mo.graph.types import normal_axes, normal_axis
+from mo.graph.types import is_float, normal_axes, normal_axis
+from mo.opset.arithmetic import Mod
 from mo.opset.assembly import Pad, Split
 from mo.opset.normalization import GroupNormalization, along_channels
 from mo.opset.reduction import ReduceMax, ReduceMean, ReduceMin, ReduceProd
@@ -86,6 +87,15 @@ def reduce_without_noop(g: Builder, node: Operation) -> Value | None:
     if not _before(18, g) or not node.op.noop_with_empty_axes:
         return None
     return g.apply(node.op.replace(noop_with_empty_axes=0), x, *axes) if axes and axes[0].ints else x
+
+
+@rule(Mod)
+def floor_remainder_of_floats(g: Builder, node: Operation[Mod]) -> Value | None:
+    a, b = node.operands
+    if not _before(28, g) or node.op.fmod or not is_float(a.dtype):
+        return None
+    rest = g.Mod(a, b, fmod=1)
+    return g.Where(g.Less(g.Mul(g.Sign(rest), g.Sign(b)), 0), g.Add(rest, b), rest)
 
 
 @rule(Resize)

@@ -1,6 +1,7 @@
 """States the geometry of convolutions and pools so that the checker and the runtime read it as we do."""
 
 from collections.abc import Sequence
+from operator import ge
 
 import numpy as np
 
@@ -16,8 +17,8 @@ from ..opsets import opset_of
 
 
 def _pads(window: Sequence[WindowAxis]) -> list[int] | None:
-    """None if they depend on a dynamic size."""
-    window = [axis._replace(before=0, after=0) if axis.extent == 1 and not isinstance(axis.size, int) else axis for axis in window]
+    """The amounts of SAME padding, or None if they depend on a dynamic size."""
+    window = [axis._replace(before=0, after=0) if axis.extent == 1 else axis for axis in window]
     pads = [axis.before for axis in window] + [axis.after for axis in window]
     numbers = [pad for pad in pads if isinstance(pad, int)]
     return numbers if len(numbers) == len(pads) else None
@@ -42,11 +43,14 @@ def state_padding(g: Builder, node: Operation) -> Value | None:
 
 
 @rule(MaxPool, AveragePool)
-def pad_beyond_the_kernel(g: Builder, node: Operation) -> Value | None:
-    """The runtime rejects padding that is as large as the kernel."""
+def pad_separately(g: Builder, node: Operation) -> Value | None:
+    """The runtime rejects padding that is as large as the kernel, and miscounts it in a dilated, overhanging window."""
     op, [x], axes = node.op, node.operands, len(node.op.kernel_shape)
-    if op.auto_pad != "NOTSET" or all(pad < size for pad, size in zip(op.pads, op.kernel_shape * 2)):
+    miscounts = isinstance(op, AveragePool) and op.count_include_pad and op.ceil_mode and set(op.dilations) - {1}
+    if op.auto_pad != "NOTSET" or not (miscounts or any(map(ge, op.pads, op.kernel_shape * 2))):
         return None
+    if not any(op.pads):
+        return g.apply(op.replace(count_include_pad=0), x)
     y = _after_padding(g, op.replace(pads=()), g.const([0, 0, *op.pads[:axes], 0, 0, *op.pads[axes:]]), x)
     if not op.ceil_mode:
         return y
@@ -63,7 +67,8 @@ def _after_padding(g: Builder, op: Windowed, pads: Value, x: Value, *others: Val
     # The runtime would merge a Pad of zeros into the pool again, so the zeros are selected.
     inside = g.Pad(g.Expand(g.const(1, x.dtype), g.vector(1, 1, g.Shape(x, start=2))), pads)
     padded = g.Where(g.Greater(inside, 0), g.Pad(x, pads, 1), 0)
-    return g.apply(op, padded) if op.count_include_pad else g.Div(g.apply(op, padded), g.apply(op, inside))
+    pool = op.replace(count_include_pad=0)
+    return g.apply(pool, padded) if op.count_include_pad else g.Div(g.apply(pool, padded), g.apply(pool, inside))
 
 
 @rule(MaxPool, AveragePool)

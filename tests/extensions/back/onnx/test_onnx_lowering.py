@@ -33,6 +33,10 @@ OPS = {
     "triangle": lambda g, x: g.Trilu(x),
     "grid": lambda g, x: g.GridSample(x, floats(2, 3, 3, 2), mode="cubic"),
     "fourier": lambda g, x: g.DFT(g.Unsqueeze(x, [-1])),
+    "short-time fourier": lambda g, x: g.STFT(g.Flatten(x), 8, floats(16)),
+    "remainder": lambda g, x: g.Mod(x, [[[0.75]], [[-0.5]], [[3.0]], [[-3.0]]]),
+    "bounds in vectors": lambda g, x: g.Clip(x, [-0.5], [0.5]),
+    "batch first": lambda g, x: g.GRU(g.Reshape(x, [2, -1, 8]), floats(1, 9, 8), floats(1, 9, 3), None, None, floats(2, 1, 3), hidden_size=3, layout=1),
     "unit dilations": lambda g, x: g.AveragePool(x, kernel_shape=[2, 2], dilations=[1, 1]),
     "dilated same": lambda g, x: g.Conv(x, floats(3, 4, 3, 3), dilations=[2, 2], auto_pad="SAME_UPPER"),
     "sparse same": lambda g, x: g.MaxPool(x, kernel_shape=[1, 1], strides=[4, 4], auto_pad="SAME_UPPER"),
@@ -44,7 +48,7 @@ OPS = {
         x, kernel_shape=[2, 2], pads=[2, 0, 0, 3], count_include_pad=1
     ),
 }
-NEED_OPSET_17 = ("grid", "fourier")
+NEED_OPSET_17 = ("grid", "fourier", "short-time fourier")
 
 
 @pytest.mark.parametrize("shape", [[2, 4, 5, 8], ["n", 4, "h", "w"]], ids=["fixed", "dynamic"])
@@ -104,9 +108,9 @@ def random_window(seed):
     kind, auto_pad = random.choice(["Conv", "MaxPool", "AveragePool"]), random.choice(["NOTSET", "NOTSET", "SAME_UPPER", "SAME_LOWER"])
     kernel, strides = random.integers(1, 4, (2, 2)).tolist()
     attributes = {"kernel_shape": kernel, "strides": strides, "auto_pad": str(auto_pad)}
-    if kind != "AveragePool":
+    if kind != "AveragePool" or seed % 4 >= 2:  # the attribute is younger than opset 17
         attributes["dilations"] = random.integers(1, 3, 2).tolist()
-    else:
+    if kind == "AveragePool":
         attributes["count_include_pad"] = int(random.integers(2))
     if auto_pad == "NOTSET":
         attributes["pads"] = random.integers(0, kernel * 2).tolist()
@@ -116,7 +120,7 @@ def random_window(seed):
     return lambda g, x: getattr(g, kind)(x, *weights, **attributes)
 
 
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", range(300))
 def test_random_windows(seed):
     shape = [1, 2, 7 + seed % 3, 8]
     graph = build(random_window(seed), x=[1, 2, "h", "w"] if seed % 2 else shape)
