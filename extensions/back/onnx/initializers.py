@@ -30,7 +30,11 @@ class _Large(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        return stored_size(self.constant) if self.dtype == self.constant.dtype else self.constant.size * self.dtype.itemsize
+        return (
+            stored_size(self.constant)
+            if self.dtype == self.constant.dtype
+            else self.constant.size * self.dtype.itemsize
+        )
 
     def message(self) -> Any:
         return proto.TensorProto(name=self.name, dims=self.constant.shape, data_type=code_of(self.dtype))

@@ -14,6 +14,7 @@ class OnnxLoader(Loader):
     framework = "onnx"
     title = "ONNX"
     suffixes = (".onnx",)
+    absorbed_ops = ("Constant",)
 
     def load(self) -> Graph:
         from .model import Model

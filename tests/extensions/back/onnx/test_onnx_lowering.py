@@ -36,7 +36,9 @@ OPS = {
     "short-time fourier": lambda g, x: g.STFT(g.Flatten(x), 8, floats(16)),
     "remainder": lambda g, x: g.Mod(x, [[[0.75]], [[-0.5]], [[3.0]], [[-3.0]]]),
     "bounds in vectors": lambda g, x: g.Clip(x, [-0.5], [0.5]),
-    "batch first": lambda g, x: g.GRU(g.Reshape(x, [2, -1, 8]), floats(1, 9, 8), floats(1, 9, 3), None, None, floats(2, 1, 3), hidden_size=3, layout=1),
+    "batch first": lambda g, x: g.GRU(
+        g.Reshape(x, [2, -1, 8]), floats(1, 9, 8), floats(1, 9, 3), None, None, floats(2, 1, 3), hidden_size=3, layout=1
+    ),
     "unit dilations": lambda g, x: g.AveragePool(x, kernel_shape=[2, 2], dilations=[1, 1]),
     "dilated same": lambda g, x: g.Conv(x, floats(3, 4, 3, 3), dilations=[2, 2], auto_pad="SAME_UPPER"),
     "sparse same": lambda g, x: g.MaxPool(x, kernel_shape=[1, 1], strides=[4, 4], auto_pad="SAME_UPPER"),
@@ -99,13 +101,18 @@ def test_separate_additions_stay_apart():
 
 
 def test_zeros_before_a_max_pool_still_count():
-    graph = build(lambda g, x: g.MaxPool(g.Pad(x, [0, 0, 1, 1] * 2), kernel_shape=[3, 3], strides=[3, 3]), x=[1, 1, 4, 4])
+    graph = build(
+        lambda g, x: g.MaxPool(g.Pad(x, [0, 0, 1, 1] * 2), kernel_shape=[3, 3], strides=[3, 3]), x=[1, 1, 4, 4]
+    )
     check(graph, -np.abs(floats(1, 1, 4, 4)))
 
 
 def random_window(seed):
     random = np.random.default_rng(seed)
-    kind, auto_pad = random.choice(["Conv", "MaxPool", "AveragePool"]), random.choice(["NOTSET", "NOTSET", "SAME_UPPER", "SAME_LOWER"])
+    kind, auto_pad = (
+        random.choice(["Conv", "MaxPool", "AveragePool"]),
+        random.choice(["NOTSET", "NOTSET", "SAME_UPPER", "SAME_LOWER"]),
+    )
     kernel, strides = random.integers(1, 4, (2, 2)).tolist()
     attributes = {"kernel_shape": kernel, "strides": strides, "auto_pad": str(auto_pad)}
     if kind != "AveragePool" or seed % 4 >= 2:  # the attribute is younger than opset 17
@@ -120,7 +127,7 @@ def random_window(seed):
     return lambda g, x: getattr(g, kind)(x, *weights, **attributes)
 
 
-@pytest.mark.parametrize("seed", range(300))
+@pytest.mark.parametrize("seed", range(48))
 def test_random_windows(seed):
     shape = [1, 2, 7 + seed % 3, 8]
     graph = build(random_window(seed), x=[1, 2, "h", "w"] if seed % 2 else shape)

@@ -7,10 +7,10 @@ import ml_dtypes
 import numpy as np
 import onnx
 import pytest
+from mo.extensions.back.onnx import model as model_writer
 from onnx import helper, numpy_helper
 
 import mo
-from mo.extensions.back.onnx import model as model_writer
 from mo.testing import build, evaluate
 from tests.support.onnx_models import convert
 from tests.support.onnx_text import floats, parse, written
@@ -39,7 +39,9 @@ def test_opset_out_of_range(opset):
 
 
 def test_metadata_and_names_are_kept():
-    source = parse("m (float[batch,4] x) => (float[rows,4] y) { [first] inner = Sin(x) y = Concat<axis = 0>(inner, x) }")
+    source = parse(
+        "m (float[batch,4] x) => (float[rows,4] y) { [first] inner = Sin(x) y = Concat<axis = 0>(inner, x) }"
+    )
     source.doc_string, source.model_version, source.graph.input[0].doc_string = "About", 7, "Pixels"
     helper.set_model_props(source, {"labels": "cat,dog"})
     model = written(convert(source))
@@ -104,7 +106,10 @@ def test_unknown_op_passes_through():
         same = Identity(x) a, b = local.Mystery<k = 3, t = float[1] {2}, s = ["p", "q"]>(same, "", x) y = local.Use(b, a) }""")
     model = written(convert(source))
     assert [node.attribute for node in model.graph.node] == [node.attribute for node in source.graph.node[1:]]
-    assert [(node.domain, node.input) for node in model.graph.node] == [("local", ["x", "", "x"]), ("local", ["b", "a"])]
+    assert [(node.domain, node.input) for node in model.graph.node] == [
+        ("local", ["x", "", "x"]),
+        ("local", ["b", "a"]),
+    ]
     assert [(info.name, dims(info)) for info in model.graph.value_info] == [("a", ["n", 3])]
     assert model.opset_import == source.opset_import
 
@@ -139,4 +144,9 @@ mo.save_model(mo.convert_model("a.onnx"), "b.onnx")
 assert "onnx" not in sys.modules
 import onnx
 onnx.checker.check_model(onnx.load("b.onnx"), full_check=True)"""
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(Path(mo.__file__).parents[1])}, check=True)
+    subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(Path(mo.__file__).parents[1])},
+        check=True,
+    )

@@ -72,7 +72,9 @@ def test_items_of_varying_shape_are_not_taken_for_a_stack(tmp_path):
 
 
 def test_sequence_output_passes_to_onnx_and_is_refused_for_ir(tmp_path):
-    model = parse("m (float[2] x) => (seq(float[2]) y) { a = Neg(x) s = SequenceConstruct(x) y = SequenceInsert(s, a) }")
+    model = parse(
+        "m (float[2] x) => (seq(float[2]) y) { a = Neg(x) s = SequenceConstruct(x) y = SequenceInsert(s, a) }"
+    )
     graph, x = convert(model), floats(2)
     assert_close(run_onnx(written(graph), [x])[0], [x, -x])
     with pytest.raises(mo.Error, match="the output 'y' is no tensor"):

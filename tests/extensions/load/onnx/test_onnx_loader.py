@@ -63,7 +63,9 @@ def test_declared_dims(tmp_path):
 
 
 @pytest.mark.parametrize("size", [4, 4096])
-@pytest.mark.parametrize("dtype", [np.float32, np.float16, np.float64, np.int8, np.uint32, np.int64, ml_dtypes.bfloat16])
+@pytest.mark.parametrize(
+    "dtype", [np.float32, np.float16, np.float64, np.int8, np.uint32, np.int64, ml_dtypes.bfloat16]
+)
 def test_numbers_in_typed_fields(dtype, size):
     w = (np.arange(size) % 100 - 3).astype(dtype)
     model = weighted(w)
@@ -85,7 +87,9 @@ def test_model_that_computes_in_16_bits(dtype):
 def sparse(indices, shape):
     model = parse("m (float[2,3] x) => (y) { y = Add(x, w) }")
     values = numpy_helper.from_array(np.array([5, 7], np.float32), "w")
-    model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, numpy_helper.from_array(np.array(indices)), shape))
+    model.graph.sparse_initializer.append(
+        helper.make_sparse_tensor(values, numpy_helper.from_array(np.array(indices)), shape)
+    )
     return model
 
 
