@@ -5,17 +5,15 @@ from itertools import islice
 
 import numpy as np
 
-from mo.graph.constants import Array
+from mo.back.half import as_half
 from mo.graph.operation import Operation, Value
-from mo.graph.types import FLOAT16, FLOAT32, FLOAT64, is_float
+from mo.graph.types import FLOAT32, FLOAT64, is_float
 from mo.opset.bases import Elementwise, Movement
 
 # Up to this size a constant is checked element by element. On large weights that would triple the time.
 _SMALL = 1 << 16
 # Up to this size there is nothing to gain, and the constant is likely a scale, a bound or an epsilon.
 _TINY = 8
-_LARGEST_HALF = float(np.finfo(np.float16).max)
-_SMALLEST_NORMAL_HALF = float(np.finfo(np.float16).smallest_normal)
 _MOST_ABSOLUTE_ERROR = 1e-2
 _MOST_RELATIVE_ERROR = 1e-3
 
@@ -47,13 +45,6 @@ def may_be_half(value: Value) -> bool:
     # In a sum of products a tiny element hardly counts. Elsewhere it may be a variance or a divisor.
     alone = any(isinstance(node.op, Elementwise) or node.kind == "BatchNormalization" for node in value.consumers)
     return not alone or bool(np.all(error <= _MOST_RELATIVE_ERROR * np.abs(numbers)))
-
-
-def as_half(numbers: Array) -> Array | None:
-    """The numbers in FP16, or None if they are too large for it, or all so small that it keeps few digits."""
-    largest = max(float(numbers.max(initial=0)), -float(numbers.min(initial=0)))
-    fits = largest == 0 or _SMALLEST_NORMAL_HALF <= largest <= _LARGEST_HALF
-    return numbers.astype(FLOAT16) if fits else None
 
 
 def precision_note(kept: int) -> str:

@@ -5,21 +5,21 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from mo.back.precision import as_half
+from mo.back.half import as_half
 from mo.graph.constants import Array, Constant
-from mo.graph.types import FLOAT16, PACKED_BITS, DType
+from mo.graph.types import FLOAT16, PACKED_BITS, DType, name_of
 
 _SHARED_UP_TO_BYTES = 4096
 
 
 def stored_size(constant: Constant) -> int:
-    bits = PACKED_BITS.get(constant.dtype.name)
+    bits = PACKED_BITS.get(name_of(constant.dtype))
     return -(-constant.size * bits // 8) if bits else constant.nbytes
 
 
 def stored_bytes(constant: Constant) -> Iterator[Array]:
     """A constant's bytes, a chunk at a time. Numbers narrower than a byte share one, the first in the lowest bits."""
-    if bits := PACKED_BITS.get(constant.dtype.name):
+    if bits := PACKED_BITS.get(name_of(constant.dtype)):
         fields = np.pad(np.ravel(constant.read()).view(np.uint8) & (1 << bits) - 1, (0, -constant.size % (8 // bits)))
         yield np.bitwise_or.reduce(fields.reshape(-1, 8 // bits) << np.arange(0, 8, bits, dtype=np.uint8), axis=1)
         constant.release()

@@ -27,6 +27,8 @@ class Loader:
     title: ClassVar[str]
     # In lower case.
     suffixes: ClassVar[Sequence[str]] = ()
+    # Op types that the loader or a front pass deals with, so that no translator has to. For `--list_ops`.
+    absorbed_ops: ClassVar[Sequence[str]] = ()
     # The format's own flags. Their values are attributes of the options.
     flags: ClassVar[Sequence[Flag]] = ()
 

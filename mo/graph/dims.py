@@ -67,16 +67,25 @@ class Expr:
         return atom.label if (atom := _sole_atom(self)) else None
 
     def __add__(self, other: Dim) -> Dim:
+        if not isinstance(other, Expr) and other == 0:
+            return self
         total = dict(self.terms)
         for monomial, factor in _terms(other).items():
             total[monomial] = total.get(monomial, 0) + factor
         return _normalised(total)
 
     def __mul__(self, other: Dim) -> Dim:
+        if not isinstance(other, Expr):
+            return (
+                self if other == 1 else _normalised({term: factor * int(other) for term, factor in self.terms.items()})
+            )
         total: _Terms = {}
         for left, a in self.terms.items():
             for right, b in _terms(other).items():
-                monomial = frozenset((Counter(dict(left)) + Counter(dict(right))).items())
+                powers = dict(left)
+                for atom, power in right:
+                    powers[atom] = powers.get(atom, 0) + power
+                monomial = frozenset(powers.items())
                 total[monomial] = total.get(monomial, 0) + a * b
         return _normalised(total)
 
@@ -138,12 +147,20 @@ def highest(dim: Dim) -> float:
 
 def at_most(a: Dim, b: Dim) -> bool:
     """Whether `a <= b` is proven."""
-    return lowest(b - a) >= 0 or b in _operands_of("min", a) or a in _operands_of("max", b)
+    return (
+        highest(a) <= lowest(b)
+        or a == b
+        or lowest(b - a) >= 0
+        or b in _operands_of("min", a)
+        or a in _operands_of("max", b)
+    )
 
 
 def differ(a: Dim, b: Dim) -> bool:
     """Whether `a != b` is proven."""
-    return a != b and (highest(a) < lowest(b) or highest(b) < lowest(a) or isinstance(a - b, int))
+    if highest(a) < lowest(b) or highest(b) < lowest(a):
+        return True
+    return isinstance(a, Expr) and isinstance(b, Expr) and a != b and isinstance(a - b, int)
 
 
 def mentions(dim: Dim, symbol: Dim) -> bool:

@@ -48,6 +48,8 @@ def is_computable(op: Op, inputs: Sequence[TensorType | None]) -> bool:
 
 
 def _require_one_dtype(op: Op, inputs: Sequence[TensorType | None]) -> None:
+    if not op.same_dtype or len(inputs) < 2:
+        return
     dtypes = {tensor.dtype for port, tensor in enumerate(inputs) if tensor and port in op.same_dtype}
     if len(dtypes) > 1 and len(dtypes := dtypes - {UNKNOWN}) > 1:
         raise ShapeError(f"its operands mix the element types {' and '.join(sorted(map(str, dtypes)))}")

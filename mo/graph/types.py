@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -39,8 +40,13 @@ def dtype_named(name: str) -> DType:
     return cast(DType, np.dtype(getattr(ml_dtypes, name)))
 
 
+@cache  # NumPy works a type's name out anew each time, and slowly
+def name_of(dtype: DType) -> str:
+    return dtype.name
+
+
 def is_float(dtype: DType) -> bool:
-    return dtype.kind == "f" or "float" in dtype.name
+    return dtype.kind == "f" or "float" in name_of(dtype)
 
 
 def normal_axis(axis: int, rank: int) -> int:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mo.back.precision import as_half, may_be_half
+from mo.back.half import as_half
+from mo.back.precision import may_be_half
 from mo.graph.constants import Array
 from mo.graph.graph import Graph
 from mo.graph.operation import Value

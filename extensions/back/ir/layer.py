@@ -7,7 +7,7 @@ from mo.back.table import Table
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation
 from mo.graph.structure import Const, Parameter
-from mo.graph.types import DType, TensorType
+from mo.graph.types import DType, TensorType, name_of
 from mo.utils.error import Unsupported
 
 ir = Table("ir")
@@ -38,7 +38,7 @@ def precision(dtype: DType) -> str:
 
 
 def _spellings(dtype: DType) -> tuple[str, str]:
-    if (found := _ELEMENT_TYPES.get(dtype.name)) is None:
+    if (found := _ELEMENT_TYPES.get(name_of(dtype))) is None:
         raise Unsupported(f"the element type {TensorType(dtype).dtype_name or 'unknown'} is not supported")
     return found
 
@@ -51,9 +51,9 @@ def unwritable_type(node: Operation) -> str | None:
     unranked = any(value.uses and value.type.dims is None for value in node.outputs)
     if unranked and all(value.type.dims is not None for value in computed):
         return "the rank of its result is known only at run time"
-    if all(value.dtype.name in _ELEMENT_TYPES for value in computed):
+    if all(name_of(value.dtype) in _ELEMENT_TYPES for value in computed):
         for value in node.outputs:
-            if value.dtype.name not in _ELEMENT_TYPES:
+            if name_of(value.dtype) not in _ELEMENT_TYPES:
                 return f"the element type {value.type.dtype_name or 'unknown'} is not supported"
     return None
 
