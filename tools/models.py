@@ -124,7 +124,7 @@ def many_nodes(count: int, wide: bool, path: Path) -> None:
 TOKENS = {"input_ids": ["batch", "length"], "attention_mask": ["batch", "length"]}
 IMAGES = {"pixel_values": ["batch", 3, 224, 224]}
 WHISPER_ENCODER = {"input_features": ["batch", 80, 3000]}
-WHISPER_DECODER = {"input_ids": ["batch", "length"], "encoder_hidden_states": ["batch", 1500, 384]}
+WHISPER_DECODER = TOKENS | {"encoder_hidden_states": ["batch", 1500, 384]}
 APPLICATIONS = ("ResNet50", "MobileNetV3Large", "EfficientNetB0", "ConvNeXtTiny")
 
 RECIPES: dict[str, Callable[[Path], None]] = {

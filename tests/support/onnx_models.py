@@ -50,6 +50,8 @@ def check_op(op_type, *operands, outputs=1, opset=21, dynamic=(), tolerance=1e-4
 
     An operand is an array (an input), a `Weight` or None. `dynamic` lists the first input's dynamic axes.
     """
+    while operands and operands[-1] is None:  # ONNX Runtime mishandles an omitted last input
+        operands = operands[:-1]
     names = ["" if operand is None else f"x{port}" for port, operand in enumerate(operands)]
     inputs = {name: np.asarray(x) for name, x in zip(names, operands) if name and not isinstance(x, Weight)}
     constants = {name: x.array for name, x in zip(names, operands) if isinstance(x, Weight)}

@@ -5,6 +5,7 @@ from pathlib import Path
 from mo.back.writer import Writer
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation
+from mo.options.flag import Flag, switch
 from mo.runner import Runner, import_runtime
 from mo.utils.files import Staging
 
@@ -14,6 +15,14 @@ class IrWriter(Writer):
     title = "OpenVINO IR"
     suffix = ".xml"
     compresses_by_default = True
+    flags = (
+        Flag(
+            "integer_kernels",
+            "run a quantised model in 8-bit arithmetic: faster, but its sums can overflow on x86 CPUs without VNNI",
+            switch,
+            False,
+        ),
+    )
 
     def objection(self, node: Operation) -> str | None:
         from .layer import unwritable_type
