@@ -2,6 +2,7 @@
 
 from mo.graph.dims import Expr
 from mo.graph.operation import Value
+from mo.utils.error import Unsupported
 
 # Up to here float32 holds every integer.
 _EXACT_AS_FLOAT = 2**24
@@ -13,6 +14,11 @@ def fits_a_word(x: Value) -> bool:
     if elements is None or not x.is_constant or x.dtype.itemsize < 8:
         return True
     return all(-(2**31) <= number < 2**31 for number in elements.flat)
+
+
+def require_words(*operands: Value) -> None:
+    if not all(map(fits_a_word, operands)):
+        raise Unsupported("its constant needs more than the 32 bits in which the runtime computes")
 
 
 def is_exact_as_float(x: Value) -> bool:

@@ -13,7 +13,7 @@ from mo.utils.error import Unsupported
 
 from ..layer import Layer, element_type, ir
 from ..tensor_ops import FiniteMod, ShiftWithinWord
-from ..words import fits_a_word
+from ..words import require_words
 
 # IsNaN and IsInf are left out: fused with their neighbours, the runtime's overwrite their own operand.
 _UNARY = {
@@ -41,11 +41,6 @@ _BINARY = {
 }
 
 
-def _require_words(*operands: Value) -> None:
-    if not all(map(fits_a_word, operands)):
-        raise Unsupported("its constant needs more than the 32 bits in which the runtime computes")
-
-
 @ir.writes(*_UNARY)
 def unary(node: Operation, x: Value) -> Layer:
     if node.kind == "Relu" and not is_float(x.dtype):
@@ -56,19 +51,19 @@ def unary(node: Operation, x: Value) -> Layer:
 @ir.writes(*_BINARY)
 def binary(node: Operation, a: Value, b: Value) -> Layer:
     if node.kind in ("Add", "Sub", "Mul"):
-        _require_words(a, b)
+        require_words(a, b)
     return Layer(_BINARY[node.kind], 1, a, b, auto_broadcast="numpy")
 
 
 @ir.writes(Div)
 def divide(node: Operation[Div], a: Value, b: Value) -> Layer:
-    _require_words(a, b)
+    require_words(a, b)
     return Layer("Divide", 1, a, b, auto_broadcast="numpy", m_pythondiv=is_float(a.dtype))
 
 
 @ir.writes(Mod, FiniteMod)
 def remainder(node: Operation[Mod], a: Value, b: Value) -> Layer:
-    _require_words(a, b)
+    require_words(a, b)
     return Layer("Mod" if node.op.fmod else "FloorMod", 1, a, b, auto_broadcast="numpy")
 
 
@@ -100,7 +95,7 @@ def clamp(node: Operation[Clip], x: Value, low: Value | None = None, high: Value
 
 @ir.writes("BitwiseAnd", "BitwiseOr", "BitwiseXor")
 def bitwise(node: Operation, a: Value, b: Value) -> Layer:
-    _require_words(a, b)
+    require_words(a, b)
     return Layer(node.kind, 13, a, b, auto_broadcast="numpy")
 
 

@@ -13,6 +13,7 @@ from mo.utils.error import Unsupported
 
 from ..layer import Layer, element_type, ir
 from ..tensor_ops import OrderedRange, PadSides, RandomOfShape
+from ..words import require_words
 
 
 @ir.writes(Shape)
@@ -90,6 +91,7 @@ def slice_axes(
 
 @ir.writes(Gather)
 def gather(node: Operation[Gather], x: Value, indices: Value) -> Layer:
+    require_words(x)
     return Layer("Gather", 8, x, indices, node.op.axis, batch_dims=0)
 
 

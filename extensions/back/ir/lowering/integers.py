@@ -3,11 +3,12 @@
 import numpy as np
 
 from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
+from mo.graph.dims import lowest
+from mo.graph.operation import Operation, Value, type_of
 from mo.graph.rules import rule
-from mo.graph.types import FLOAT32, INT32
+from mo.graph.types import BOOL, FLOAT32, INT32
 from mo.opset.arithmetic import Abs, Add, Div, Mod, Mul, Neg, Pow, Sub
-from mo.opset.reduction import ReduceMean, ReduceProd, ReduceSum
+from mo.opset.reduction import ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, Reduction
 
 from ..words import fits_a_word, is_exact_as_float
 
@@ -42,6 +43,28 @@ def divide_exactly(g: Builder, node: Operation[Div | Mod]) -> Value | None:
     step = g.Where(overshot, g.Mul(g.Sign(rest), g.Sign(b)), 0)
     result = g.Add(nearest, step) if isinstance(node.op, Div) else g.Sub(rest, g.Mul(step, b))
     return g.cast(result, node.output.dtype)
+
+
+@rule(ReduceSum, ReduceMean, ReduceMax, ReduceMin)
+def reduce_exactly(g: Builder, node: Operation[Reduction]) -> Value | None:
+    """The runtime reduces in float32, but keeps to integers for running sums and for sorting."""
+    x, axes = (*node.operands, None)[:2]
+    reduced = node.op.axes(x.rank, type_of(axes))
+    if is_exact_as_float(x) or _counts_truths(x) or not reduced or min(lowest(x.shape[axis]) for axis in reduced) < 1:
+        return None
+    result = x
+    for axis in reduced:
+        if isinstance(node.op, ReduceMax | ReduceMin):
+            result, _ = g.TopK(result, [1], axis=axis, largest=int(isinstance(node.op, ReduceMax)))
+        else:
+            result = g.Gather(g.CumSum(result, axis), [-1], axis=axis)
+    if isinstance(node.op, ReduceMean):
+        result = g.Div(result, g.cast(g.ReduceProd(g.Gather(g.Shape(x), reduced)), x.dtype))
+    return result if node.op.keepdims else g.Squeeze(result, reduced)
+
+
+def _counts_truths(x: Value) -> bool:
+    return x.producer.kind == "Cast" and x.producer.operands[0].dtype == BOOL
 
 
 @rule(Pow)

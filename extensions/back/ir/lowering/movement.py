@@ -3,10 +3,11 @@
 import numpy as np
 
 from mo.graph.builder import Builder
+from mo.graph.dims import unknown_shape
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.graph.types import INT64
-from mo.opset.assembly import Range, Split
+from mo.opset.assembly import Range, Split, Tile
 from mo.opset.random import RandomUniformLike
 from mo.opset.shape import Shape, Squeeze, Unsqueeze
 from mo.opset.slicing import BEYOND_ANY_AXIS, Slice
@@ -65,6 +66,19 @@ def give_split_its_sizes(g: Builder, node: Operation[Split]) -> tuple[Value, ...
     whole, others = g.dim(x, node.op.axis), len(node.outputs) - 1
     part = g.Div(g.Add(whole, others), others + 1)
     return g.Split(x, g.vector(*[part] * others, g.Sub(whole, g.Mul(part, others))), axis=node.op.axis)
+
+
+@rule(Tile)
+def tile_axis_by_axis(g: Builder, node: Operation[Tile]) -> Value | None:
+    """With run-time counts for three axes or more, the runtime leaves part of its result unwritten."""
+    x, repeats = node.operands
+    counts = repeats.type.elements if repeats.type.is_static else unknown_shape(x.rank)
+    axes = [axis for axis, count in enumerate(counts) if count != 1]
+    if repeats.is_constant or len(axes) < 3:
+        return None
+    for axis in axes:
+        x = g.Tile(x, g.vector(*(g.Gather(repeats, [axis]) if each == axis else 1 for each in range(x.rank))))
+    return x
 
 
 @rule(Range)

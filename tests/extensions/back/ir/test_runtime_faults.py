@@ -53,3 +53,13 @@ def test_replacing_special_values_keeps_the_others(op, half):
     x = np.float32([1, np.nan, -np.inf, 1e38])
     want = np.where({"IsNaN": np.isnan, "IsInf": np.isinf}[op](x), 7, x * 2)
     assert_close(run_as(".xml", graph, [x], compress_to_fp16=half), [want])
+
+
+def test_tile_with_run_time_counts():
+    check_op("Tile", np.arange(120, dtype=np.float32).reshape(2, 3, 4, 5), np.array([1, 2, 2, 2]))
+
+
+@pytest.mark.parametrize("op", ["ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"])
+def test_reduction_of_large_integers(op):
+    x = np.random.default_rng(0).integers(-(2**27), 2**27, (3, 2, 4))
+    check_op(op, x, Weight([0, -1]), keepdims=0, dynamic=[0])
