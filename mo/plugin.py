@@ -17,6 +17,7 @@ from mo.graph.structure import SourceOp
 from mo.graph.types import TensorType
 from mo.middle.replacement import MiddleReplacementPattern
 from mo.options.flag import Flag
+from mo.replacer import Finish, Start
 from mo.utils.error import Error, ShapeError, Unsupported
 from mo.utils.model_analysis import AnalyzeAction
 
@@ -30,6 +31,7 @@ __all__ = [
     "Cost",
     "Dialect",
     "Error",
+    "Finish",
     "Flag",
     "FrontReplacementPattern",
     "Graph",
@@ -42,6 +44,7 @@ __all__ = [
     "ShapeError",
     "Skip",
     "SourceOp",
+    "Start",
     "Table",
     "TensorType",
     "Unsupported",

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from mo.back.table import Entry
 from mo.back.writer import Writer
 from mo.discovery import BuiltInFolder
-from mo.front.dialect import ANY_OP, Translator
+from mo.front.dialect import ANY_OP, LAST_RESORT, Translator
 from mo.front.loader import Loader
 from mo.graph.attributes import Vocabulary
 from mo.graph.op import Op
@@ -52,8 +52,9 @@ class Registry:
 
     @cached_property
     def ops(self) -> dict[str, type[Op]]:
-        classes = _subclasses(Op, [*_OP_SET.definitions(), *self._plugged_in()])
-        return {op.__name__: op for op in classes if hasattr(op, "infer")}
+        ours = _subclasses(Op, _OP_SET.definitions())
+        abstract = {base for op in ours for base in op.__mro__[1:] if not hasattr(base, "evaluate")}
+        return {op.__name__: op for op in (*ours, *self.plugins(Op)) if hasattr(op, "infer") and op not in abstract}
 
     def op(self, name: str) -> type[Op]:
         if name not in self.ops:
@@ -122,8 +123,9 @@ class Registry:
         """By dialect, the op types that can be read. A fallback translator stands for the op set's standard ops."""
         standard = [name for name, op in self.ops.items() if op.standard]
         kinds: dict[str, set[str]] = defaultdict(set)
+        kinds[framework].update(self.loaders[framework].absorbed_ops)
         for (dialect, kind), translators in self.translators(framework).items():
-            if not translators[0].function.__module__.startswith(_LEGACY.package):
+            if kind != LAST_RESORT and not translators[0].function.__module__.startswith(_LEGACY.package):
                 kinds[dialect].update(standard if kind == ANY_OP else [kind])
         dialects = sorted(kinds, key=lambda dialect: (dialect != framework, dialect))
         return {dialect: sorted(kinds[dialect], key=lambda kind: (kind.lower(), kind)) for dialect in dialects}

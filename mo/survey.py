@@ -9,6 +9,7 @@ from mo import pipeline
 from mo.back.lowering import Blocker, find_blockers
 from mo.front.phase import settle_interface, to_typed
 from mo.front.preprocessing import add_preprocessing
+from mo.front.translation import NodeError
 from mo.graph.graph import Graph
 from mo.graph.rewrite import fold_constants
 from mo.graph.structure import Opaque
@@ -87,7 +88,7 @@ class Survey:
             fold_constants(graph)
             run_phase(graph, "middle")
         except Error as error:
-            return Verdict(self.typed, _untranslated(self.typed) if self.typed else [], str(error))
+            return Verdict(self.typed, _untranslated(self.typed, error) if self.typed else [], str(error))
         return self._judge(graph)
 
     @cached_property
@@ -103,7 +104,7 @@ class Survey:
             lowered = pipeline.lower(graph, self.options.output_format)
             return Verdict(lowered, find_blockers(lowered))
         except Error as error:
-            return Verdict(graph, _untranslated(graph), str(error))
+            return Verdict(graph, _untranslated(graph, error), str(error))
 
     def _fresh(self, **option_changes: Any) -> Graph:
         context = self.loaded.context.fork(**self.option_changes | option_changes)
@@ -113,6 +114,8 @@ class Survey:
         return graph
 
 
-def _untranslated(graph: Graph) -> list[Blocker]:
-    opaque = (node for node in graph.walk() if isinstance(node.op, Opaque))
-    return [Blocker(node, node.op.reason) for node in opaque if not node.op.collateral]
+def _untranslated(graph: Graph, error: Error) -> list[Blocker]:
+    """With a contradiction or an input without a shape, only the ops that nothing knows are sure to be at fault."""
+    in_doubt = isinstance(error, NodeError) or any(value.type.dims is None for value in graph.inputs)
+    opaque = (node for node in graph.walk() if isinstance(node.op, Opaque) and not node.op.collateral)
+    return [Blocker(node, node.op.reason) for node in opaque if not (in_doubt and node.op.reason)]

@@ -92,8 +92,8 @@ def _at_run_time(graph: Graph) -> Iterator[Operation]:
     """The computing nodes, without those that work on constants alone."""
     constant: set[Operation] = set()
     for node in graph.ordered():
-        foldable = node.op.foldable and not node.op.random
-        if isinstance(node.op, Const) or (foldable and all(x.producer in constant for x in node.operands)):
+        fixed = node.inputs and not node.op.random and all(x.producer in constant for x in node.operands)
+        if isinstance(node.op, Const) or fixed:
             constant.add(node)
         elif not isinstance(node.op, Parameter | Result):
             yield node

@@ -44,12 +44,10 @@ def find_cut(survey: Survey) -> Cut | None:
 def _blocking_source_nodes(survey: Survey, source: Graph) -> list[Operation]:
     """A node with a blocker in its body counts as one."""
     judged, blockers, _ = survey.verdict
-    culprits = {blocker.node for blocker in blockers}
-    origins = {
-        node.origin
-        for node in (judged.operations.values() if judged else ())
-        if node in culprits or any(inner in culprits for body in node.op.bodies for inner in body.walk())
-    }
+    origins = {blocker.node.origin for blocker in blockers}
+    for node in judged.operations.values() if judged else ():
+        if any(inner.origin in origins for body in node.op.bodies for inner in body.walk()):
+            origins.add(node.origin)
     return [node for node in source.ordered() if node.origin in origins]
 
 

@@ -1,9 +1,11 @@
 """The built-in analyzers, in running order."""
 
-from .advice import BlockersAnalysis, CommandAnalysis, TrainingPhaseAnalysis
+from .blockers import BlockersAnalysis
+from .command import CommandAnalysis
 from .cost import CostAnalysis
 from .inputs import InputsAnalysis
 from .overview import IntermediatesNodesAnalysis, OpsAnalysis, OutputsAnalysis
+from .switches import TrainingPhaseAnalysis
 
 ORDER = [
     InputsAnalysis,

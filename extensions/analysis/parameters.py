@@ -39,7 +39,8 @@ def count_parameters(source: Graph, layers: Mapping[str, Sequence[Operation]]) -
 
 
 def _may_be_weight(value: Value) -> bool:
-    quantised = value.dtype.kind != "b" and value.dtype.itemsize == 1
+    is_byte = value.dtype.kind != "b" and value.dtype.itemsize == 1
+    quantised = is_byte or any("Dequantize" in node.kind for node, _ in value.uses)
     return value.rank > 0 and (is_float(value.dtype) or quantised)
 
 
