@@ -11,7 +11,7 @@ _EXACT_AS_FLOAT = 2**24
 def fits_a_word(x: Value) -> bool:
     """False only for a small constant that is seen not to. The runtime would saturate it."""
     elements = x.type.known_elements
-    if elements is None or not x.is_constant or x.dtype.itemsize < 8:
+    if elements is None or not x.is_constant:
         return True
     return all(-(2**31) <= number < 2**31 for number in elements.flat)
 

@@ -8,8 +8,9 @@ from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.patterns import Var, p
 from mo.graph.rules import rule
-from mo.graph.types import FLOAT32, is_float
+from mo.graph.types import BOOL, FLOAT32, is_float
 from mo.opset.arithmetic import Div, Mod
+from mo.opset.casting import Cast
 
 from ..tensor_ops import FiniteMod
 
@@ -20,6 +21,13 @@ def give_power_one_type(g: Builder, base: Value, exponent: Value) -> Value | Non
         return None
     common = FLOAT32 if is_float(exponent.dtype) and not is_float(base.dtype) else base.dtype
     return g.cast(g.Pow(g.cast(base, common), g.cast(exponent, common)), base.dtype)
+
+
+@rule(Cast)
+def compare_with_zero(g: Builder, node: Operation[Cast]) -> Value | None:
+    """The runtime fails to compile a conversion to boolean of one output among several."""
+    [x] = node.operands
+    return g.Not(g.Equal(x, 0)) if node.op.to == BOOL and len(x.producer.outputs) > 1 else None
 
 
 def _drops_fraction(node: Operation) -> bool:

@@ -8,6 +8,7 @@ from mo.graph.operation import Operation, Value, type_of
 from mo.graph.rules import rule
 from mo.graph.types import BOOL, FLOAT32, INT32
 from mo.opset.arithmetic import Abs, Add, Div, Mod, Mul, Neg, Pow, Sub
+from mo.opset.bitwise import BitwiseAnd, BitwiseOr, BitwiseXor
 from mo.opset.reduction import ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, Reduction
 
 from ..words import fits_a_word, is_exact_as_float
@@ -23,6 +24,14 @@ def widen_bytes(g: Builder, node: Operation) -> Value | None:
         return None
     widened = (g.cast(x, INT32) if x.dtype == dtype else x for x in node.operands)
     return g.cast(g.apply(node.op, *widened), dtype)
+
+
+@rule(Add, Sub, Mul, BitwiseAnd, BitwiseOr, BitwiseXor)
+def wrap_unsigned_constant(g: Builder, node: Operation) -> Value | None:
+    """These give the same bits for signed words, as which the runtime does not saturate a constant."""
+    if node.output.dtype != np.uint32 or all(map(fits_a_word, node.operands)):
+        return None
+    return g.cast(g.apply(node.op, *(g.cast(x, INT32) for x in node.operands)), np.uint32)
 
 
 @rule(Div, Mod)

@@ -63,3 +63,12 @@ def test_tile_with_run_time_counts():
 def test_reduction_of_large_integers(op):
     x = np.random.default_rng(0).integers(-(2**27), 2**27, (3, 2, 4))
     check_op(op, x, Weight([0, -1]), keepdims=0, dynamic=[0])
+
+
+def test_unsigned_constant_with_its_top_bit_set():
+    check_op("Mul", np.arange(5, dtype=np.uint32), Weight(2654435761, np.uint32))
+
+
+def test_truth_of_one_output_among_several():
+    graph = build(lambda g, x: g.cast(g.Split(x, [1, 2])[1], bool), x=[3])
+    assert_computes(graph, [np.float32([1, 0, 2])], [[False, True]])
