@@ -15,7 +15,7 @@ from mo.graph.inference import as_tuple, infer
 from mo.graph.op import Op
 from mo.graph.operation import Lineage, Operation, Value, type_of
 from mo.graph.types import FLOAT32, INT64, UNKNOWN, DType, TensorType, normal_axis
-from mo.utils.error import Error
+from mo.utils.error import Error, NotKnown
 
 
 class Builder:
@@ -78,6 +78,8 @@ class Builder:
 
     def cast(self, x: Value, dtype: Any) -> Value:
         """`x` in an element type that it may have already."""
+        if dtype == UNKNOWN and x.dtype != UNKNOWN:
+            raise NotKnown("the element type of an operand is not known")
         return x if x.dtype == dtype else self.Cast(x, to=np.dtype(dtype))
 
     def dim(self, x: Value, axis: int) -> Value:

@@ -17,6 +17,8 @@ from mo.verify.inputs import Feeds
 # A few units in the last place of a float32, which is what another order of summation changes.
 _ROUNDING = 4e-7
 _TRIALS = 3
+# Runtimes approximate these to a fixed number of places, however close to zero the result is.
+_APPROXIMATED = {"Sigmoid", "Tanh", "Erf", "Softplus", "Sin", "Cos"}
 
 
 class Effect(NamedTuple):
@@ -44,7 +46,8 @@ def effect_of_arithmetic(graph: Graph, feeds: Feeds, tolerance: float) -> Effect
     def jitter(value: Value, array: Array) -> Array:
         if array.dtype != FLOAT32 or value.is_constant or np.array_equal(array, np.rint(array)):
             return array  # whole numbers, such as sizes, are computed exactly
-        return np.asarray(array * (1 + _ROUNDING * random.standard_normal(array.shape)), FLOAT32)
+        magnitude = 1 if value.producer.kind in _APPROXIMATED else array
+        return np.asarray(array + magnitude * _ROUNDING * random.standard_normal(array.shape), FLOAT32)
 
     return _effect(graph, feeds, tolerance, jitter, _TRIALS)
 
