@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mo.back.lowering import find_blockers, refusal
+from mo.back.lowering import Refusal, find_blockers
 from mo.back.writer import Writer
 from mo.context import Context
 from mo.front.loader import Loader
@@ -107,7 +107,7 @@ def save(graph: Graph, path: Path, **given: Any) -> Saved:
         raise UsageError(f"The name {path} must end in {' or '.join(writer.suffix for writer in writers)}.")
     lowered = lower(graph, writer.format, **given)
     if blockers := find_blockers(lowered):
-        raise refusal(blockers, writer.title)
+        raise Refusal(blockers, writer.title)
     with staged(path, graph.context.source_files) as staging:
         writer().write(lowered, path, staging)
     return Saved(sorted(staging.temporaries, key=path.__ne__), lowered)

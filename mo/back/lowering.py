@@ -70,18 +70,33 @@ def find_blockers(graph: Graph) -> list[Blocker]:
     return causes + typed
 
 
+def _why_not_expanded(node: Operation, graph: Graph) -> str:
+    events = (event for record in reversed(graph.context.journal.passes) for event in record.skipped)
+    return (
+        next((event.reason for event in events if event.lineage == (node.lineage,)), "")
+        if hasattr(node.op, "expand")
+        else ""
+    )
+
+
 def _has_typed_inputs(node: Operation) -> bool:
     return all(value.type.dims is not None and value.dtype != UNKNOWN for value in node.operands)
 
 
-def refusal(blockers: Iterable[Blocker], target: str) -> Unsupported:
+class Refusal(Unsupported):
     """One error that lists every blocker by type, with a count and an example."""
-    groups: dict[str, list[Blocker]] = defaultdict(list)
-    for blocker in blockers:
-        groups[blocker.node.kind].append(blocker)
-    lines = [f"These ops cannot be converted to {target}:"]
-    for kind, (first, *others) in sorted(groups.items()):
-        where = f"{len(others) + 1} nodes, such as" if others else "1 node,"
-        lines.append(f"  {kind} ({where} '{first.node.origin}'){first.reason and ': '}{first.reason}")
-    lines.append("Cut them off with --input or --output (--analyze shows where), or add them with --extensions.")
-    return Unsupported("\n".join(lines))
+
+    def __init__(self, blockers: Iterable[Blocker], target: str) -> None:
+        self.blockers = list(blockers)
+        groups: dict[str, list[Blocker]] = defaultdict(list)
+        for blocker in self.blockers:
+            groups[blocker.node.kind].append(blocker)
+        lines = [f"These ops cannot be converted to {target}:"]
+        for kind, (first, *others) in sorted(groups.items()):
+            where = f"{len(others) + 1} nodes, such as" if others else "1 node,"
+            lines.append(f"  {kind} ({where} '{first.node.origin}'){first.reason and ': '}{first.reason}")
+        lines.append("Cut them off with --input or --output (--analyze shows where), or add them with --extensions.")
+        super().__init__("\n".join(lines))
+
+
+refusal = Refusal
