@@ -49,9 +49,8 @@ def may_be_half(value: Value) -> bool:
 
 def precision_note(kept: int) -> str:
     """For the summary, given how many compressible constants were not compressed."""
-    return (
-        f"Weights are stored as FP16. {kept} {'constant stays' if kept == 1 else 'constants stay'} FP32, for accuracy."
-    )
+    exceptions = f" {kept} {'constant stays' if kept == 1 else 'constants stay'} FP32, for accuracy." if kept else ""
+    return f"Weights are stored as FP16.{exceptions}"
 
 
 def _reads_quantised(node: Operation, steps: int = 3) -> bool:

@@ -14,7 +14,7 @@ from mo.report.markup import Markup, bar, bullets, join, table, tag
 if TYPE_CHECKING:
     from mo.verify.verification import Verification
 
-_LAYERS_CHARTED = 15
+_LAYERS_CHARTED = 10
 _REASONS_SHOWN = 5
 
 
@@ -46,11 +46,12 @@ def cost_chart(cost: Mapping[str, Any] | None) -> Markup:
             "Cost per layer", tag("p", "Nothing could be counted. Give the inputs' sizes with --input_shape.")
         )
     layers, total = sorted(cost["layers"], key=lambda layer: -(layer["flops"] or 0)), cost["flops"]
-    bars = [(layer["name"], layer["op"], layer["flops"] or 0) for layer in layers[:_LAYERS_CHARTED]]
-    if rest := layers[_LAYERS_CHARTED:]:
-        bars.append((f"{len(rest):,} other layers", "", sum(layer["flops"] or 0 for layer in rest)))
-    longest = max(flops for _, _, flops in bars)
-    rows = ((name, op, bar(flops / longest), count(flops), f"{flops / total:.1%}") for name, op, flops in bars)
+    heaviest = [(layer["name"], layer["op"], layer["flops"] or 0) for layer in layers[:_LAYERS_CHARTED]]
+    rows = [
+        (name, op, bar(flops / heaviest[0][2]), count(flops), f"{flops / total:.1%}") for name, op, flops in heaviest
+    ]
+    if rest := [layer["flops"] or 0 for layer in layers[_LAYERS_CHARTED:]]:
+        rows.append((f"{len(rest):,} other layers", "", Markup(), count(sum(rest)), f"{sum(rest) / total:.1%}"))
     shapes = ", ".join(f"{name} {shape(dims)}" for name, dims in cost["input_shapes"].items())
     uncounted = f" Not counted: {', '.join(map(str, cost['uncounted']))}." if cost["uncounted"] else ""
     note = tag("p", f"For {shapes}. FLOPs are twice the MACs, plus the other ops' counts.{uncounted}")

@@ -39,7 +39,7 @@ def write_ir(graph: Graph, name: str, xml: BinaryIO, weights: BinaryIO) -> None:
     version = _tag("MO_version", {"value": VERSION})
     text = _tag("net", {"name": name, "version": 11}, f"\n{net.text}<rt_info>{version}</rt_info>\n")
     xml.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode())
-    if net.kept_wide:
+    if net.compress:
         graph.context.journal.note(precision_note(len(net.kept_wide)))
 
 
