@@ -1,6 +1,5 @@
 """Writes a lowered graph for ncnn: a line of text for each layer, and weights streamed into the .bin."""
 
-import math
 import os
 import struct
 from collections.abc import Sequence
@@ -25,8 +24,6 @@ _TYPE_TAGS = {FLOAT32: 0, FLOAT16: 0x01306B47}
 _FIRST_ARRAY_KEY = -23300
 # A parameter of every layer, and its bits that keep ncnn from casting the layer's inputs to FP16 or BF16.
 _FULL_PRECISION = {31: 0b111}
-# ncnn takes a word that starts with a letter for a string, but rounds this number to infinity.
-_BEYOND_FLOAT32 = 1e39
 
 
 def write_ncnn(graph: Graph, param: BinaryIO, weights: BinaryIO) -> None:
@@ -136,11 +133,7 @@ def _parameter(key: int, value: Any) -> str:
 
 def _number(value: float) -> str:
     """ncnn reads 15 characters of a number, which just hold the nine digits that tell all floats apart."""
-    if not isinstance(value, float):
-        return str(int(value))
-    if abs(value) > float(np.finfo(FLOAT32).max):
-        return f"{math.copysign(_BEYOND_FLOAT32, value):.1e}"
-    return f"{np.float32(value):.8e}"
+    return f"{np.float32(value):.8e}" if isinstance(value, float) else str(int(value))
 
 
 def _store(file: WeightFile, weights: Weights, compress: bool) -> None:

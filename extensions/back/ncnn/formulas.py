@@ -41,9 +41,8 @@ class Call(NamedTuple):
 def unknowns(dim: Dim) -> set[Hashable]:
     """The unknown sizes that a dim is made of."""
     atoms = [atom for monomial in dim.terms for atom, _ in monomial] if isinstance(dim, Expr) else []
-    return set().union(
-        *(unknowns(part) for atom in atoms for part in atom.operands), (a for a in atoms if not a.operands)
-    )
+    nested = (unknowns(part) for atom in atoms for part in atom.operands)
+    return {atom for atom in atoms if not atom.operands}.union(*nested)
 
 
 def work_out(formula: Formula, shapes: Sequence[Shape]) -> Dim:

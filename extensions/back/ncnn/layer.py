@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from mo.back.lowering import declined
 from mo.back.table import Table
 from mo.graph.builder import Builder
@@ -19,7 +21,8 @@ ncnn = Table("ncnn")
 # ncnn reads a number's bits as whichever type it expects, so an int never does for a float.
 Parameters: TypeAlias = Mapping[int, Any]
 
-_LARGEST_INT = 2**31 - 1
+LARGEST_INT = 2**31 - 1
+LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
 
 class Weights(NamedTuple):
@@ -47,8 +50,13 @@ class Layer:
             require_blob(x)
         if any(isinstance(each.source, Value) and not each.source.is_constant for each in weights):
             raise Unsupported("its weights must be constant")
-        if any(isinstance(number, int) and number > _LARGEST_INT for number in self.parameters.values()):
-            raise Unsupported("it is too large for ncnn's 32-bit sizes")
+        for each in self.parameters.values():
+            if not isinstance(each, str) and not all(map(_can_be_read, each if isinstance(each, list) else [each])):
+                raise Unsupported(f"ncnn's parameters are finite and have 32 bits, so cannot be {each}")
+
+
+def _can_be_read(number: float) -> bool:
+    return abs(number) <= (LARGEST_FLOAT if isinstance(number, float) else LARGEST_INT)
 
 
 def alias(x: Value) -> Layer:
@@ -67,9 +75,10 @@ def size_of(value: Value) -> int:
 
 def number(value: Value) -> float | None:
     """The one element of a constant, if a parameter can hold it."""
-    if not value.is_constant or value.type.size != 1 or math.isnan(found := float(value.array.item())):
+    if not value.is_constant or value.type.size != 1:
         return None
-    return found
+    found = float(value.array.item())
+    return found if abs(found) <= LARGEST_FLOAT else None
 
 
 def per_channel(constant: Value, x: Value) -> bool:

@@ -1,11 +1,11 @@
-"""Rules that see through indexing which only counts along the axes, as transformers' `mask[arange(batch), ...]` does."""
+"""Rules that see through indices which only count, such as those of transformers' `mask[arange(batch), ...]`."""
 
-from __future__ import annotations
-
+import operator
 from collections.abc import Sequence
 
 import numpy as np
 
+from mo.graph import dims
 from mo.graph.builder import Builder
 from mo.graph.dims import Dim, product
 from mo.graph.operation import Operation, Value
@@ -37,9 +37,8 @@ def measure_inputs(g: Builder, node: Operation[Shape]) -> Value | None:
 @rule(Gather)
 def gather_everything(g: Builder, node: Operation[Gather]) -> Value | None:
     x, indices = node.operands
-    if indices.type.size != x.shape[normal_axis(node.op.axis, x.rank)] or _strides(indices) != _row_major(
-        indices.shape
-    ):
+    size = x.shape[normal_axis(node.op.axis, x.rank)]
+    if indices.type.size != size or _strides(indices) != _row_major(indices.shape):
         return None
     return g.Reshape(x, _from_inputs(g, node.output.shape))
 
@@ -54,40 +53,37 @@ def gather_every_position(g: Builder, node: Operation[GatherND]) -> Value | None
         columns = indices.producer.operands if isinstance(indices.producer.op, Concat) else []
     if [column.shape for column in columns] != [(*shape, 1)] * count:
         return None
-    weighted = (
-        [stride * weight for stride in _strides(column)] for column, weight in zip(columns, _row_major(x.shape[:count]))
-    )
-    flat = tuple(map(sum, zip(*weighted)))[:-1]
+    weights = _row_major(x.shape[:count])
+    flat = tuple(sum(map(operator.mul, strides, weights)) for strides in zip(*map(_strides, columns)))[:-1]
     if node.op.batch_dims or product(shape) != product(x.shape[:count]) or flat != _row_major(shape):
         return None
     return g.Reshape(x, _from_inputs(g, node.output.shape))
 
 
-def _from_inputs(g: Builder, dims: Sequence[Dim]) -> Value:
+def _from_inputs(g: Builder, sizes: Sequence[Dim]) -> Value:
     found = {dim: (x, axis) for x in g.graph.inputs for axis, dim in enumerate(x.shape)}
-    if not all(isinstance(dim, int) or dim in found for dim in dims):
+    if not all(isinstance(dim, int) or dim in found for dim in sizes):
         raise NotKnown("a size is not that of an input")
-    return g.vector(*(dim if isinstance(dim, int) else g.dim(*found[dim]) for dim in dims))
+    return g.vector(*(dim if isinstance(dim, int) else g.dim(*found[dim]) for dim in sizes))
 
 
-def _row_major(shape: tuple[Dim, ...]) -> tuple[Dim, ...]:
+def _row_major(shape: dims.Shape) -> dims.Shape:
     return tuple(0 if dim == 1 else product(shape[axis + 1 :]) for axis, dim in enumerate(shape))
 
 
-def _strides(x: Value, steps: int = _MOST_STEPS_BACK) -> tuple[Dim, ...]:
+def _strides(x: Value, steps: int = _MOST_STEPS_BACK) -> dims.Shape:
     """For each axis, how much the elements grow along it, starting from 0. An axis of size 1 gets 0."""
     op, operands = x.producer.op, x.producer.operands
 
-    def stretched(operand: Value) -> tuple[Dim, ...]:
+    def stretched(operand: Value) -> dims.Shape:
         if any(old not in (1, new) for old, new in zip(aligned(operand.shape, x.rank), x.shape)):
             raise NotKnown("an axis may or may not be broadcast")
         return (0,) * (x.rank - operand.rank) + _strides(operand, steps - 1)
 
     if x.is_constant and 0 not in x.shape:
-        strides = [int(x.array.take(min(1, size - 1), axis).flat[0]) for axis, size in enumerate(x.array.shape)]
-        if np.all(
-            x.array == sum(grid * stride for grid, stride in zip(np.indices(x.array.shape, sparse=True), strides))
-        ):
+        array = x.array
+        strides = [int(array.take([min(1, size - 1)], axis).flat[0]) for axis, size in enumerate(array.shape)]
+        if np.all(array == sum(map(operator.mul, np.indices(array.shape, sparse=True), strides))):
             return tuple(strides)
     elif x.dtype.kind == "i" and x.dtype.itemsize >= 4 and steps:
         if isinstance(op, Range) and operands[0].ints == (0,):
@@ -106,5 +102,5 @@ def _strides(x: Value, steps: int = _MOST_STEPS_BACK) -> tuple[Dim, ...]:
     raise NotKnown("the indices do not just count")
 
 
-def _without_ones(shape: tuple[Dim, ...]) -> list[Dim]:
+def _without_ones(shape: dims.Shape) -> list[Dim]:
     return [dim for dim in shape if dim != 1]

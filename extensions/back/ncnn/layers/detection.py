@@ -7,11 +7,10 @@ from mo.graph.structure import Result
 from mo.opset.detection import PriorBox
 from mo.utils.error import Unsupported
 
-from ..layer import Layer, ncnn
+from ..layer import LARGEST_INT, Layer, ncnn
 from ..ops import Detect
 
 _FROM_THE_BLOBS = -233
-_ALL = 2**31 - 1
 
 
 @ncnn.writes(PriorBox)
@@ -30,6 +29,6 @@ def detection_output(node: Operation[Detect], *operands: Value) -> Layer:
     op = node.op.layer
     if not all(isinstance(consumer.op, Result) for consumer in node.output.consumers):
         raise Unsupported("ncnn gives its rows in another form, so no other node can read them")
-    top_k, keep_top_k = (count if count > 0 else _ALL for count in (op.top_k, op.keep_top_k))
+    top_k, keep_top_k = (count if count > 0 else LARGEST_INT for count in (op.top_k, op.keep_top_k))
     parameters = (op.num_classes, float(op.nms_threshold), top_k, keep_top_k, float(op.confidence_threshold))
     return Layer("DetectionOutput", operands, dict(enumerate(parameters)))

@@ -1,7 +1,5 @@
 """Elementwise arithmetic, logic and activations."""
 
-import math
-
 import numpy as np
 
 from mo.graph.constants import Constant
@@ -51,7 +49,18 @@ from mo.opset.trigonometry import Acos, Acosh, Asin, Asinh, Atan, Atanh, Cos, Co
 from mo.utils.error import Unsupported
 
 from ..integers import MOST_EXACT_INTEGER
-from ..layer import Layer, Weights, alias, ncnn, number, per_channel, require_no_wrapping, size_of, vectors
+from ..layer import (
+    LARGEST_FLOAT,
+    Layer,
+    Weights,
+    alias,
+    ncnn,
+    number,
+    per_channel,
+    require_no_wrapping,
+    size_of,
+    vectors,
+)
 from ..ops import Decode, Exceeds
 
 UNARY_CODES: dict[type[Op], int] = {
@@ -147,9 +156,9 @@ def negation(node: Operation, x: Value) -> Layer:
 
 
 def clip_bounds(low: Value | None = None, high: Value | None = None) -> tuple[float, float]:
-    least, most = -math.inf if low is None else number(low), math.inf if high is None else number(high)
+    least, most = -LARGEST_FLOAT if low is None else number(low), LARGEST_FLOAT if high is None else number(high)
     if least is None or most is None or least > most:
-        raise Unsupported("its bounds must be constant, and in order")
+        raise Unsupported("its bounds must be finite constants, and in order")
     return least, most
 
 

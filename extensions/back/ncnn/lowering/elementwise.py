@@ -9,7 +9,7 @@ from mo.graph.operation import Operation, Value
 from mo.graph.patterns import Var, p
 from mo.graph.rules import rule
 from mo.graph.types import BOOL, FLOAT32, is_float
-from mo.opset.activation import Gelu, HardSigmoid, HardSwish, Swish
+from mo.opset.activation import Gelu, HardSigmoid, HardSwish, Softmax, Swish
 from mo.opset.arithmetic import Clip, Div, Log, Mod, Pow, Reciprocal, Sqrt
 from mo.opset.bases import Elementwise, Movement
 from mo.opset.casting import Cast
@@ -55,6 +55,17 @@ def compare_by_distance(g: Builder, node: Operation) -> Value | None:
 @rule(p.Cast(Var("x", lambda x: x.dtype != BOOL), to=lambda to: to == BOOL))
 def cast_to_truth(g: Builder, x: Value) -> Value:
     return g.apply(Exceeds(), g.Abs(_as_float(g, x)))
+
+
+_SOFTMAX = p.Softmax(Var("x"), name="softmax")
+
+
+@rule(p.Where(p.IsNaN(_SOFTMAX), 0, _SOFTMAX), shared=True)
+def zero_rows_that_are_all_masked(g: Builder, x: Value, softmax: Operation[Softmax]) -> Value:
+    """Attention's guard against a row of minus infinities, without the NaN that ncnn cannot test for."""
+    least = float(np.finfo(np.float16 if x.dtype == np.float16 else np.float32).min)
+    unmasked = g.ReduceMax(g.cast(g.GreaterOrEqual(x, least), x.dtype), [softmax.op.axis])
+    return g.Mul(g.apply(softmax.op, g.Max(x, least)), unmasked)
 
 
 @rule(Where)

@@ -13,7 +13,7 @@ from mo.opset.rearrangement import DepthToSpace, SpaceToDepth
 from mo.opset.shape import Shape, Transpose
 
 from ..blobs import MOST_BLOB_AXES, Fit, as_rows, crop, is_blob, spread, view
-from ..layer import is_written
+from ..layer import is_written, number
 from ..ops import with_size
 
 
@@ -98,6 +98,9 @@ def pad_axis_by_axis(g: Builder, node: Operation[Pad]) -> Value | None:
                 return None
             ends = (crop(g, x, axis, start, n) for start, n in ((size - before, before), (0, size), (0, after)) if n)
             x = g.Concat(*ends, axis=axis)
+        elif node.op.mode == "constant" and fill is not None and number(fill) is None:
+            front, back = (n and spread(g, view(g, fill, ()), with_size(x.shape, axis, n), x) for n in (before, after))
+            x = g.Concat(*filter(None, (front, x, back)), axis=axis)
         else:
             padded = g.apply(node.op, as_rows(g, x, axis), [0, 0, before, 0, 0, 0, after, 0], fill)
             if not is_written(g, padded.producer):

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from support.ncnn_runtime import check, random_shape, weights, with_dynamic_sizes
+
+REDUCTIONS = ["Sum", "SumSquare", "Mean", "Max", "Min", "Prod", "L1", "L2", "LogSumExp"]
+# Blobs of 1 to 4 axes, with channels that are packed and that are not.
+SHAPES = [
+    [batch, channels, *rest]
+    for batch, channels in [(1, 6), (2, 12), ("n", 16)]
+    for rest in ([], [5], [3, 4], [2, 3, 4])
+]
+
+
+@pytest.mark.parametrize("seed", range(90))
+def test_reduction(seed):
+    random = np.random.default_rng(seed)
+    shape = with_dynamic_sizes(random, random_shape(random, rank := int(random.integers(2, 6))), [2])
+    axes = (1 + random.permutation(rank - 1)[: random.integers(1, rank)]).tolist()
+    op = f"Reduce{REDUCTIONS[seed % len(REDUCTIONS)]}"
+    check(lambda g, x: [getattr(g, op)(x, axes, keepdims=keep) for keep in (0, 1)], x=shape)
+
+
+@pytest.mark.parametrize("op", ["GlobalAveragePool", "GlobalMaxPool"])
+def test_global_pool(op):
+    assert check(lambda g, x: g.Flatten(getattr(g, op)(x)), x=[2, 8, None, None]) == ["Pooling"]
+    check(lambda g, x: getattr(g, op)(x), x=[2, 3, 5])
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_along_every_axis(shape):
+    for axis in range(1, len(shape)):
+        check(
+            lambda g, x: (g.Softmax(x, axis=axis), g.LogSoftmax(x, axis=axis), g.LpNormalization(x, axis=axis)), x=shape
+        )
+        check(lambda g, x: [g.CumSum(x, axis, exclusive=a, reverse=b) for a in (0, 1) for b in (0, 1)], x=shape)
+
+
+@pytest.mark.parametrize("shape", [[2, 8], ["n", None, 3], [1, 4, 3, 5]], ids=str)
+def test_extremes_with_ties(shape):
+    def function(g, x):
+        x = g.Round(x)
+        ranked = *g.TopK(x, [3], axis=1), *g.TopK(x, [2], axis=-1, largest=0)
+        return *ranked, g.ArgMax(x, axis=1), g.ArgMin(x, axis=-1, keepdims=0, select_last_index=1)
+
+    check(function, x=shape)
+
+
+@pytest.mark.parametrize("affine", [True, False])
+@pytest.mark.parametrize("groups", [1, 2])
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_group_norm(shape, groups, affine):
+    scale, shift = weights(2, shape[1]) if affine else np.float32([[1], [0]]).repeat(shape[1], 1)
+
+    def function(g, x):  # with a variance so small that the epsilon counts
+        return g.GroupNormalization(g.Mul(x, 0.01), scale, shift, num_groups=groups, epsilon=2e-5)
+
+    assert check(function, x=shape) == ["BinaryOp", "GroupNorm"]
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_channel_norms(shape):
+    scale, shift, mean, spread = weights(4, shape[1])
+    per_channel = [-1] + [1] * (len(shape) - 2)
+    assert check(lambda g, x: g.BatchNormalization(x, scale, shift, mean, spread**2, epsilon=0.1), x=shape) == [
+        "BatchNorm"
+    ]
+    assert check(lambda g, x: g.Add(g.Mul(x, scale.reshape(per_channel)), shift.reshape(per_channel)), x=shape) == [
+        "Scale"
+    ]
+    if len(shape) > 2:
+        layers = check(lambda g, x: g.InstanceNormalization(x, scale, shift, epsilon=0.1), x=shape)
+        assert layers == ["InstanceNorm" if len(shape) > 3 else "GroupNorm"]
+
+
+@pytest.mark.parametrize("shape", [*SHAPES, [2, 4, 1, 8], [1, None, 8]], ids=str)
+def test_trailing_norms(shape):
+    for axis in range(1 + (None in shape), len(shape)):
+        scale, shift = weights(2, *shape[axis:])
+        assert "LayerNorm" in check(lambda g, x: g.LayerNormalization(x, scale, shift, axis=axis, epsilon=0.1), x=shape)
+        assert "LayerNorm" in check(lambda g, x: g.LayerNormalization(x, weights(shape[-1]), axis=axis), x=shape)
+        assert "LayerNorm" in check(lambda g, x: g.LayerNormalization(x, 1, axis=axis), x=shape)
+        assert "RMSNorm" in check(lambda g, x: g.RMSNormalization(x, scale, axis=axis, epsilon=0.1), x=shape)
+        check(lambda g, x: [g.Standardize(x, axes=axes) for axes in ([axis], range(axis, len(shape)))], x=shape)
+
+
+def test_standardize_dynamic_axes():
+    check(lambda g, x: [g.Standardize(x, axes=axes) for axes in ([3], [2, 3], [1, 2, 3], [1, 2])], x=[2, 4, None, None])
+
+
+@pytest.mark.parametrize("size", [3, 4])
+def test_lrn(size):
+    layers = check(lambda g, x: g.LRN(x, size=size, alpha=0.5, beta=0.6, bias=2.0), x=[2, 8, 3, 5])
+    assert ("LRN" in layers) == (size == 3)
