@@ -6,14 +6,17 @@ from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import highest
 from mo.graph.folding import MOST_FOLDED_BYTES
-from mo.graph.inference import evaluate, is_computable
+from mo.graph.inference import evaluate
 from mo.graph.operation import Operation, Value
 from mo.opset.bases import Elementwise, Movement
 
 
 def fold_into_weights(g: Builder, node: Operation) -> Sequence[Value] | None:
     """The result of an op on constants, such as dequantised weights, unless it is only a large broadcast."""
-    if len(node.outputs) > 1 or not is_computable(node.op, node.input_types) or not node.output.type.is_static:
+    computable = hasattr(node.op, "evaluate") and not node.op.random and not node.op.bodies
+    if not computable or not node.operands or not all(x.is_constant for x in node.operands):
+        return None
+    if len(node.outputs) > 1 or not node.output.type.is_static:
         return None
     op, type, present = node.op, node.output.type, [x is not None for x in node.inputs]
     size = highest(type.size)

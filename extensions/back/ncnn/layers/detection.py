@@ -27,6 +27,9 @@ def prior_box(node: Operation[PriorBox], features: Value, image: Value) -> Layer
 @ncnn.writes(Detect)
 def detection_output(node: Operation[Detect], *operands: Value) -> Layer:
     op = node.op.layer
+    form = op.code_type, op.background_label_id, op.share_location, op.variance_encoded_in_target
+    if form != ("CENTER_SIZE", 0, True, False) or op.confidence_threshold >= 1:
+        raise Unsupported("ncnn needs CENTER_SIZE boxes that all classes share, variances, and class 0 as background")
     if not all(isinstance(consumer.op, Result) for consumer in node.output.consumers):
         raise Unsupported("ncnn gives its rows in another form, so no other node can read them")
     top_k, keep_top_k = (count if count > 0 else LARGEST_INT for count in (op.top_k, op.keep_top_k))

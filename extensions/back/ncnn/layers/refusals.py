@@ -18,6 +18,11 @@ def where(node: Operation, *operands: Value | None) -> NoReturn:
     raise Unsupported("ncnn can select only by arithmetic, through which a NaN from the other side could spread")
 
 
+@ncnn.writes("Equal")
+def equal(node: Operation, *operands: Value | None) -> NoReturn:
+    raise Unsupported("ncnn compares only numbers, and cannot test for NaN")
+
+
 @ncnn.writes("Gather", "GatherElements", "TopK")
 def selection(node: Operation, *operands: Value | None) -> NoReturn:
     raise Unsupported("ncnn has no such layer, and this one is too large or too dynamic to be built from others")

@@ -61,7 +61,8 @@ def _padding(op: Windowed, window: Sequence[WindowAxis]) -> list[tuple[Any, Any]
     """The amounts before and after each axis, or None where ncnn is to work out those of `auto_pad`."""
     if has_fixed_padding(window):
         return [(axis.before, axis.after) for axis in window]
-    if isinstance(op, ConvTranspose) or any(axis.extent < axis.stride for axis in window):
+    misplaces_depth = len(window) == 3 and op.auto_pad == "SAME_LOWER"  # ncnn pads that axis as for SAME_UPPER
+    if isinstance(op, ConvTranspose) or misplaces_depth or any(axis.extent < axis.stride for axis in window):
         raise Unsupported("its padding depends on a dynamic size")
     return None
 

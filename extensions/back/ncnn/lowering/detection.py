@@ -12,12 +12,9 @@ from ..ops import Detect
 
 
 @rule(DetectionOutput)
-def detect_without_background(g: Builder, node: Operation[DetectionOutput]) -> Value | None:
+def detect_without_background(g: Builder, node: Operation[DetectionOutput]) -> Value:
     """ncnn does not decode a box whose background score is high, which is right only if the scores add up to 1."""
     op, (offsets, scores, priors) = node.op, node.operands
-    form = op.code_type, op.background_label_id, op.share_location, op.variance_encoded_in_target
-    if form != ("CENTER_SIZE", 0, True, False) or op.confidence_threshold >= 1:
-        return None
-    foreground = (np.arange(op.num_classes) > 0).astype(scores.dtype)
+    foreground = (np.arange(op.num_classes) != op.background_label_id).astype(scores.dtype)
     rows = view(g, scores, (1, scores.shape[1] // op.num_classes, op.num_classes))
     return g.apply(Detect(layer=op), offsets, view(g, g.Mul(rows, foreground), scores.shape), priors)

@@ -10,20 +10,15 @@ from mo.graph.patterns import Var, p
 from mo.graph.rules import rule
 from mo.graph.types import BOOL, FLOAT32, is_float
 from mo.opset.activation import Gelu, HardSigmoid, HardSwish, Softmax, Swish
-from mo.opset.arithmetic import Clip, Div, Log, Mod, Pow, Reciprocal, Sqrt
-from mo.opset.bases import Elementwise, Movement
+from mo.opset.arithmetic import Clip, Div, Mod
 from mo.opset.casting import Cast
-from mo.opset.logic import Equal, Greater, GreaterOrEqual, Less, LessOrEqual, Not, Where, Xor
-from mo.opset.trigonometry import Acos, Acosh, Asin, Atanh
+from mo.opset.logic import Equal, Greater, GreaterOrEqual, IsNaN, Less, LessOrEqual, Not, Where, Xor
 
-from ..blobs import Fit, is_blob, view
+from ..blobs import Fit, is_blob, spread, view
 from ..layer import number
 from ..layers.elementwise import BINARY_CODES, FUNCTIONS, UNARY_CODES
+from ..nans import may_be_nan
 from ..ops import Exceeds, View
-
-# Ops that give NaN for some finite operands, which a Where is often there to discard.
-_PARTIAL = (Div, Mod, Pow, Reciprocal, Sqrt, Log, Asin, Acos, Acosh, Atanh)
-_MOST_STEPS_TO_A_NAN = 6
 
 
 def _as_float(g: Builder, x: Value) -> Value:
@@ -57,44 +52,42 @@ def cast_to_truth(g: Builder, x: Value) -> Value:
     return g.apply(Exceeds(), g.Abs(_as_float(g, x)))
 
 
-_SOFTMAX = p.Softmax(Var("x"), name="softmax")
+def _least(x: Value) -> float:
+    return float(np.finfo(np.float16 if x.dtype == np.float16 else np.float32).min)
 
 
-@rule(p.Where(p.IsNaN(_SOFTMAX), 0, _SOFTMAX), shared=True)
-def zero_rows_that_are_all_masked(g: Builder, x: Value, softmax: Operation[Softmax]) -> Value:
-    """Attention's guard against a row of minus infinities, without the NaN that ncnn cannot test for."""
-    least = float(np.finfo(np.float16 if x.dtype == np.float16 else np.float32).min)
-    unmasked = g.ReduceMax(g.cast(g.GreaterOrEqual(x, least), x.dtype), [softmax.op.axis])
-    return g.Mul(g.apply(softmax.op, g.Max(x, least)), unmasked)
+@rule(IsNaN)
+def find_rows_that_are_all_masked(g: Builder, node: Operation[IsNaN]) -> Value | None:
+    """ncnn cannot test for NaN. Attention does so to find the rows that hold only minus infinity."""
+    [shares] = node.operands
+    softmax = _beneath_view(shares).producer
+    if not isinstance(softmax.op, Softmax):
+        return None
+    [x] = softmax.operands
+    masked = g.ReduceMin(g.cast(g.Less(x, _least(x)), x.dtype), [softmax.op.axis])
+    return view(g, spread(g, g.apply(Exceeds(), masked), x.shape, x), shares.shape, shares)
 
 
 @rule(Where)
 def select_by_bounds(g: Builder, node: Operation[Where]) -> Value | None:
     """Each side is pushed down to minus infinity where it is not wanted. A product with 0 would spoil infinities."""
     condition, *sides = node.operands
-    if any(map(_may_be_nan, sides)):
+    if any(map(may_be_nan, sides)):
         return None
-    a, b = (_as_float(g, side) for side in sides)
+    a, b = (_without_nan_rows(g, _as_float(g, side)) for side in sides)
     bound = g.Mul(g.Sub(g.Cast(condition, to=a.dtype), 0.5), math.inf)
     return g.cast(g.Max(g.Min(a, bound), g.Min(b, g.Neg(bound))), node.output.dtype)
 
 
-def _may_be_nan(x: Value, steps: int = _MOST_STEPS_TO_A_NAN) -> bool:
-    node = x.producer
-    if not is_float(x.dtype):
-        return False
-    if x.is_constant:
-        return bool(np.isnan(x.array).any())
-    if isinstance(node.op, _PARTIAL) and not _is_total(node):
-        return True
-    passes_on = isinstance(node.op, Elementwise | Movement | View)
-    return steps > 0 and passes_on and any(_may_be_nan(operand, steps - 1) for operand in node.operands[:3])
+def _without_nan_rows(g: Builder, x: Value) -> Value:
+    node = _beneath_view(x).producer
+    if not isinstance(node.op, Softmax):
+        return x
+    return view(g, g.apply(node.op, g.Max(node.operands[0], _least(x))), x.shape, x)
 
 
-def _is_total(node: Operation) -> bool:
-    if not isinstance(node.op, Div | Pow) or not (other := node.operands[1]).is_constant:
-        return False
-    return bool(np.all(other.array != 0) if isinstance(node.op, Div) else np.all(other.array % 1 == 0))
+def _beneath_view(x: Value) -> Value:
+    return x.producer.operands[0] if isinstance(x.producer.op, View) else x
 
 
 @rule(Div)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from support.ncnn_runtime import check, random_shape, weights
 
 import mo
 from mo.testing import tensor
+from tests.support.ncnn_runtime import check, random_shape, weights
 
 EVERYWHERE = (
     "Abs Neg Floor Ceil Round Sign Exp Sin Cos Atan Sinh Cosh Tanh Asinh Erf Relu LeakyRelu Elu Selu Celu Sigmoid "

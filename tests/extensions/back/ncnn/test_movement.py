@@ -2,9 +2,9 @@ import itertools
 
 import numpy as np
 import pytest
-from support.ncnn_runtime import check, random_shape, weights, with_dynamic_sizes
 
 from mo.testing import tensor
+from tests.support.ncnn_runtime import check, random_shape, weights, with_dynamic_sizes
 
 SEEDS = range(60)
 

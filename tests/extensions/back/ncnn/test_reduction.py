@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from support.ncnn_runtime import check, random_shape, weights, with_dynamic_sizes
+
+from tests.support.ncnn_runtime import check, random_shape, weights, with_dynamic_sizes
 
 REDUCTIONS = ["Sum", "SumSquare", "Mean", "Max", "Min", "Prod", "L1", "L2", "LogSumExp"]
 # Blobs of 1 to 4 axes, with channels that are packed and that are not.
@@ -9,6 +10,7 @@ SHAPES = [
     for batch, channels in [(1, 6), (2, 12), ("n", 16)]
     for rest in ([], [5], [3, 4], [2, 3, 4])
 ]
+SHAPES_AND_AXES = [(shape, axis) for shape in SHAPES for axis in range(1, len(shape))]
 
 
 @pytest.mark.parametrize("seed", range(90))
@@ -26,13 +28,10 @@ def test_global_pool(op):
     check(lambda g, x: getattr(g, op)(x), x=[2, 3, 5])
 
 
-@pytest.mark.parametrize("shape", SHAPES, ids=str)
-def test_along_every_axis(shape):
-    for axis in range(1, len(shape)):
-        check(
-            lambda g, x: (g.Softmax(x, axis=axis), g.LogSoftmax(x, axis=axis), g.LpNormalization(x, axis=axis)), x=shape
-        )
-        check(lambda g, x: [g.CumSum(x, axis, exclusive=a, reverse=b) for a in (0, 1) for b in (0, 1)], x=shape)
+@pytest.mark.parametrize(("shape", "axis"), SHAPES_AND_AXES, ids=str)
+def test_along_one_axis(shape, axis):
+    check(lambda g, x: [op(x, axis=axis) for op in (g.Softmax, g.LogSoftmax, g.LpNormalization)], x=shape)
+    check(lambda g, x: [g.CumSum(x, axis, exclusive=a, reverse=b) for a in (0, 1) for b in (0, 1)], x=shape)
 
 
 @pytest.mark.parametrize("shape", [[2, 8], ["n", None, 3], [1, 4, 3, 5]], ids=str)
@@ -72,15 +71,18 @@ def test_channel_norms(shape):
         assert layers == ["InstanceNorm" if len(shape) > 3 else "GroupNorm"]
 
 
-@pytest.mark.parametrize("shape", [*SHAPES, [2, 4, 1, 8], [1, None, 8]], ids=str)
-def test_trailing_norms(shape):
-    for axis in range(1 + (None in shape), len(shape)):
-        scale, shift = weights(2, *shape[axis:])
-        assert "LayerNorm" in check(lambda g, x: g.LayerNormalization(x, scale, shift, axis=axis, epsilon=0.1), x=shape)
-        assert "LayerNorm" in check(lambda g, x: g.LayerNormalization(x, weights(shape[-1]), axis=axis), x=shape)
-        assert "LayerNorm" in check(lambda g, x: g.LayerNormalization(x, 1, axis=axis), x=shape)
-        assert "RMSNorm" in check(lambda g, x: g.RMSNormalization(x, scale, axis=axis, epsilon=0.1), x=shape)
-        check(lambda g, x: [g.Standardize(x, axes=axes) for axes in ([axis], range(axis, len(shape)))], x=shape)
+@pytest.mark.parametrize(("shape", "axis"), [*SHAPES_AND_AXES, ([2, 4, 1, 8], 2), ([1, None, 8], 2)], ids=str)
+def test_trailing_norms(shape, axis):
+    scale, shift = weights(2, *shape[axis:])
+
+    def norms(g, x):
+        operands = [(scale, shift), (weights(shape[-1]),), (1,)]
+        centred = (g.LayerNormalization(x, *each, axis=axis, epsilon=0.1) for each in operands)
+        return *centred, g.RMSNormalization(x, scale, axis=axis, epsilon=0.1)
+
+    layers = check(norms, x=shape)
+    assert (layers.count("LayerNorm"), layers.count("RMSNorm")) == (3, 1)
+    check(lambda g, x: [g.Standardize(x, axes=axes) for axes in ([axis], range(axis, len(shape)))], x=shape)
 
 
 def test_standardize_dynamic_axes():

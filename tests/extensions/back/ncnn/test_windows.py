@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from support.ncnn_runtime import check, weights, with_dynamic_sizes
 
 import mo
+from tests.support.ncnn_runtime import check, weights, with_dynamic_sizes
 
 
 def random_window(random, channels):
@@ -12,7 +12,7 @@ def random_window(random, channels):
     kernel = random.integers(1, 4, count).tolist()
     attributes = {"strides": [int(random.integers(1, size + 1)) for size in kernel]}
     if random.random() < 0.3:
-        attributes["auto_pad"] = str(random.choice(["SAME_UPPER", "SAME_LOWER"]))
+        attributes["auto_pad"] = str(random.choice(["SAME_UPPER", "SAME_LOWER"] if count < 3 else ["SAME_UPPER"]))
     else:
         attributes["pads"] = [int(random.integers(0, size)) for size in kernel * 2]
     return with_dynamic_sizes(random, shape, range(2, 5)), kernel, attributes
@@ -64,6 +64,15 @@ def test_pool(seed):
     attributes |= {"kernel_shape": kernel, "ceil_mode": int(random.integers(2))}
     check(lambda g, x: g.MaxPool(g.Sub(x, 3), **attributes), x=shape)
     check(lambda g, x: [g.AveragePool(x, count_include_pad=count, **attributes) for count in (0, 1)], x=shape)
+
+
+def test_same_lower_padding_of_a_dynamic_volume_is_refused():
+    def function(g, x):
+        return g.MaxPool(x, kernel_shape=[2, 2, 2], strides=[2, 2, 2], auto_pad="SAME_LOWER")
+
+    check(function, x=[1, 2, 5, 5, 5])
+    with pytest.raises(mo.Error, match="padding depends on a dynamic size"):
+        check(function, x=[1, 2, None, 5, 5])
 
 
 def test_dilated_pool_is_refused():

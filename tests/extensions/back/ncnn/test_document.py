@@ -1,0 +1,110 @@
+"""Blobs, names, numbers and weights in the files."""
+
+import ncnn
+import numpy as np
+import pytest
+from mo.extensions.back.ncnn import NcnnWriter
+
+import mo
+from mo import testing
+from mo.testing import tensor
+from tests.support.ncnn_runtime import assert_runs, check, layers_in, sample_inputs, weights
+from tests.support.runtimes import assert_close
+
+
+def test_outputs_that_are_read_again_or_repeat_or_are_inputs():
+    def function(g, x):
+        y = g.Relu(x)
+        return y, y, g.Neg(y), x, g.Identity(x), g.Add(y, y)
+
+    assert check(function, x=[2, 8, 3]).count("Split") == 2
+
+
+def test_what_nothing_reads_is_no_output():
+    assert check(lambda g, x, unused: g.Split(x, [1, 2], axis=1)[1], x=[2, 3], unused=[2, 1]).count("Noop") == 2
+
+
+def test_a_constant_output():
+    check(lambda g, x: (g.Relu(x), g.const(weights(1, 3, 2))), x=[1, 4])
+
+
+def test_each_blob_has_one_reader(tmp_path):
+    constant = weights(3)
+    graph = testing.build(lambda g, x: g.Mul(g.Add(x, shared := g.const(constant)), g.Sub(shared, x)), x=[1, 2, 3])
+    mo.save_model(graph, tmp_path / "model.param")
+    read = [name for _, _, count, _, *names in layers_in(tmp_path / "model.param") for name in names[: int(count)]]
+    assert len(read) == len(set(read))
+
+
+def named(input="x", output="y", inner="inner"):
+    graph = testing.build(lambda g, x: g.Neg(g.Tanh(g.Relu(x))), x=[1, 4])
+    graph.inputs[0].names = [input]
+    graph.set_op(graph.results[0], graph.results[0].op.replace(name=output))
+    for kind in ("Relu", "Tanh"):
+        graph.operations[kind].output.names = [inner]
+        graph.rename(graph.operations[kind], inner)
+    return graph
+
+
+@pytest.mark.parametrize("inner", ["a b", "a\nReLU r 1 1 x z", "z" * 300, "é" * 200, "y", "x", "0=1", "\0"])
+def test_any_name_inside_the_model(inner):
+    assert assert_runs(named(inner=inner)) == ["ReLU", "TanH", "UnaryOp"]
+
+
+@pytest.mark.parametrize("name", ["0", "输入/a:0", "1=2", "z" * 255])
+def test_inputs_and_outputs_keep_their_names(name):
+    assert_runs(named(input=name))
+    assert_runs(named(output=name))
+
+
+@pytest.mark.parametrize("name", ["a b", "a\nb", "é" * 128, "x"])
+def test_an_output_name_that_no_blob_can_have_is_refused(name):
+    with pytest.raises(mo.Error, match="name"):
+        assert_runs(named(output=name))
+
+
+@pytest.mark.parametrize("number", [1, -1e-5, 1 / 3, -1.2345678e-30, 3.4028235e38, 16777215, np.inf, 1.1754944e-38])
+def test_a_number_arrives_exactly(number):
+    check(lambda g, x: g.Mul(x, number), np.ones((1, 3), np.float32), x=[1, 3], tolerance=0)
+
+
+@pytest.mark.parametrize("shape", [[1, 1, 1, 1, 1, 2], [1, 0]])
+def test_an_input_that_is_no_blob_is_refused(shape):
+    with pytest.raises(mo.Error, match="at most 4 axes besides the batch, and none is empty"):
+        check(lambda g, x: g.Relu(x), x=shape)
+
+
+def test_half_precision_weights(tmp_path):
+    def function(g, x):  # an odd count needs padding, and the large weights must stay FP32
+        y = g.Add(g.Conv(x, weights(33, 3, 3, 3), weights(33)), weights(33, 3, 3))
+        return g.MatMul(g.MatMul(g.Flatten(y), weights(297, 301)), weights(301, 3) * 1e6)
+
+    graph = testing.build(function, x=[2, 3, 5, 5])
+    assert_runs(graph, tolerance=2e-3, compress_to_fp16=True)
+    for name, half in (("wide", None), ("half", True)):
+        mo.save_model(graph, tmp_path / f"{name}.param", compress_to_fp16=half)
+    assert (tmp_path / "half.bin").stat().st_size < 0.52 * (tmp_path / "wide.bin").stat().st_size
+
+
+def test_weights_that_the_model_dequantises():
+    steps = (weights(64, 32) * 20).astype(np.int8)
+    assert check(lambda g, x: g.MatMul(x, g.DequantizeLinear(steps, np.float32(0.1))), x=[2, 64]) == ["InnerProduct"]
+
+
+def test_indices_survive_16_bit_storage(tmp_path):
+    table = np.arange(600, dtype=np.float32).reshape(300, 2) % 128
+    graph = testing.build(lambda g, x: (g.Gather(table, x), g.Greater(x, 0)), x=tensor([1, 2, 4], np.int64))
+    mo.save_model(graph, tmp_path / "model.param")
+    net = ncnn.Net()
+    net.opt.use_bf16_storage = True
+    assert net.load_param(str(tmp_path / "model.param")) == net.load_model(str(tmp_path / "model.bin")) == 0
+    indices, extractor = np.int32([[1, 257, 299, 3], [7, 0, 131, 263]]), net.create_extractor()
+    extractor.input("x", ncnn.Mat(indices).clone())
+    np.testing.assert_array_equal(np.array(extractor.extract("y0")[1]), table[indices])
+
+
+def test_the_runner_gives_the_graphs_own_shapes_and_types(tmp_path):
+    graph = testing.build(lambda g, x: (g.ArgMax(x, axis=1, keepdims=0), g.Greater(x, 0)), x=["n", 5])
+    mo.save_model(graph, tmp_path / "model.param")
+    [x] = sample_inputs(graph)
+    assert_close(NcnnWriter().runner(graph, tmp_path / "model.param").run({"x": x}), testing.evaluate(graph, x))
