@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mo.graph.constants import Array
-from mo.graph.dims import Dim, agree, differ, product, unknown_shape
+from mo.graph.dims import Dim, agree, differ, minimum, product, unknown_shape
 from mo.graph.op import EVERY_OPERAND, Cost
 from mo.graph.types import TensorType
 from mo.opset.sampling import linear_taps, sample
@@ -89,7 +89,9 @@ class ConvTranspose(_Convolution):
         if len(extras) != len(axes) or 0 < len(self.output_shape) < len(axes):
             raise ShapeError(f"its output padding or shape does not have {len(axes)} axes")
         if self.output_shape or self.pads_to_same:
-            wanted = self.output_shape[-len(axes) :] or [axis.size * axis.stride for axis in axes]
+            # As in ONNX's shape inference and runtime, `auto_pad` only crops: it never adds to a result that is short.
+            same = [minimum(axis.size * axis.stride, _full_size(axis) + extra) for axis, extra in zip(axes, extras)]
+            wanted = self.output_shape[-len(axes) :] or same
             totals = (_full_size(axis) + extra - size for axis, extra, size in zip(axes, extras, wanted))
             axes = [self._share_crop(axis, total) for axis, total in zip(axes, totals)]
         return [axis._replace(after=axis.after - extra) for axis, extra in zip(axes, extras)]

@@ -13,9 +13,9 @@ from mo.graph.constants import Array
 from mo.graph.dims import minimum, unknown_shape
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
-from mo.graph.types import INT64, TensorType
+from mo.graph.types import INT64, DType, TensorType
 from mo.opset.window import Windowed, pad_for_window, taps
-from mo.utils.error import ShapeError
+from mo.utils.error import ShapeError, Unsupported
 
 if TYPE_CHECKING:
     from mo.graph.builder import Builder
@@ -52,17 +52,28 @@ class Pool(Windowed):
         beyond = [minimum(axis.stride - 1, axis.extent - 1 - axis.after) for axis in window]
         return g.Pad(x, [0] * (x.rank + 2) + beyond, overhang)
 
-    def window_sums(self, g: Builder, x: Value, padding: float = 0) -> Value:
-        mean = AveragePool(kernel_shape=self.kernel_shape, strides=self.strides, dilations=self.dilations)
-        return g.Mul(g.apply(mean, self.padded(g, x, padding, 0)), math.prod(self.kernel_shape))
+    def plain(self, kind: type[Pool]) -> Pool:
+        """A pool with this window, for a tensor that is `padded`."""
+        return kind(kernel_shape=self.kernel_shape, strides=self.strides, dilations=self.dilations)
+
+    def require_padding(self) -> None:
+        if not (self.pads_to_same or self.ceil_mode or (any(self.pads) and self.auto_pad == "NOTSET")):
+            raise Unsupported("it has no simpler form")
 
 
 class MaxPool(Pool):
     """Padding never wins. ONNX's second output is `MaxPoolWithIndices`'s."""
 
     def evaluate(self, x: Array) -> Any:
-        least = np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf
-        return reduce(np.maximum, self.met(x, least, least))
+        return reduce(np.maximum, self.met(x, _least(x.dtype), _least(x.dtype)))
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        self.require_padding()
+        return g.apply(self.plain(MaxPool), self.padded(g, x, _least(x.dtype), _least(x.dtype)))
+
+
+def _least(dtype: DType) -> float:
+    return np.iinfo(dtype).min if dtype.kind in "iu" else -math.inf
 
 
 class MaxPoolWithIndices(Windowed):
@@ -97,6 +108,15 @@ class AveragePool(Pool):
         counted = sum(self.met(np.ones((1, 1, *x.shape[2:])), self.count_include_pad, 0))
         return np.divide(sum(self.met(x.astype(np.float64), 0, 0)), counted)
 
+    def expand(self, g: Builder, x: Value) -> Value:
+        self.require_padding()
+        mean = self.plain(AveragePool)
+        y = g.apply(mean, self.padded(g, x, 0, 0))
+        if self.count_include_pad and not self.ceil_mode:
+            return y
+        ones = g.Expand(g.const(1, x.dtype), g.vector(1, 1, g.Shape(x, start=2)))
+        return g.Div(y, g.apply(mean, self.padded(g, ones, self.count_include_pad, 0)))
+
 
 class LpPool(Pool):
     """The Lp norm of each window."""
@@ -107,7 +127,8 @@ class LpPool(Pool):
         return sum(self.met(np.abs(x.astype(np.float64)) ** self.p, 0, 0)) ** (1 / self.p)
 
     def expand(self, g: Builder, x: Value) -> Value:
-        sums = self.window_sums(g, g.Pow(g.Abs(x), g.const(self.p, x.dtype)))
+        powers = self.padded(g, g.Pow(g.Abs(x), g.const(self.p, x.dtype)), 0, 0)
+        sums = g.Mul(g.apply(self.plain(AveragePool), powers), math.prod(self.kernel_shape))
         return g.Pow(sums, g.const(1 / self.p, x.dtype))
 
 

@@ -128,13 +128,21 @@ class DequantizeLinear(_Quantization):
         if zero is not None and zero.is_constant and not zero.array.astype(FLOAT32).any():
             zero = None
         wide = dtype if x.dtype.itemsize == 1 else FLOAT32
-        if self.block_size > 0 and x.is_constant and not x.type.static_dim(self.axis) % self.block_size:
-            # With an axis for the place within a block, the scales broadcast and need not be repeated.
-            axis = normal_axis(self.axis, x.rank)
-            blocks = g.Reshape(x, [*x.shape[:axis], -1, self.block_size, *x.shape[axis + 1 :]])
-            y = _dequantized(g, blocks, g.Unsqueeze(scale, [axis + 1]), zero and g.Unsqueeze(zero, [axis + 1]), wide)
-            return g.cast(g.Reshape(y, x.shape), dtype)
+        if self.block_size > 0 and x.is_constant and scale.type.size != 1:
+            return g.cast(self._expand_blocks(g, x, scale, zero, wide), dtype)
         return g.cast(_dequantized(g, x, self.spread(g, scale, x), zero and self.spread(g, zero, x), wide), dtype)
+
+    def _expand_blocks(self, g: Builder, x: Value, scale: Value, zero: Value | None, dtype: DType) -> Value:
+        """With an axis for the place within a block, the scales broadcast and need not be repeated."""
+        axis, shape = normal_axis(self.axis, x.rank), x.type.static_shape
+        block = min(self.block_size, shape[axis])
+        before, after, missing = shape[:axis], shape[axis + 1 :], -shape[axis] % block
+        amounts = [(0, missing * (each == axis)) for each in range(x.rank)]
+        by_block = x.type.with_shape((*before, (shape[axis] + missing) // block, block, *after))
+        blocks = g.computed(by_block, lambda array: np.pad(array, amounts), x)
+        y = _dequantized(g, blocks, g.Unsqueeze(scale, [axis + 1]), zero and g.Unsqueeze(zero, [axis + 1]), dtype)
+        y = g.Reshape(y, [*before, shape[axis] + missing, *after])
+        return g.Slice(y, [0], [shape[axis]], [axis]) if missing else y
 
 
 def _dequantized(g: Builder, x: Value, scale: Value | None, zero: Value | None, dtype: DType = FLOAT32) -> Value:
@@ -163,9 +171,7 @@ class DynamicQuantizeLinear(Op):
 
     def expand(self, g: Builder, x: Value) -> tuple[Value, ...]:
         low, high = g.Min(g.ReduceMin(x, keepdims=0), 0), g.Max(g.ReduceMax(x, keepdims=0), 0)
-        # A runtime would turn division by a constant into a product, which rounds differently.
-        spans = g.Greater(high, low)
-        scale = g.Div(g.Where(spans, g.Sub(high, low), 1), g.Where(spans, g.const(255, x.dtype), 1))
+        scale = g.Where(g.Greater(high, low), g.Div(g.Sub(high, low), 255), 1)
         zero = g.QuantizeLinear(g.Neg(low), scale)
         return g.QuantizeLinear(x, scale, zero), scale, zero
 

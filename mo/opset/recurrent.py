@@ -10,12 +10,11 @@ import numpy as np
 from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, agree, unknown_shape
-from mo.graph.graph import Graph
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import BOOL, INT64, TensorType
 from mo.opset.activation import Elu, HardSigmoid, LeakyRelu, Relu, Sigmoid, Softplus, Softsign, ThresholdedRelu
-from mo.opset.control_flow import Loop
+from mo.opset.control_flow import Loop, build_body
 from mo.opset.trigonometry import Tanh
 from mo.utils.error import ShapeError, Unsupported
 
@@ -172,32 +171,22 @@ class Recurrent(Op):
         functions: Sequence[Op],
         backward: bool,
     ) -> tuple[Value, ...]:
-        body = Builder(Graph(g.graph.context), g.name, g.lineage)
-        time, again = (
-            body.graph.add_input("step", TensorType(INT64, ())),
-            body.graph.add_input("on", TensorType(BOOL, ())),
-        )
-        state = [body.graph.add_input("state", value.type.without_elements()) for value in first]
-        captures: list[Value] = []
-
-        def capture(value: Value) -> Value:
-            if value.type.constant:
-                return body.const(value.type.constant)
-            captures.append(value)
-            return body.graph.add_input("shared", value.type)
-
         steps = g.Gather(g.Shape(fed), 0)
-        time = body.Sub(capture(g.Sub(steps, 1)), time) if backward else time
-        inner = _Weights(*(value and capture(value) for value in weights))
-        after = self.build_step(body, body.Gather(capture(fed), time), state, inner, self._activator(functions, body))
-        shown = after[0]
-        if lengths is not None:
-            running = body.Less(time, capture(lengths))
-            after = [body.Where(running, new, old) for new, old in zip(after, state)]
-            shown = body.Where(running, shown, 0)
-        for index, value in enumerate((again, *after, shown)):
-            body.graph.add_output(f"output{index}", value)
-        *last, every = g.emit(Loop(body=body.graph, carried=len(first)), steps, None, *first, *captures)
+        captures = [value for value in (fed, steps, lengths, *weights) if value]
+
+        def step(g: Builder, time: Value, again: Value, *inputs: Value) -> list[Value]:
+            state, inner = inputs[: self.states], dict(zip(captures, inputs[self.states :]))
+            time = g.Sub(g.Sub(inner[steps], 1), time) if backward else time
+            shared = _Weights(*(value and inner[value] for value in weights))
+            after = self.build_step(g, g.Gather(inner[fed], time), state, shared, self._activator(functions, g))
+            if lengths is None:
+                return [again, *after, after[0]]
+            running = g.Less(time, inner[lengths])
+            return [again, *map(g.Where, [running] * self.states, after, state), g.Where(running, after[0], 0)]
+
+        types = [TensorType(INT64, ()), TensorType(BOOL, ()), *(value.type.without_elements() for value in first)]
+        body = build_body(g, [*types, *(value.type for value in captures)], step)
+        *last, every = g.emit(Loop(body=body, carried=self.states), steps, None, *first, *captures)
         return g.Slice(every, [-1], [np.iinfo(INT64).min], [0], [-1]) if backward else every, *last
 
 

@@ -30,6 +30,7 @@ _CHOICES = {
 }
 # A dynamic size is followed through a scale with such a denominator, since their product is not rounded.
 _MOST_DENOMINATOR = 64
+_DIVISION_ERROR = 2.0**-22
 
 
 class ResizedAxis(NamedTuple):
@@ -160,16 +161,20 @@ class Resize(Op):
     ) -> Value:
         """Gathers along each axis. With fixed sizes, the indices and weights fold into constants."""
         y = x if self.mode == "nearest" or x.dtype == FLOAT64 else g.cast(x, FLOAT32)
-        old_sizes = g.cast(g.Gather(g.Shape(x), self.listed_axes(x.rank)), FLOAT32)
-        new_sizes, factors = self._build_targets(g, old_sizes, scales, sizes)
+        targets, factors = self._build_targets(g, g.Gather(g.Shape(x), self.listed_axes(x.rank)), scales, sizes)
         for axis, place, size, known_scale in self.resized(x.type, type_of(scales), type_of(sizes)):
-            old, trailing = g.Gather(old_sizes, place), [1] * (x.rank - axis - 1)
-            new = g.const(size, FLOAT32) if isinstance(size, int) else g.Gather(new_sizes, place)
-            scale = g.Gather(factors, place) if known_scale is None else g.const(known_scale)
-            positions, last = self._build_positions(g, old, new, scale, roi, place), g.Sub(old, 1)
+            length, trailing = g.Gather(g.Shape(x), axis), [1] * (x.rank - axis - 1)
+            count = g.const(size) if isinstance(size, int) else g.Gather(targets, place)
+            if not isinstance(size, int) and known_scale and (ratio := _exact_ratio(known_scale)):
+                count = g.Div(g.Mul(length, ratio[0]), ratio[1])  # in integers, so that the size is still followed
+            old, scale = (
+                g.cast(length, FLOAT32),
+                g.const(known_scale, FLOAT32) if known_scale else g.Gather(factors, place),
+            )
+            positions, last = self._build_positions(g, old, count, scale, roi, place), g.Sub(old, 1)
             if self.mode == "nearest":
                 upward, shift = _ROUNDINGS[self.nearest_mode]
-                nearest = (g.Ceil if upward else g.Floor)(g.Add(positions, shift) if shift else positions)
+                nearest = (g.Ceil if upward else g.Floor)(_snapped(g, g.Add(positions, shift)))
                 y = g.Gather(y, g.cast(g.Clip(nearest, 0, last), INT64), axis=axis)
             else:
                 indices, weights = self._build_taps(g, positions, last, scale)
@@ -182,20 +187,24 @@ class Resize(Op):
             y = g.Clip(g.Round(y), np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
         return g.cast(y, x.dtype)
 
-    def _build_targets(self, g: Builder, old: Value, scales: Value | None, sizes: Value | None) -> tuple[Value, Value]:
-        """The new sizes and the scales, both as floats."""
+    def _build_targets(
+        self, g: Builder, shape: Value, scales: Value | None, sizes: Value | None
+    ) -> tuple[Value, Value]:
+        """The new sizes and the scales."""
+        old = g.cast(shape, FLOAT32)
         if sizes is None:
             factors = g.Cast(scales, to=FLOAT32)
-            return g.Floor(g.Mul(old, factors)), factors
-        new = g.cast(sizes, FLOAT32)
+            return g.cast(g.Mul(old, factors), INT64), factors
+        ratios = g.Div(g.cast(sizes, FLOAT32), old)
         if self.keep_aspect_ratio_policy == "stretch":
-            return new, g.Div(new, old)
-        scale = (g.ReduceMin if self.keep_aspect_ratio_policy == "not_larger" else g.ReduceMax)(g.Div(new, old))
-        return g.Floor(g.Add(g.Mul(old, scale), 0.5)), g.Expand(scale, g.Shape(old))
+            return g.cast(sizes, INT64), ratios
+        scale = (g.ReduceMin if self.keep_aspect_ratio_policy == "not_larger" else g.ReduceMax)(ratios)
+        return g.cast(g.Add(g.Mul(old, scale), 0.5), INT64), g.Expand(scale, g.Shape(old))
 
-    def _build_positions(self, g: Builder, old: Value, new: Value, scale: Value, roi: Value | None, at: int) -> Value:
-        steps, last, gaps = g.Range(0, new, 1), g.Sub(old, 1), g.Max(g.Sub(new, 1), 1)
-        centred = g.Sub(g.Div(g.Add(steps, 0.5), scale), 0.5)
+    def _build_positions(self, g: Builder, old: Value, count: Value, scale: Value, roi: Value | None, at: int) -> Value:
+        steps, new = g.cast(g.Range(0, count, 1), FLOAT32), g.cast(count, FLOAT32)
+        last, gaps, middles = g.Sub(old, 1), g.Max(g.Sub(new, 1), 1), g.Div(g.Add(steps, 0.5), scale)
+        centred = g.Sub(middles, 0.5)
         match self.coordinate_transformation_mode:
             case "asymmetric":
                 return g.Div(steps, scale)
@@ -209,7 +218,8 @@ class Resize(Op):
             case "pytorch_half_pixel":
                 return g.Where(g.Greater(new, 1), centred, 0)
             case "half_pixel_symmetric":
-                return g.Add(centred, g.Mul(g.Sub(old, g.Div(new, scale)), 0.5))
+                margin = g.Mul(g.Mul(old, 0.5), g.Sub(1, g.Div(new, g.Mul(scale, old))))
+                return g.Sub(g.Add(margin, middles), 0.5)
         return centred
 
     def _build_taps(self, g: Builder, positions: Value, last: Value, scale: Value) -> tuple[Value, Value]:
@@ -246,9 +256,17 @@ def _build_cubic(g: Builder, distances: Value, a: float) -> Value:
     return g.Where(g.Less(d, 1), near, g.Mul(g.Mul(g.Sub(d, 1), a), g.Mul(rest, rest)))
 
 
+def _snapped(g: Builder, x: Value) -> Value:
+    """Restores whole numbers that a runtime misses because it divides by multiplying with the reciprocal."""
+    if x.is_constant:
+        return x
+    whole = g.Round(x)
+    return g.Where(g.Less(g.Abs(g.Sub(x, whole)), g.Mul(g.Add(g.Abs(x), 1), _DIVISION_ERROR)), whole, x)
+
+
 def _ratio(new: Dim, old: Dim) -> float | None:
     if new == old:
-        return 1
+        return 1.0
     return float(np.float32(new / old)) if isinstance(new, int) and isinstance(old, int) and old else None
 
 
@@ -261,8 +279,12 @@ def _by_scales(old: Sequence[Dim], scales: TensorType) -> list[tuple[Dim, float 
     return [(_scaled(size, factor), factor) for size, factor in zip(old, factors)]
 
 
+def _exact_ratio(scale: float) -> tuple[int, int] | None:
+    ratio = scale.as_integer_ratio()
+    return ratio if ratio[1] <= _MOST_DENOMINATOR else None
+
+
 def _scaled(size: Dim, scale: float) -> Dim:
-    numerator, denominator = scale.as_integer_ratio()
-    if denominator <= _MOST_DENOMINATOR:
-        return size * numerator // denominator
+    if ratio := _exact_ratio(scale):
+        return size * ratio[0] // ratio[1]
     return int(np.float32(size) * np.float32(scale)) if isinstance(size, int) else unknown()

@@ -175,3 +175,32 @@ class RoiAlign(Op):
         positions = start + (np.arange(bins)[:, None] + (np.arange(points) + 0.5) / points) * length / bins
         indices, weights = (np.hstack(parts) for parts in zip(*linear_taps(positions.clip(0, size - 1))))
         return indices.clip(0, size - 1).astype(INT64), weights * np.tile((positions >= -1) & (positions <= size), 2)
+
+    def expand(self, g: Builder, x: Value, regions: Value, samples: Value) -> Value:
+        if self.sampling_ratio < 1:
+            raise Unsupported("its number of points differs by region")
+        left, top, right, bottom = g.Split(g.Mul(g.cast(regions, FLOAT32), self.spatial_scale), axis=1, num_outputs=4)
+        height, width = g.dim(x, 2), g.dim(x, 3)
+        rows, row_weights = self._build_taps(g, top, bottom, self.output_height, height, [3, 4])
+        columns, column_weights = self._build_taps(g, left, right, self.output_width, width, [1, 2])
+        above = g.Mul(g.Unsqueeze(g.cast(samples, INT64), [1, 2, 3, 4]), height)
+        pixels = g.Flatten(g.Transpose(x, perm=(0, 2, 3, 1)), axis=3)
+        read = g.Gather(pixels, g.Add(g.Mul(g.Add(above, rows), width), columns))
+        terms = g.Mul(read, g.cast(g.Unsqueeze(g.Mul(row_weights, column_weights), [5]), x.dtype))
+        pooled = (g.ReduceMean if self.mode == "avg" else g.ReduceMax)(terms, [2, 4], keepdims=0)
+        return g.Transpose(g.Mul(pooled, 4) if self.mode == "avg" else pooled, perm=(0, 3, 1, 2))
+
+    def _build_taps(
+        self, g: Builder, start: Value, end: Value, bins: int, count: Value, new_axes: Sequence[int]
+    ) -> tuple[Value, ...]:
+        size, length, points = g.cast(count, FLOAT32), g.Sub(end, start), bins * self.sampling_ratio
+        centred = self.coordinate_transformation_mode == "half_pixel"
+        start, length = (g.Sub(start, 0.5), length) if centred else (start, g.Max(length, 1))
+        shares = g.Div(g.Range(g.const(0.5), points, 1), points)
+        positions, last = g.Reshape(g.Add(start, g.Mul(length, shares)), [0, bins, self.sampling_ratio]), g.Sub(size, 1)
+        clamped, inside = g.Min(g.Max(positions, 0), last), g.Equal(g.Min(g.Max(positions, -1), size), positions)
+        below = g.Floor(clamped)
+        beyond = g.Sub(clamped, below)
+        indices = g.cast(g.Concat(below, g.Min(g.Add(below, 1), last), axis=2), INT64)
+        weights = g.Concat(*(g.Where(inside, share, 0) for share in (g.Sub(1, beyond), beyond)), axis=2)
+        return g.Unsqueeze(indices, new_axes), g.Unsqueeze(weights, new_axes)

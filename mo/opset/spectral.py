@@ -63,19 +63,25 @@ class DFT(Op):
         return _fast_transform_cost(x.size // (size * x.shape[-1]), self._length(size, length))
 
     def expand(self, g: Builder, x: Value, length: Value | None = None, axis: Value | None = None) -> Value:
-        """A one-sided transform as a whole one."""
-        if not self.onesided:
-            raise Unsupported("it has no simpler form")
+        """In terms of a transform with no length, or else of a two-sided one."""
+
+        def fitted(x: Value, size: Value) -> Value:
+            kept = g.Slice(x, [0], size, axes)
+            return g.Pad(kept, g.vector(0, g.Sub(size, g.Gather(g.Shape(kept), axes))), None, axes)
+
         axes = g.vector(axis or -2)
         size = g.Gather(g.Shape(x), axes)
-        whole = g.vector(length) if length else g.Mul(g.Sub(size, 1), 2) if self.inverse else size
-        half = g.Add(g.Div(whole, 2), 1)
-        if not self.inverse:
-            return g.Slice(g.DFT(x, length, axis), [0], half, axes)
-        # Each frequency but the first and the middle one also stands for its mirror image.
-        kept, inner = g.Slice(x, [0], half, axes), g.Slice(x, [0], g.Div(g.Add(whole, 1), 2), axes)
-        terms = (g.DFT(part, g.Squeeze(whole), axis, inverse=1) for part in (kept, inner, g.Slice(x, [0], [1], axes)))
-        return g.Slice(g.Sub(g.Add(next(terms), next(terms)), next(terms)), [0], [1], [-1])
+        if self.inverse and self.onesided:
+            whole = g.vector(length) if length else g.Mul(g.Sub(size, 1), 2)
+            # Each frequency but the first and the middle one also stands for its mirror image.
+            ends = g.Add(g.Div(whole, 2), 1), g.Div(g.Add(whole, 1), 2), [1]
+            kept, mirrored, first = (fitted(g.Slice(x, [0], end, axes), whole) for end in ends)
+            return g.Slice(g.DFT(g.Sub(g.Add(kept, mirrored), first), None, axis, inverse=1), [0], [1], [-1])
+        if length is not None:
+            return g.apply(self, fitted(x, g.vector(length)), None, axis)
+        if not self.onesided:
+            raise Unsupported("it has no simpler form")
+        return g.Slice(g.DFT(x, None, axis), [0], g.Add(g.Div(size, 2), 1), axes)
 
 
 class STFT(Op):

@@ -132,7 +132,7 @@ class FakeQuantize(Op):
 
 
 class Fourier(Op):
-    """A DFT with the runtime's operands: the signal, a vector of one axis, and perhaps one of a length.
+    """A DFT with the runtime's operands: the signal, and a vector of one axis.
 
     A real signal has no axis for its parts.
     """
@@ -140,12 +140,12 @@ class Fourier(Op):
     dft: DFT
     standard = False
 
-    def infer(self, x: TensorType, axes: TensorType, sizes: TensorType | None = None) -> TensorType:
-        y = self.dft.infer(x.with_shape((*x.shape, 1)) if self.reads_real else x, sizes, axes)
+    def infer(self, x: TensorType, axes: TensorType) -> TensorType:
+        y = self.dft.infer(x.with_shape((*x.shape, 1)) if self.reads_real else x, None, axes)
         return y.with_shape(y.shape[:-1]) if self.writes_real else y
 
-    def evaluate(self, x: Array, axes: Array, sizes: Array | None = None) -> Any:
-        y = self.dft.evaluate(x[..., None] if self.reads_real else x, sizes, axes)
+    def evaluate(self, x: Array, axes: Array) -> Any:
+        y = self.dft.evaluate(x[..., None] if self.reads_real else x, None, axes)
         return y[..., 0] if self.writes_real else y
 
     @property

@@ -4,9 +4,20 @@ from typing import Any
 
 from mo.graph.builder import Builder
 from mo.graph.operation import Value
+from mo.opset.linear import Gemm
 
 from ...formats.onnx import dtype_of
 from .dialect import onnx
+
+
+@onnx.translates("Gemm", since=29)
+def gemm_of_any_rank(g: Builder, a: Value, b: Value, c: Value | None = None, **attributes: Any) -> Value:
+    op = Gemm(**attributes)
+    if a.type.dims is not None and a.rank == 2:
+        return g.apply(op, a, b, c)
+    if op.transA:
+        a = g.Transpose(a, perm=(*range(a.rank - 2), *range(a.rank)[:-3:-1]))
+    return op.finish(g, g.MatMul(a, g.Transpose(b) if op.transB else b), c)
 
 
 @onnx.translates("QuantizeLinear")

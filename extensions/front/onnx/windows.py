@@ -65,8 +65,9 @@ def columns_to_image(
         places, starts = g.Range(0, g.Add(last, 1), dilation), g.Range(0, g.Sub(size, last), stride)
         along = g.Add(g.Reshape(places, [-1, 1, 1]), starts)
         targets = g.Flatten(g.Add(g.Unsqueeze(g.Mul(targets, size), [1, 3]), along), axis=2)
-    rows = g.vector(g.dim(x, 0), g.Div(g.dim(x, 1), g.ReduceProd(block)))
-    parts, zeros = g.Reshape(x, g.vector(rows, -1)), g.Expand(g.const(0, x.dtype), g.vector(rows, g.ReduceProd(padded)))
+    parts = g.Reshape(x, g.vector(0, -1, g.ReduceProd(g.Shape(targets))))
+    rows = g.Shape(parts, end=2)
+    zeros = g.Expand(g.const(0, x.dtype), g.vector(rows, g.ReduceProd(padded)))
     sums = g.ScatterElements(zeros, g.Expand(g.Reshape(targets, [-1]), g.Shape(parts)), parts, axis=2, reduction="add")
     first = pads[:count]
     return g.Slice(g.Reshape(sums, g.vector(rows, padded)), first, g.Add(image, first), range(2, 2 + count))

@@ -9,8 +9,8 @@ from ..layer import Layer, ir
 
 @ir.writes(LRN)
 def local_response(node: Operation[LRN], x: Value) -> Layer:
-    if x.rank != 4 or node.op.size % 2 == 0:
-        raise Unsupported("the runtime takes images, and centres its window")
+    if x.rank != 4 or not x.type.is_static or node.op.size % 2 == 0:
+        raise Unsupported("the runtime takes images of a fixed size, and centres its window")
     return Layer("LRN", 1, x, [1], **node.op.attributes)
 
 

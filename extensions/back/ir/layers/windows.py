@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from mo.graph.dims import at_most, highest, lowest
 from mo.graph.operation import Operation, Value
 from mo.graph.types import INT64
 from mo.opset.convolution import Conv, ConvTranspose, DeformConv
@@ -60,11 +61,17 @@ def deformable(node: Operation[DeformConv], x: Value, w: Value, offsets: Value, 
 
 
 def _pool_data(op: Pool, x: Value) -> dict[str, Any]:
-    rounding = "ceil_torch" if op.ceil_mode and not op.pads_to_same else "floor"
-    return _geometry(op, op.window(x.shape[2:], op.kernel_shape)) | {
-        "kernel": op.kernel_shape,
-        "rounding_type": rounding,
-    }
+    window = op.window(x.shape[2:], op.kernel_shape)
+    data = _geometry(op, window) | {"kernel": op.kernel_shape}
+    for axis in window:
+        if not all(lowest(amount) >= 0 and not at_most(axis.extent, amount) for amount in (axis.before, axis.after)):
+            raise Unsupported("the runtime needs padding that is shorter than the window, and not negative")
+        if highest(axis.size + axis.before + axis.after) < axis.extent:
+            raise Unsupported("the runtime needs a window that fits")
+    if data["auto_pad"] != "explicit" and max(data["dilations"]) > 1:
+        raise Unsupported("the runtime does not pad a dilated window by itself")
+    overhangs = op.ceil_mode and not op.pads_to_same
+    return data | {"rounding_type": "ceil_torch" if overhangs else "floor"}
 
 
 @ir.writes(MaxPool)
@@ -75,10 +82,17 @@ def max_pool(node: Operation[MaxPool], x: Value) -> Layer:
 
 @ir.writes(MaxPoolWithIndices)
 def max_pool_with_indices(node: Operation[MaxPoolWithIndices], x: Value) -> Layer:
-    return Layer("MaxPool", 14, x, index_element_type="i64", axis=0, **_pool_data(node.op.pool, x))
+    data = _pool_data(node.op.pool, x)
+    if data["auto_pad"] != "explicit":
+        raise Unsupported("its padding depends on a dynamic size")
+    return Layer("MaxPool", 14, x, index_element_type="i64", axis=0, **data)
 
 
 @ir.writes(AveragePool)
 def average_pool(node: Operation[AveragePool], x: Value) -> Layer:
-    data: dict[str, Any] = _pool_data(node.op, x) | {"exclude-pad": not node.op.count_include_pad}
+    data = _pool_data(node.op, x)
+    counts_padding = node.op.count_include_pad and (node.op.pads_to_same or any(data["pads_begin"] + data["pads_end"]))
+    if counts_padding and data["rounding_type"] != "floor":
+        raise Unsupported("the runtime also counts what lies beyond the padding")
+    data["exclude-pad"] = not counts_padding
     return Layer("AvgPool", 16 if max(data["dilations"]) > 1 else 14, x, **data)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mo.graph.builder import Builder
+from mo.graph.dims import Dim, differ
 from mo.graph.operation import Operation, Value, type_of
 from mo.graph.rules import rule
 from mo.graph.types import FLOAT32, INT64, is_float
@@ -21,6 +22,8 @@ def resize_to_interpolate(g: Builder, node: Operation[Resize]) -> Value | None:
     resized = sorted(node.op.resized(x.type, type_of(scales), type_of(sizes)))
     if not resized or not _runtime_is_exact(node.op, x, resized):
         return None
+    if scales is not None and any(_may_keep_its_size(x.shape[each.axis], each) for each in resized):
+        return None
     op = Interpolate(resize=node.op.replace(axes=[each.axis for each in resized]))
     given = g.Gather(sizes or scales, [each.place for each in resized])
     return g.apply(op, x, g.cast(given, INT64 if sizes else FLOAT32))
@@ -37,11 +40,17 @@ def _runtime_is_exact(op: Resize, x: Value, resized: list[ResizedAxis]) -> bool:
     return not smooths and (op.mode == "linear" or (x.rank == 4 and not op.exclude_outside))
 
 
+def _may_keep_its_size(old: Dim, axis: ResizedAxis) -> bool:
+    """The runtime then ignores the scale. That makes no difference to a single element."""
+    return axis.scale is None or (1 < axis.scale < 1.5 and not differ(axis.size, old))
+
+
 @rule(NonMaxSuppression)
 def raise_overlap_threshold(g: Builder, node: Operation[NonMaxSuppression]) -> Value:
     """The runtime drops a box at the threshold, and so all others when it is 0. The next float up keeps them."""
     boxes, scores, most, overlap, least_score = (*node.inputs, None, None, None)[:5]
     floats = np.finfo(FLOAT32)
     raised = g.Max(g.Mul(overlap or 0.0, 1 + floats.eps), floats.smallest_normal)
-    limits = (g.Squeeze(limit) for limit in (most or 0, raised, least_score or floats.min))
+    fitting = g.Min(most or 0, g.dim(boxes, 1))  # a larger count overflows
+    limits = (g.Squeeze(limit) for limit in (fitting, raised, least_score or floats.min))
     return g.apply(InclusiveSuppression(**node.op.attributes), boxes, scores, *limits)

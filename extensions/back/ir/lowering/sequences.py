@@ -1,13 +1,20 @@
 """Recurrent layers, attention and Fourier transforms."""
 
+import numpy as np
+
 from mo.graph.builder import Builder
+from mo.graph.dims import Dim
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
-from mo.opset.attention import Attention, join_heads
+from mo.graph.types import is_float
+from mo.opset.attention import Attention, join_heads, sees_no_key
+from mo.opset.bases import Movement
 from mo.opset.recurrent import GRU, LSTM, RNN, Recurrent
 from mo.opset.spectral import DFT
 
 from ..ops import LSTM_GATE_ORDER, Fourier, RecurrentSequence, ScaledDotProductAttention
+
+_MOST_MASK_STEPS = 64
 
 
 @rule(LSTM, GRU, RNN)
@@ -16,6 +23,8 @@ def recurrent_to_sequence(g: Builder, node: Operation[Recurrent]) -> tuple[Value
     op, (x, w, r) = node.op, node.operands[:3]
     bias, lengths, *given, peepholes = (*node.inputs, *[None] * 5)[3 : 6 + op.states]
     if peepholes is not None or not _runtime_has(op):
+        return None
+    if lengths is not None and not _are_all(lengths, x.shape[op.layout]):  # with dynamic sizes the runtime ignores them
         return None
     directions, hidden = len(op.backward), r.type.static_dim(2)
 
@@ -26,7 +35,7 @@ def recurrent_to_sequence(g: Builder, node: Operation[Recurrent]) -> tuple[Value
     zeros = g.Expand(g.const(0, x.dtype), g.vector(g.dim(x, 0), directions, hidden))
     states = [zeros if first is None else batch_first(first) for first in given]
     # In this spelling the runtime sees that all samples have the full length, and uses its fast kernel.
-    lengths = lengths or g.Expand(g.dim(x, 1), g.dim(x, 0))
+    lengths = g.Expand(g.dim(x, 1), g.dim(x, 0))
     bias = bias or g.Expand(g.const(0, x.dtype), [directions, 2 * op.gates * hidden])
     weights = [w, r, _one_bias(g, op, bias, hidden)]
     if isinstance(op, LSTM):
@@ -40,6 +49,12 @@ def _runtime_has(op: Recurrent) -> bool:
     functions = op.functions()
     known = all(function.kind in ("Sigmoid", "Tanh", "Relu") for function in functions[0])
     return known and functions[0] == functions[-1] and not (isinstance(op, LSTM) and op.input_forget)
+
+
+def _are_all(lengths: Value, steps: Dim) -> bool:
+    while lengths.type.known_elements is None and lengths.producer.kind in ("Cast", "Expand", "Tile"):
+        lengths = lengths.producer.operands[0]
+    return lengths.type.known_elements is not None and all(length == steps for length in lengths.type.elements)
 
 
 def _one_bias(g: Builder, op: Recurrent, both: Value, hidden: int) -> Value:
@@ -56,24 +71,48 @@ def attention_to_dot_product(g: Builder, node: Operation[Attention]) -> tuple[Va
         return None
     # The runtime's kernels disagree on which corner a causal mask starts from, so it must be square.
     causal = op.reach == (-1, 0) and len(node.inputs) == 3 and q.shape[-2] == k.shape[-2]
-    query, key, value, bias, *present = (op.replace(is_causal=0, right_window_size=-1) if causal else op).prepare(
-        g, *node.inputs
-    )
+    unmasked = op.replace(is_causal=0, right_window_size=-1)
+    query, key, value, bias, *present = (unmasked if causal else op).prepare(g, *node.inputs)
     if bias is not None and bias.rank < 4:
         bias = g.Unsqueeze(bias, range(4 - bias.rank))
     y = g.apply(ScaledDotProductAttention(causal=causal, scale=op.scale), query, key, value, bias)
+    if bias is not None and _may_hide_every_key(op, *node.inputs[3:]):  # the runtime then gives NaN
+        y = g.Where(sees_no_key(g, bias), 0, y)
     return y if q.rank == 4 else join_heads(g, y), *present
+
+
+def _may_hide_every_key(op: Attention, mask: Value | None = None, *caches: Value | None) -> bool:
+    counts_valid_keys = len(caches) > 2
+    return op.left_window_size >= 0 or counts_valid_keys or (mask is not None and not _is_finite(mask))
+
+
+def _is_finite(mask: Value) -> bool:
+    """Whether an addend is plainly made of finite numbers, as most exporters' masks are."""
+    pending = [mask]
+    for _ in range(_MOST_MASK_STEPS):
+        value = pending.pop()
+        if value.is_constant:
+            if not np.isfinite(value.array).all():
+                return False
+        elif isinstance(value.producer.op, Movement) or value.producer.kind in ("Cast", "Where", "Mul", "Sub"):
+            pending += [operand for operand in value.producer.operands if is_float(operand.dtype)]
+        else:
+            return False
+        if not pending:
+            return is_float(mask.dtype)
+    return False
 
 
 @rule(DFT)
 def dft_to_fourier(g: Builder, node: Operation[DFT]) -> Value | None:
+    """The runtime mishandles a length, and a one-sided transform along an axis that varies. Those are expanded."""
     op, x, (length, axis) = Fourier(dft=node.op), node.operands[0], (*node.inputs, None, None)[1:3]
-    if node.op.onesided and axis is not None and not axis.is_constant:
+    if length is not None or (node.op.onesided and axis is not None and not axis.is_constant):
         return None
     axes = g.Mod(g.vector(axis or -2), x.rank)
     if op.reads_real:
         x = g.Squeeze(x, [-1])
     elif x.type.static_dim(-1) == 1:
         x = g.Pad(x, [0, 1], None, [-1])
-    y = g.apply(op, x, axes, length and g.vector(length))
+    y = g.apply(op, x, axes)
     return g.Unsqueeze(y, [-1]) if op.writes_real else y

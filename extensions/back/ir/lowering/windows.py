@@ -1,6 +1,7 @@
 """Matrix products, convolutions and pools."""
 
 from mo.graph.builder import Builder
+from mo.graph.dims import highest, lowest
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.opset.convolution import Conv, ConvTranspose, DeformConv
@@ -18,14 +19,40 @@ def gemm_to_matmul(g: Builder, node: Operation[Gemm]) -> Value:
 
 
 @rule(Conv, ConvTranspose)
-def separate_bias_and_groups(g: Builder, node: Operation[Conv | ConvTranspose]) -> Value | None:
+def simplify_convolution(g: Builder, node: Operation[Conv | ConvTranspose]) -> Value | None:
     x, w, *bias = node.operands
     if bias:
         return g.Add(g.apply(node.op, x, w), along_channels(g, bias[0], w.rank))
+    if (padded := _separate_padding(g, node.op, x, w)) is not None:
+        return padded
     if node.op.group > 1:
         grouped = g.Reshape(w, [node.op.group, -1, *w.type.static_shape[1:]])
         return g.apply(GroupedConvolution(convolution=node.op), x, grouped)
     return None
+
+
+def _separate_padding(g: Builder, op: Conv | ConvTranspose, x: Value, w: Value) -> Value | None:
+    """For padding that the runtime cannot take: what is negative, and what follows from a dynamic output shape."""
+    if x.type.dims is None:
+        return None
+    kernel = op.kernel(w.type)
+    window = op.window(x.shape[2:], kernel)
+    befores, afters = [axis.before for axis in window], [axis.after for axis in window]
+    bare = op.replace(auto_pad="NOTSET", pads=())
+    if isinstance(op, Conv):
+        negative = min(map(lowest, befores + afters)) < 0
+        return g.apply(bare, op.build_padding(g, x, kernel, 0), w) if negative else None
+    fixed = all(isinstance(amount, int) for amount in befores + afters)
+    if fixed and all(lowest(axis.before) >= 0 and highest(-axis.after) < axis.stride for axis in window):
+        return None
+    full = g.apply(bare.replace(output_padding=(), output_shape=()), x, w)
+    axes = range(2, x.rank)
+    if fixed:
+        return g.Pad(full, [-amount for amount in befores + afters], None, axes)
+    excess = g.Sub(g.Shape(full, start=2), op.output_shape[-len(axes) :])
+    total = g.Max(g.Add(excess, op.output_padding or 0), 0)
+    before = g.Div(total if op.auto_pad == "SAME_UPPER" else g.Add(total, 1), 2)
+    return g.Pad(full, g.vector(g.Neg(before), g.Sub(before, excess)), None, axes)
 
 
 @rule(DeformConv)

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 from mo.graph.builder import Builder
-from mo.graph.dims import differ
 from mo.graph.operation import Value
 from mo.graph.types import INT64
 from mo.opset.attention import Attention, join_heads, split_heads
@@ -18,13 +17,16 @@ def _steps(g: Builder, x: Value, axis: int) -> Value:
     return g.Range(0, g.Gather(g.Shape(x), axis), 1)
 
 
-def _allowed(g: Builder, mask: Value, count: Value) -> Value:
-    """The keys that a padding mask allows, out of `count`. It holds a flag per key, or each sample's bounds."""
+def _allowed(g: Builder, mask: Value, batch: Value, count: Value) -> Value:
+    """The keys that a padding mask allows. It holds a flag per key, or each sample's end and then perhaps its start."""
     if mask.rank in (2, 3):
         return g.Unsqueeze(g.Greater(mask, 0), range(1, 5 - mask.rank))
     if mask.rank != 1:
         raise Unsupported(f"its mask has rank {mask.rank}")
-    return g.Less(g.Range(0, count, 1), g.Reshape(g.cast(mask, INT64), [-1, 1, 1, 1]))
+    bounds = g.Concat(g.cast(mask, INT64), g.Expand(0, batch), axis=0)
+    ends, starts = (g.Gather(g.Reshape(bounds, g.vector(-1, batch, 1, 1, 1)), row) for row in (0, 1))
+    keys = g.Range(0, count, 1)
+    return g.And(g.GreaterOrEqual(keys, starts), g.Less(keys, ends))
 
 
 def _attend(
@@ -44,10 +46,7 @@ def _attend(
     q, k, v = (split_heads(g, x, num_heads) for x in (q, k, v))
     if mask is not None:
         count = plus(g, g.Gather(g.Shape(k), 2), g.Gather(g.Shape(past[0]), 2) if past and past[0] else None)
-        allowed = _allowed(g, mask, count)
-        if mask.rank == 1 and differ(mask.shape[0], q.shape[0]):  # all the ends, then all the starts
-            ends, starts = g.Split(allowed, num_outputs=2)
-            allowed = g.And(ends, g.Not(starts))
+        allowed = _allowed(g, mask, g.dim(q, 0), count)
         bias = plus(g, g.Where(allowed, g.const(0, q.dtype), mask_filter_value), bias)
     y, keys, values, _ = g.emit(Attention(is_causal=unidirectional, scale=scale or None), q, k, v, bias, *past)
     return join_heads(g, y), keys, values
