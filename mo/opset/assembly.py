@@ -134,12 +134,13 @@ class Pad(Movement):
         amounts = np.array(self.amounts(x.ndim, TensorType.holding(pads), axes_type), int).reshape(-1, 2)
         if not x.ndim:
             return x
-        crops = np.maximum(-amounts, 0)
-        window = tuple(slice(before, -after or None) for before, after in crops.tolist())
+        kept = x[tuple(slice(before, -after or None) for before, after in np.maximum(-amounts, 0).tolist())]
+        # A crop that is longer than the axis eats into the padding of the other side.
+        added = np.clip(amounts, 0, (amounts.sum(1) + x.shape - kept.shape)[:, None])
         if self.mode == "constant":
-            return np.pad(x, np.maximum(amounts, 0), constant_values=0 if fill is None else fill.reshape(()))[window]
+            return np.pad(kept, added, constant_values=0 if fill is None else fill.reshape(()))
         mode: Any = self.mode
-        return np.pad(x[window], np.maximum(amounts, 0), mode)
+        return np.pad(kept, added, mode)
 
 
 class ConstantOfShape(Movement):

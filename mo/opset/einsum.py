@@ -30,6 +30,7 @@ class Einsum(Op):
 
     equation: str
     same_dtype = EVERY_OPERAND
+    foldable = False  # small operands and a small result do not bound its work
 
     def labels(self, ranks: Sequence[int]) -> tuple[list[str], str]:
         """One label for each axis of each operand, and of the result."""

@@ -21,7 +21,7 @@ _REDUCTIONS = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.m
 
 def _along_axis(indices: Array, axis: int) -> tuple[Array, ...]:
     """The full position of each index: its own, except on `axis`."""
-    grid = list(np.indices(indices.shape, sparse=True))
+    grid: list[Array] = list(np.indices(indices.shape, sparse=True))
     grid[axis] = indices
     return tuple(grid)
 
@@ -150,7 +150,7 @@ class OneHot(Movement):
     def infer_unranked(self, indices: TensorType, depth: TensorType, values: TensorType) -> TensorType:
         return values.with_shape(None if indices.dims is None else unknown_shape(indices.rank + 1))
 
-    def evaluate(self, indices: Array, depth: Array, values: Array) -> Array:
+    def evaluate(self, indices: Array, depth: Array, values: Array) -> Any:
         count, whole = int(depth.item()), indices.astype(INT64)
         hot = np.where(whole < 0, whole + count, whole)[..., None] == np.arange(count)
         return np.moveaxis(np.where(hot, values.flat[1], values.flat[0]), -1, self.axis)

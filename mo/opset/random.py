@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mo.graph.constants import Array
 from mo.graph.operation import Value
-from mo.graph.types import TensorType, is_float
+from mo.graph.types import TensorType
 from mo.opset.bases import Movement
 from mo.utils.error import ShapeError
 
@@ -24,7 +24,7 @@ class _Random(Movement):
     random = True
 
     def infer(self, like: TensorType) -> TensorType:
-        if not is_float(like.dtype):
+        if like.dtype.kind in "iub":
             raise ShapeError("it draws floats only")
         return like
 
@@ -38,7 +38,7 @@ class RandomUniformLike(_Random):
     low: float = 0.0
     high: float = 1.0
 
-    def evaluate(self, like: Array) -> Array:
+    def evaluate(self, like: Array) -> Any:
         return np.random.default_rng(self.whole_seed).uniform(self.low, self.high, like.shape)
 
 
@@ -46,7 +46,7 @@ class RandomNormalLike(_Random):
     mean: float = 0.0
     scale: float = 1.0
 
-    def evaluate(self, like: Array) -> Array:
+    def evaluate(self, like: Array) -> Any:
         return np.random.default_rng(self.whole_seed).normal(self.mean, self.scale, like.shape)
 
     def expand(self, g: Builder, like: Value) -> Value:

@@ -33,13 +33,25 @@ class _Blocks(Movement):
         return x.with_shape(unknown_shape(4))
 
     def steps(self, n: Any, c: Any, h: Any, w: Any) -> tuple[list[Any], list[int]]:
-        """Six axes to split the input into, and their new order. The sizes are those of the deep form's one block."""
+        """Six axes to split the input into, and their new order. Each size is the smaller of the two forms'."""
         raise NotImplementedError
 
     def evaluate(self, x: Array) -> Array:
         shape = self.infer(TensorType(x.dtype, x.shape)).static_shape
         split, order = self.steps(*map(min, x.shape, shape))
         return x.reshape(split).transpose(order).reshape(shape)
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        n, c, h, w = (g.dim(x, axis) for axis in range(4))
+        block = self.blocksize
+        if isinstance(self, DepthToSpace):
+            c = g.Div(c, block**2)
+            shape = g.vector(n, c, g.Mul(h, block), g.Mul(w, block))
+        else:
+            h, w = g.Div(h, block), g.Div(w, block)
+            shape = g.vector(n, g.Mul(c, block**2), h, w)
+        split, order = self.steps(n, c, h, w)
+        return g.Reshape(g.Transpose(g.Reshape(x, g.vector(*split)), perm=order), shape)
 
 
 def _divided(size: Dim, divisor: int) -> Dim:

@@ -23,7 +23,7 @@ class Reduction(Op):
     keepdims: int = 1
     noop_with_empty_axes: int = 0
 
-    def axes(self, rank: int, axes: TensorType | None) -> tuple[int, ...]:
+    def axes(self, rank: int, axes: TensorType | None = None) -> tuple[int, ...]:
         """The reduced axes, counted from the front and in ascending order."""
         if axes is None or axes.dims == (0,):
             return () if self.noop_with_empty_axes else tuple(range(rank))

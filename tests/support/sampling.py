@@ -9,7 +9,6 @@ import pytest
 
 from .onnx_models import Weight, check_op
 
-FLOATS = (np.float32, np.float32, np.float16, np.float64)
 SIGNED = (np.int32, np.int64)
 NUMBERS = (np.float32, np.float64, *SIGNED)
 STORED = (*NUMBERS, np.float16, np.uint8, np.int8, np.bool_)

@@ -6,12 +6,31 @@ from typing import Any
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
-from mo.graph.types import UNKNOWN, normal_axis
+from mo.graph.types import STRING, UNKNOWN, DType, is_float, normal_axis
+from mo.utils.error import Unsupported
 
 from ...formats.onnx import dtype_of
 from .dialect import onnx
 
 _REDUCTIONS = ("L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "SumSquare")
+
+
+@onnx.translates("Add", "Sub", "Mul", "Div", "Pow", "And", "Or", "Xor", "Equal", "Less", "Greater", before=7)
+def broadcast_by_attribute(
+    g: Builder, a: Value, b: Value, *, node: Operation[SourceOp], broadcast: int = 0, axis: int | None = None
+) -> Any:
+    return getattr(g, node.kind)(a, _aligned(g, b, a, axis) if broadcast and axis is not None else b)
+
+
+@onnx.translates("PRelu", before=7)
+def prelu_by_channel(g: Builder, x: Value, slope: Value) -> Value:
+    return g.PRelu(x, _aligned(g, slope, x, 1) if slope.rank == 1 < x.rank else slope)
+
+
+def _aligned(g: Builder, operand: Value, other: Value, axis: int) -> Value:
+    """The operand, shaped so that its first axis meets this axis of the other."""
+    missing = range(operand.rank, other.rank - normal_axis(axis, other.rank))
+    return g.Unsqueeze(operand, missing) if missing else operand
 
 
 @onnx.translates("Sum", "Min", "Max")
@@ -29,15 +48,21 @@ def clip_by_attributes(g: Builder, x: Value, *, min: float | None = None, max: f
     return g.Clip(x, min, max)
 
 
-# The last two attributes concern 8-bit floats only, which no target takes a Cast to.
+def _plain_cast(g: Builder, x: Value, dtype: DType) -> Value:
+    if x.dtype != dtype and (STRING in (x.dtype, dtype) or (is_float(dtype) and dtype.itemsize == 1)):
+        raise Unsupported("casts of strings, and to floats of 8 bits or fewer, are not supported")
+    return g.cast(x, dtype)
+
+
+# The ignored attributes concern only those floats.
 @onnx.translates("Cast", since=6, ignores=("saturate", "round_mode"))
 def cast(g: Builder, x: Value, *, to: int) -> Value:
-    return g.cast(x, dtype_of(to))
+    return _plain_cast(g, x, dtype_of(to))
 
 
 @onnx.translates("CastLike", ignores=("saturate", "round_mode"))
 def cast_like(g: Builder, x: Value, like: Value) -> Value:
-    return g.CastLike(x, like) if like.dtype == UNKNOWN else g.cast(x, like.dtype)
+    return g.CastLike(x, like) if like.dtype == UNKNOWN else _plain_cast(g, x, like.dtype)
 
 
 @onnx.translates("BitCast")

@@ -9,6 +9,7 @@ from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
 from mo.graph.types import FLOAT32, INT64
 from mo.opset.bases import positions
+from mo.utils.error import Unsupported
 
 from ...formats.onnx import dtype_of
 from .dialect import onnx
@@ -59,8 +60,12 @@ def multinomial(g: Builder, logits: Value, *, dtype: int = 6, sample_size: int =
     return g.ReduceSum(g.cast(passed, dtype_of(dtype)), [2], keepdims=0)
 
 
-@onnx.translates("Dropout", since=7, before=10, ignores=("ratio",))
-def dropout_with_numeric_mask(g: Builder, x: Value) -> tuple[Value, Value]:
+@onnx.translates("Dropout", before=10, ignores=("ratio",))
+def dropout_with_numeric_mask(
+    g: Builder, x: Value, *, node: Operation[SourceOp], is_test: int = 0
+) -> tuple[Value, Value]:
+    if node.op.version < 7 and not is_test:
+        raise Unsupported("it is in training mode")
     return x, g.Expand(g.const(1, x.dtype), g.Shape(x))
 
 

@@ -6,16 +6,16 @@ from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
 from mo import testing
-from mo.opset import activation, reduction
+from mo.opset import activation, rearrangement, reduction
 from tests.support.onnx_models import check_op, convert, make_model
 from tests.support.runtimes import assert_close, assert_computes, run_as
 from tests.support.sampling import seeded
 
 
-def one_node(op_type, *operands, outputs=1, **attributes):
+def one_node(op_type, *operands, outputs=1, opset=29, **attributes):
     inputs = {f"x{port}": np.asarray(x) for port, x in enumerate(operands)}
     results = [f"y{index}" for index in range(outputs)]
-    return make_model([helper.make_node(op_type, inputs, results, **attributes)], inputs, results, opset=29), inputs
+    return make_model([helper.make_node(op_type, inputs, results, **attributes)], inputs, results, opset=opset), inputs
 
 
 def check_against_reference(op_type, *operands, **attributes):
@@ -43,6 +43,24 @@ def check_against_reference(op_type, *operands, **attributes):
 def test_expansion_computes_the_op(draw, op):
     shape = draw.shape(2)
     testing.assert_same_results(*(testing.build(f, x=shape) for f in (lambda g, x: g.apply(op, x), op.expand)))
+
+
+@pytest.mark.parametrize("mode", ["DCR", "CRD"])
+@pytest.mark.parametrize("kind", [rearrangement.DepthToSpace, rearrangement.SpaceToDepth])
+def test_expansion_moves_the_same_blocks(kind, mode):
+    op = kind(blocksize=2, mode=mode)
+    graphs = (testing.build(f, x=["n", 8, 4, 6]) for f in (lambda g, x: g.apply(op, x), op.expand))
+    testing.assert_same_results(*graphs)
+
+
+@pytest.mark.parametrize(
+    ("op", "attributes", "function"),
+    [("Sub", {"broadcast": 1, "axis": 1}, np.subtract), ("PRelu", {}, lambda x, slope: np.where(x < 0, x * slope, x))],
+)
+def test_vector_meets_the_channels_before_opset_7(op, attributes, function):
+    x, vector = np.linspace(-4, 4, 18, dtype="f").reshape(2, 3, 3), np.float32([1, 2, 3])
+    graph = convert(one_node(op, x, vector, opset=6, **attributes)[0])
+    assert_computes(graph, [x, vector], [function(x, vector[:, None])])
 
 
 @pytest.mark.parametrize(("op", "function"), [("Log1p", np.log1p), ("Expm1", np.expm1)])

@@ -127,3 +127,8 @@ def test_range_has_the_length_of_the_axis():
 def test_contradictions_are_named(function, cause):
     with pytest.raises(ShapeError, match=cause):
         build(function, x=[2, 3])
+
+
+def test_padding_that_is_cropped_away_is_never_made():
+    graph = build(lambda g, x: g.Pad(g.const([1.0, 2.0]), [10**15, -(10**15)], 7), x=[1])
+    assert graph.outputs[0].array.tolist() == [7, 7]

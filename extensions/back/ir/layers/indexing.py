@@ -54,5 +54,6 @@ def non_zero(node: Operation[NonZero], x: Value) -> Layer:
 @ir.writes(Unique)
 def unique(node: Operation[Unique], x: Value) -> Layer:
     axis = [] if node.op.axis is None else [normal_axis(node.op.axis, x.rank)]
-    types = {"index_element_type": "i64", "count_element_type": "i64"}
-    return Layer("Unique", 10, x, *axis, sorted=bool(node.op.sorted), **types)
+    return Layer(
+        "Unique", 10, x, *axis, sorted=bool(node.op.sorted), index_element_type="i64", count_element_type="i64"
+    )

@@ -4,7 +4,7 @@ import numpy as np
 
 from mo.graph.builder import Builder
 from mo.graph.dims import lowest
-from mo.graph.operation import Operation, Value, type_of
+from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.graph.types import BOOL, FLOAT32, INT32
 from mo.opset.arithmetic import Abs, Add, Div, Mod, Mul, Neg, Pow, Sub
@@ -57,8 +57,8 @@ def divide_exactly(g: Builder, node: Operation[Div | Mod]) -> Value | None:
 @rule(ReduceSum, ReduceMean, ReduceMax, ReduceMin)
 def reduce_exactly(g: Builder, node: Operation[Reduction]) -> Value | None:
     """The runtime reduces in float32, but keeps to integers for running sums and for sorting."""
-    x, axes = (*node.operands, None)[:2]
-    reduced = node.op.axes(x.rank, type_of(axes))
+    x = node.operands[0]
+    reduced = node.op.axes(x.rank, *node.input_types[1:])
     if is_exact_as_float(x) or _counts_truths(x) or not reduced or min(lowest(x.shape[axis]) for axis in reduced) < 1:
         return None
     result = x

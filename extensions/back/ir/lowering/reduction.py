@@ -3,7 +3,7 @@
 import numpy as np
 
 from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value, type_of
+from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.graph.types import BOOL, FLOAT32, is_float
 from mo.opset.reduction import ReduceL1, ReduceL2, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, Reduction
@@ -13,8 +13,8 @@ _PLAIN = (ReduceSum, ReduceProd, ReduceMean, ReduceMax, ReduceMin)
 
 @rule(*_PLAIN)
 def drop_idle_reduction(g: Builder, node: Operation[Reduction]) -> Value | None:
-    x, axes = (*node.operands, None)[:2]
-    return None if node.op.axes(x.rank, type_of(axes)) else x
+    x = node.operands[0]
+    return None if node.op.axes(x.rank, *node.input_types[1:]) else x
 
 
 @rule(*_PLAIN, ReduceL1, ReduceL2)
