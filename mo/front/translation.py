@@ -161,11 +161,17 @@ def _as_source_node(node: Operation[Opaque]) -> Operation[SourceOp]:
 
 
 def _add_opaque(g: Builder, node: Operation[SourceOp], inputs: Sequence[Any], error: Exception) -> list[Value]:
-    values = [value if isinstance(value, Value) else None for value in inputs]
+    values = [_tensor_if_any(g, value) for value in inputs]
     types = (*node.op.declared, *[TensorType()] * len(node.outputs))[: len(node.outputs)]
     collateral = not isinstance(error, NoTranslator) and any(_is_obscured(value, error) for value in values if value)
     op = Opaque(source=node.op, types=types, reason=describe(error).rstrip("."), collateral=collateral)
     return g.graph.add(g.name, op, values, types, g.lineage).outputs
+
+
+def _tensor_if_any(g: Builder, value: Value | Virtual | None) -> Value | None:
+    with suppress(Unsupported):
+        return value.tensor(g) if isinstance(value, Virtual) else value
+    return None
 
 
 def _is_obscured(value: Value, error: Exception) -> bool:

@@ -15,6 +15,7 @@ from mo.utils.error import ShapeError
 # A larger expression proves little and slows every step, so it is replaced by a new unknown.
 _MOST_TERMS = 16
 _MOST_DEPTH = 12
+_LARGEST_FACTOR = 2**64
 
 Dim: TypeAlias = "int | Expr"
 Shape: TypeAlias = "tuple[Dim, ...]"
@@ -226,6 +227,8 @@ def _normalised(terms: _Terms) -> Dim:
     if not any(terms):
         return terms.get(_ONE, 0)
     dim = Expr(terms)
+    if max(map(abs, terms.values())) > _LARGEST_FACTOR:
+        return unknown(low=-math.inf)
     too_large = len(terms) > _MOST_TERMS or dim.depth > _MOST_DEPTH
     return unknown(low=dim.low, high=dim.high) if too_large or dim.low == dim.high else dim
 

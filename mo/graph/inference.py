@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mo.graph.constants import Array, Constant
-from mo.graph.dims import Expr, highest
+from mo.graph.dims import Expr, highest, lowest
 from mo.graph.op import Op
 from mo.graph.types import MOST_SYMBOLIC_ELEMENTS, UNKNOWN, TensorType
 from mo.utils.error import NotKnown, ShapeError
@@ -93,6 +93,10 @@ def _could_be_a_shape(type: TensorType) -> bool:
 
 def _with_elements(type: TensorType, elements: Array) -> TensorType:
     elements = np.asarray(elements, object).reshape(type.static_shape)
+    if type.dtype.kind != "b":
+        limits = np.iinfo(type.dtype)
+        if any(lowest(element) > limits.max or highest(element) < limits.min for element in elements.flat):
+            return type  # it wraps around at run time
     if any(isinstance(element, Expr) for element in elements.flat):
         return TensorType(type.dtype, type.dims, symbols=elements)
     return TensorType.of(Constant.of(np.array(elements.tolist()).reshape(elements.shape).astype(type.dtype)))
