@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,16 +17,11 @@ if TYPE_CHECKING:
     from mo.graph.builder import Builder
 
 
-def _where_not_negative(function: Callable[[Dim, Dim], Dim]) -> Callable[[Dim, Dim], Dim]:
+def _quotient(a: Dim, b: Dim) -> Dim:
     """Dims divide by flooring, which is what every convention does as long as nothing is negative."""
-    return lambda a, b: function(a, b) if lowest(a) >= 0 and lowest(b) >= 0 and b != 0 else unknown(low=-math.inf)
-
-
-def _remainder(a: Dim, b: Dim) -> Dim:
-    """Its bounds prove more than its formula would: that a padding is not negative, for one."""
-    if lowest(b) < 1:
+    if lowest(b) < 0 or b == 0:
         return unknown(low=-math.inf)
-    return remainder if isinstance(remainder := a % b, int) else unknown(high=highest(b) - 1)
+    return a // b if lowest(a) >= 0 else unknown(low=lowest(a), high=max(highest(a), 0))
 
 
 class Add(Binary):
@@ -56,7 +50,7 @@ class Div(Binary):
         return (a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b
 
     def propagate(self, a: TensorType, b: TensorType) -> Array | None:
-        return on_dims(_where_not_negative(lambda x, y: x // y), a, b)
+        return on_dims(_quotient, a, b)
 
 
 class Mod(Binary):
@@ -69,7 +63,15 @@ class Mod(Binary):
         return np.fmod(a, b) if self.fmod else np.mod(a, b)
 
     def propagate(self, a: TensorType, b: TensorType) -> Array | None:
-        return on_dims(_where_not_negative(_remainder) if self.fmod else _remainder, a, b)
+        return on_dims(self._remainder, a, b)
+
+    def _remainder(self, a: Dim, b: Dim) -> Dim:
+        """Its bounds prove more than its formula would: that a padding is not negative, for one."""
+        if lowest(b) < 1:
+            return unknown(low=-math.inf)
+        if self.fmod and lowest(a) < 0:
+            return unknown(low=1 - highest(b), high=highest(b) - 1)
+        return remainder if isinstance(remainder := a % b, int) else unknown(high=highest(b) - 1)
 
 
 class Pow(Binary):

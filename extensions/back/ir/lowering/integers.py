@@ -28,7 +28,7 @@ def widen_bytes(g: Builder, node: Operation) -> Value | None:
 
 @rule(Add, Sub, Mul, BitwiseAnd, BitwiseOr, BitwiseXor)
 def wrap_unsigned_constant(g: Builder, node: Operation) -> Value | None:
-    """These give the same bits for signed words, as which the runtime does not saturate a constant."""
+    """The runtime saturates a constant whose top bit is set. These ops give the same bits for signed words."""
     if node.output.dtype != np.uint32 or all(map(fits_a_word, node.operands)):
         return None
     return g.cast(g.apply(node.op, *(g.cast(x, INT32) for x in node.operands)), np.uint32)
