@@ -1,5 +1,6 @@
 """Finds the output types of an op, and with them whatever elements are known before the model runs."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,6 +29,9 @@ def infer(op: Op, inputs: Sequence[TensorType | None]) -> TensorType | tuple[Ten
         inferred = op.infer(*inputs)
     except NotKnown:
         inferred = op.infer_unranked(*inputs)
+    except (TypeError, AttributeError):
+        _require_operands(op, inputs)
+        raise
     types = tuple(map(_checked, as_tuple(inferred)))
     if op.foldable and not op.random:
         types = _empty(types) or _evaluated(op, inputs, types) or _propagated(op, inputs, types) or types
@@ -53,6 +57,16 @@ def _require_one_dtype(op: Op, inputs: Sequence[TensorType | None]) -> None:
     dtypes = {tensor.dtype for port, tensor in enumerate(inputs) if tensor and port in op.same_dtype}
     if len(dtypes) > 1 and len(dtypes := dtypes - {UNKNOWN}) > 1:
         raise ShapeError(f"its operands mix the element types {' and '.join(sorted(map(str, dtypes)))}")
+
+
+def _require_operands(op: Op, inputs: Sequence[TensorType | None]) -> None:
+    schema = inspect.getfullargspec(op.infer)
+    names = schema.args[1:]
+    if len(inputs) > len(names) and not schema.varargs:
+        raise ShapeError(f"it has {len(inputs)} inputs, but takes at most {len(names)}")
+    for port, name in enumerate(names[: len(names) - len(schema.defaults or ())]):
+        if port >= len(inputs) or inputs[port] is None:
+            raise ShapeError(f"its input {port} ({name}) is missing")
 
 
 def _checked(type: TensorType) -> TensorType:
