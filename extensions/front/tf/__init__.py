@@ -1,0 +1,1 @@
+"""Passes and translators for TensorFlow's ops."""
