@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
+from mo.graph.builder import Builder
 from mo.graph.operation import Value
-from mo.graph.types import is_float
+from mo.graph.types import TensorType, is_float
 from mo.opset.assembly import ConstantOfShape, Split, Tile
 from mo.opset.shape import Expand, Transpose
 from mo.opset.slicing import Slice
@@ -31,6 +34,15 @@ def is_scalar(value: Value) -> bool:
 
 def number(scalar: Value) -> float:
     return float(scalar.array.item())
+
+
+def filled(g: Builder, type: TensorType, fill: float) -> Value:
+    return g.const(np.full(type.static_shape, fill, type.dtype))
+
+
+def varying_axes(constant: Value, rank: int) -> list[int]:
+    """The axes along which an operand has several values, when it is broadcast to this rank."""
+    return [axis for axis, size in enumerate(constant.shape, rank - constant.rank) if size != 1]
 
 
 def fill_of(value: Value) -> Any:

@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 
 from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value, type_of
+from mo.graph.operation import Operation, Value
 from mo.graph.types import normal_axis
 from mo.opset.activation import LogSoftmax, Softmax
 from mo.opset.assembly import Concat, Pad, Split, Tile
 from mo.opset.bases import Elementwise
 from mo.opset.normalization import LpNormalization, Moments, Standardize
+from mo.opset.quantization import DequantizeLinear, QuantizeLinear
 from mo.opset.reduction import Reduction
 from mo.opset.resize import Resize
 from mo.opset.searching import ArgMax, ArgMin, TopK
 from mo.opset.shape import Expand, Shape
 from mo.opset.slicing import Gather, Slice
+from mo.opset.unit_length import L2Normalize
 
-from .views import Order, inverse, source, without
+from .views import Order, inverse, operand_at, reduced_axes, source, without
 
 _WITH_AXIS = (Concat, Split, Softmax, LogSoftmax, LpNormalization, TopK, ArgMax, ArgMin, Gather)
-_WITH_AXES = (Standardize, Moments)
+_WITH_AXES = (Standardize, Moments, L2Normalize)
 
 
 def laid_out_operands(node: Operation) -> list[Value]:
@@ -34,18 +36,20 @@ def laid_out_operands(node: Operation) -> list[Value]:
 def _takes_any_order(node: Operation) -> bool:
     x, *others = node.operands
     match node.op:
+        case QuantizeLinear() | DequantizeLinear():
+            return all(value.type.size == 1 for value in others) and not node.op.block_size
         case Gather():
             return others[0].rank == 1
         case Reduction():
             return all(axes.is_constant for axes in others)
         case Slice() | Pad():
-            axes = _input(node, 3)
+            axes = operand_at(node, 3)
             return others[0].type.is_static and (axes is None or axes.is_constant)
         case Expand():
             return others[0].shape == (x.rank,)
         case Resize():  # runtimes are at their best with channels first, so only one with channels last may change
             last = x.rank > 2 and x.shape[1] != node.output.shape[1] and x.shape[-1] == node.output.shape[-1]
-            return last and _input(node, 1) is None and node.op.axes is None
+            return last and operand_at(node, 1) is None and node.op.axes is None
     return isinstance(node.op, (*_WITH_AXIS, *_WITH_AXES, Tile, Shape))
 
 
@@ -61,7 +65,7 @@ def result_order(node: Operation, order: Order) -> Order:
     if node.output.rank == rank:
         return order
     if isinstance(op, Reduction):
-        return without(order, op.axes(rank, type_of(_input(node, 1))))
+        return without(order, reduced_axes(node))
     return without(order, op.reduced(rank) if isinstance(op, Moments) else [normal_axis(op.axis, rank)])
 
 
@@ -76,8 +80,8 @@ def in_order(g: Builder, node: Operation, operands: Sequence[Value], order: Orde
     elif isinstance(op, Shape):
         return (g.Gather(g.Shape(x), list(place[op.start : op.end])),)
     elif isinstance(op, Reduction):
-        return g.emit(op, x, sorted(place[axis] for axis in op.axes(rank, type_of(_input(node, 1)))))
-    elif isinstance(op, Slice | Pad) and (axes := _input(node, 3)):
+        return g.emit(op, x, sorted(place[axis] for axis in reduced_axes(node)))
+    elif isinstance(op, Slice | Pad) and (axes := operand_at(node, 3)):
         others[2] = g.const([place[axis] for axis in axes.ints], axes.dtype)
     elif isinstance(op, Slice):
         starts = node.operands[1]
@@ -87,7 +91,3 @@ def in_order(g: Builder, node: Operation, operands: Sequence[Value], order: Orde
     elif isinstance(op, Tile | Expand | Resize):
         others = [by_axis and g.Gather(by_axis, list(order)) for by_axis in others]
     return g.emit(op, *operands, *others)
-
-
-def _input(node: Operation, port: int) -> Value | None:
-    return node.inputs[port] if port < len(node.inputs) else None

@@ -1,9 +1,40 @@
 """The built-in middle passes, in running order."""
 
+from .fusions import (
+    ChooseNormLayers,
+    FindMoments,
+    FuseActivations,
+    FuseAttention,
+    FuseGroupNorms,
+    FuseIntoLayers,
+    FuseNorms,
+    FuseShuffles,
+)
+from .leftovers import ExplainNorms
+from .scales import FoldScales
 from .simplification import Simplify, TidyUp
 from .sizes import RebuildSizes
 from .slices import JoinSlices
 from .transposes import CancelTransposes
 from .twins import MergeTwins
 
-ORDER = [Simplify, RebuildSizes, MergeTwins, CancelTransposes, TidyUp, JoinSlices]
+ORDER = [
+    Simplify,
+    RebuildSizes,
+    MergeTwins,
+    # Spelled-out layers are found before their parts are moved or folded.
+    FuseActivations,
+    FindMoments,
+    FuseNorms,
+    FuseGroupNorms,
+    ChooseNormLayers,
+    FuseShuffles,
+    CancelTransposes,
+    # From here on, what belongs to a layer is next to it.
+    FuseIntoLayers,
+    FuseAttention,
+    FoldScales,
+    TidyUp,
+    JoinSlices,
+    ExplainNorms,
+]

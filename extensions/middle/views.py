@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 from mo.graph.builder import Builder
 from mo.graph.dims import Dim, Shape, lowest
-from mo.graph.operation import Operation, Value
+from mo.graph.operation import Operation, Value, type_of
 from mo.graph.patterns import OneOf, OpPattern, Pattern
+from mo.opset.reduction import Reduction
 from mo.opset.shape import Flatten, Reshape, Squeeze, Transpose, Unsqueeze
 
 # For each axis of a result, the axis of the input that it was.
@@ -24,6 +25,14 @@ def any_reshape(operand: Pattern, name: str) -> Pattern:
 def source(node: Operation) -> Value:
     """The first operand."""
     return node.operands[0]
+
+
+def operand_at(node: Operation, port: int) -> Value | None:
+    return node.inputs[port] if port < len(node.inputs) else None
+
+
+def reduced_axes(node: Operation[Reduction]) -> tuple[int, ...]:
+    return node.op.axes(source(node).rank, type_of(operand_at(node, 1)))
 
 
 def order_of(node: Operation[Transpose]) -> Order:

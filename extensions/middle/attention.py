@@ -1,0 +1,60 @@
+"""Scaled dot-product attention."""
+
+from mo.graph.builder import Builder
+from mo.graph.dims import differ
+from mo.graph.operation import Operation, Value
+from mo.graph.patterns import Const, Pattern, Var, p
+from mo.graph.rules import Skip, rule
+from mo.opset.activation import Softmax
+from mo.opset.arithmetic import Div
+from mo.opset.attention import Attention
+from mo.opset.masks import may_hide_every_key
+
+from .constants import is_real, is_scalar, number
+
+_POSITIVE = Const(where=lambda value: is_scalar(value) and number(value) > 0)
+
+
+def _scaled(x: Pattern, name: str) -> Pattern:
+    return p.Mul(x, _POSITIVE, name=name) | p.Div(x, _POSITIVE, name=name) | x
+
+
+_PRODUCT = p.MatMul(_scaled(Var("q", is_real), "on_q"), _scaled(p.Transpose(Var(), name="keys"), "on_k"))
+_SCORES = _scaled(_PRODUCT, "on_scores")
+_SHARES = p.Softmax(_SCORES | _SCORES + Var("mask"), name="softmax")
+
+
+@rule(p.MatMul(_SHARES | p.Where(p.IsNaN(_SHARES), 0, _SHARES, name="guard"), Var("v")))
+def fuse_attention(
+    g: Builder,
+    q: Value,
+    keys: Operation,
+    v: Value,
+    mask: Value | None,
+    softmax: Operation[Softmax],
+    guard: Operation | None,
+    on_q: Operation | None,
+    on_k: Operation | None,
+    on_scores: Operation | None,
+) -> Value | Skip:
+    """softmax(q @ k.T * scale + mask) @ v"""
+    k = keys.output
+    if {q.rank, k.rank, v.rank, softmax.output.rank} != {4} or softmax.op.axis not in (-1, 3):
+        return Skip("its operands are not [batch, heads, steps, size]")
+    if not q.shape[:2] == k.shape[:2] == v.shape[:2]:
+        return Skip("queries, keys and values are not proven to have the same batch and heads")
+    if mask is not None:
+        scores = (*q.shape[:3], k.shape[3])
+        if not mask.rank or any(need == 1 and have != 1 for have, need in zip(mask.shape[::-1], scores[::-1])):
+            return Skip("the mask is a scalar, or enlarges the scores")
+        if differ(mask.shape[-1], scores[3]):
+            return Skip("the mask does not have one entry per key")
+        if guard is None and may_hide_every_key(mask):
+            return Skip("a query that the mask lets see no key gives NaN here, but 0 in Attention")
+        if mask.shape[-1] != scores[3]:  # Attention would pad a mask of length 1, not broadcast it
+            mask = g.Expand(mask, g.dim(v, 2))
+    scale = 1.0
+    for node in filter(None, (on_q, on_k, on_scores)):
+        factor = number(next(operand for operand in reversed(node.operands) if is_scalar(operand)))
+        scale *= 1 / factor if isinstance(node.op, Div) else factor
+    return g.apply(Attention(scale=scale), q, g.Transpose(k, perm=(0, 1, 3, 2)), v, mask)

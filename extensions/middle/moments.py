@@ -1,0 +1,92 @@
+"""Finds the mean and the variance of a tensor, on which the norms rest."""
+
+from mo.graph.builder import Builder
+from mo.graph.dims import product
+from mo.graph.operation import Operation, Value
+from mo.graph.patterns import Const, OneOf, Pattern, Var, is_near, p
+from mo.graph.rules import Skip, rule
+from mo.opset.arithmetic import Div
+from mo.opset.normalization import Moments
+from mo.opset.reduction import Reduction
+from mo.opset.shape import Squeeze
+
+from .constants import is_real, is_scalar
+from .spellings import square
+from .views import any_reshape, reduced_axes, source
+
+_X = Var("x", is_real)
+_SUM, _COUNT = p.ReduceSum(_X, ..., name="total"), Const("count", is_scalar)
+
+
+@rule(p.Div(_SUM, _COUNT, name="node"), p.Mul(_SUM, _COUNT, name="node"))
+def fuse_mean(g: Builder, x: Value, total: Operation[Reduction], count: Value, node: Operation) -> Value | None:
+    """sum(x) / n -> mean(x)"""
+    axes = reduced_axes(total)
+    size = product(x.shape[axis] for axis in axes)
+    if not axes or not isinstance(size, int) or not size or count.rank > total.output.rank:
+        return None
+    fits = count.array.item() == size if isinstance(node.op, Div) else is_near(count, 1 / size)
+    return g.ReduceMean(x, axes, keepdims=total.op.keepdims) if fits else None
+
+
+def _mean(of: Pattern, name: str) -> Pattern:
+    return p.ReduceMean(of, ..., name=name)
+
+
+_MEAN = _mean(_X, "mean") | p.Moments(_X, name="mean")
+_CENTRE = _MEAN | any_reshape(_MEAN, "restored")
+
+
+@rule(
+    _mean(square(p.Sub(_X, _CENTRE, name="deviation") | p.Sub(_CENTRE, _X, name="deviation")), "spread"),
+    _mean(square(_X), "spread") - square(_MEAN),
+    shared=True,
+)
+def find_variance(
+    g: Builder, x: Value, mean: Operation, spread: Operation, deviation: Operation | None, restored: Operation | None
+) -> Value | Skip:
+    """mean((x - mean(x)) ** 2), or mean(x ** 2) - mean(x) ** 2 -> moments(x)[1]"""
+    axes = reduced_axes(spread)
+    kept = tuple(1 if axis in axes else size for axis, size in enumerate(x.shape))
+    mean_axes = mean.op.reduced(x.rank) if isinstance(mean.op, Moments) else reduced_axes(mean)
+    if not axes or mean_axes != axes or (restored or mean).output.shape != (kept if deviation else spread.output.shape):
+        return Skip("the mean and the variance are not taken over the same axes")
+    new_mean, variance = g.Moments(x, axes=axes, keep_dims=True)
+    # The mean is no root of the match, so its other readers are moved here.
+    g.graph.replace(mean.output, new_mean if mean.output.rank == x.rank else g.Squeeze(new_mean, axes))
+    g.graph.remove_unread([mean])
+    return variance if spread.op.keepdims else g.Squeeze(variance, axes)
+
+
+_MOMENTS = p.Moments(_X, name="moments", keep_dims=True)
+_VARIANCE = OneOf(_MOMENTS[1], p.Squeeze(_MOMENTS[1], Const()))
+
+
+@rule(p.Sub(_VARIANCE, square(_mean(_X - _MOMENTS[0], "residue")), name="node"), shared=True)
+def drop_correction_of_variance(
+    g: Builder, moments: Operation[Moments], residue: Operation[Reduction], node: Operation
+) -> Value | None:
+    """TensorFlow subtracts the squared mean of the deviations, which is 0 but for rounding."""
+    variance = source(node)
+    fits = reduced_axes(residue) == moments.op.reduced(source(moments).rank) and variance.shape == residue.output.shape
+    return variance if fits else None
+
+
+@rule(p.Relu(_VARIANCE, name="node"), shared=True)
+def drop_floor_of_variance(g: Builder, node: Operation) -> Value:
+    return source(node)
+
+
+@rule(p.Squeeze(_MOMENTS[1], Const()), shared=True)
+def drop_reduced_axes(g: Builder, x: Value, moments: Operation[Moments]) -> Value | None:
+    """Moments whose results are only read without their reduced axes need not keep those."""
+    reduced = moments.op.reduced(x.rank)
+    readers = [reader for value in moments.outputs for reader in value.consumers]
+    shape = tuple(size for axis, size in enumerate(x.shape) if axis not in reduced)
+    if not all(isinstance(reader.op, Squeeze) and reader.output.shape == shape for reader in readers):
+        return None
+    mean, variance = g.Moments(x, axes=reduced)
+    for reader in moments.output.consumers:
+        g.graph.replace(reader.output, mean)
+        g.graph.remove_unread([reader])
+    return variance

@@ -1,0 +1,50 @@
+"""Takes biases, reshapes and transposes into matrix products."""
+
+import numpy as np
+
+from mo.graph.builder import Builder
+from mo.graph.dims import broadcast, highest
+from mo.graph.folding import MOST_FOLDED_BYTES
+from mo.graph.operation import Operation, Value
+from mo.graph.patterns import Const, Var, p
+from mo.graph.rules import rule
+from mo.opset.shape import Transpose
+
+from .constants import is_real
+from .views import any_reshape, order_of, reshaped, source
+from .weights import Weighted
+
+_MATRIX = Const("w", lambda w: w.rank == 2 and is_real(w))
+
+
+@rule(any_reshape(p.MatMul(any_reshape(Var("x"), "inner"), _MATRIX), "outer"))
+def multiply_without_flattening(g: Builder, x: Value, w: Value, outer: Operation) -> Value | None:
+    """`tensordot` makes a matrix of its operand, which MatMul does not need."""
+    fits = x.shape[-1:] == w.shape[:1] and outer.output.shape == (*x.shape[:-1], w.shape[1])
+    return g.MatMul(x, w) if fits else None
+
+
+@rule(p.MatMul(Var("x"), _MATRIX, name="product") + Const("bias"))
+def fuse_bias_into_product(g: Builder, x: Value, w: Value, bias: Value, product: Operation) -> Value | None:
+    shape = product.output.shape
+    return g.Gemm(x, w, bias) if x.rank == 2 and broadcast(shape, bias.shape) == shape else None
+
+
+_FLATTENED = any_reshape(p.Transpose(Var("x"), name="transpose"), "flatten")
+
+
+@rule(p.MatMul(_FLATTENED, _MATRIX, name="product"), p.Gemm(_FLATTENED, _MATRIX, ..., name="product", transA=0))
+def fold_transpose_into_weights(
+    g: Builder, x: Value, w: Value, transpose: Operation[Transpose], product: Operation
+) -> Value | None:
+    """A dense layer can take its features in any order."""
+    order, rows, layer = order_of(transpose), source(product), Weighted.of(product)
+    features = x.type.with_shape(x.shape[1:])
+    if layer is None or order[0] != 0 or rows.shape != (x.shape[0], features.size):
+        return None
+    if len(w.uses) > 1 or highest(w.type.size) * w.dtype.itemsize > MOST_FOLDED_BYTES or (flat := reshaped(g, x, rows.shape)) is None:
+        return None
+    places = np.arange(rows.type.static_dim(1)).reshape(1, *features.static_shape).transpose(order)
+    layer.x = flat
+    layer.reorder_inputs(g, np.argsort(places.reshape(-1)))
+    return layer.build(g)

@@ -1,0 +1,122 @@
+"""Folds batch norms, scales and shifts into the layers next to them."""
+
+import numpy as np
+
+from mo.graph.constants import Array
+from mo.graph.graph import Graph
+from mo.graph.operation import Operation, Value
+from mo.middle.replacement import MiddleReplacementPattern
+from mo.opset.convolution import Conv
+from mo.opset.normalization import BatchNormalization, GroupNormalization, InstanceNormalization
+from mo.opset.shape import Transpose
+from mo.opset.slicing import Gather, Slice
+
+from .affine import Affine, chained, step_of, steps_after, steps_before
+from .constants import is_small
+from .editor import Editor
+from .slices import cuts
+from .views import RESHAPES, axis_after, source
+from .weights import Weighted
+
+# A shift that is moved behind a product cancels only there, and takes as many digits with it as it is large.
+_LARGEST_MOVED_SHIFT = 16
+_LARGEST_PIXEL = 255
+
+
+class FoldScales(MiddleReplacementPattern):
+    """Folds batch norms, scales and shifts into the layer before or after them, or else into one step."""
+
+    def find_and_replace_pattern(self, graph: Graph) -> None:
+        editor = Editor(graph)
+        for fold in (_fold_backwards, _fold_forwards):
+            for node in editor.sweep():
+                fold(editor, node)
+        seen: set[Operation] = set()
+        for node in editor.sweep():
+            if node not in seen and (first := step_of(node)):
+                run = chained([first, *steps_after(node.output, first.axis)])
+                seen.update(run.nodes)
+                _merge(editor, run)
+
+
+def _fold_backwards(editor: Editor, node: Operation) -> None:
+    """layer(x) * scale + shift, also behind one reshape or transpose"""
+    layer = Weighted.of(node)
+    is_norm = isinstance(node.op, InstanceNormalization | GroupNormalization) and all(map(is_small, node.operands[1:]))
+    if not (layer or is_norm) or len(node.output.uses) != 1 or node.output.type.dims is None:
+        return
+    axis, [reader] = layer.axis if layer else 1, node.output.consumers
+    view = reader if isinstance(reader.op, (*RESHAPES, Transpose)) and reader.output.type.dims is not None else None
+    if (moved_axis := axis_after(view, axis) if view else axis) is None:
+        return
+    if not (steps := steps_after((view or node).output, moved_axis)) or not (run := chained(steps)).is_representable:
+        return
+    g = editor.builder(*filter(None, (node, view)), *run.nodes)
+    if layer is None:
+        x, gain, offset = node.operands
+        y = g.apply(node.op, x, gain.array * run.scale, offset.array * run.scale + run.shift)
+    elif layer.obstacle(run.scales) or not (layer.takes_bias or run.scales):
+        return
+    else:
+        layer.scale_outputs(g, run.scale, run.shift)
+        y = layer.build(g)
+    editor.commit("fold_scale_backwards", g, run.nodes[-1], g.apply(view.op, y, *view.inputs[1:]) if view else y)
+
+
+def _fold_forwards(editor: Editor, node: Operation) -> None:
+    """layer(x[:, order] * scale + shift). Where the shift cannot follow, the scale after it still may."""
+    if (layer := Weighted.of(node)) is None or len(layer.w.uses) > 1 or layer.obstacle(scales=True):
+        return
+    steps = steps_before(layer.x, layer.axis)
+    start = 0
+    if steps and not _can_move_shift(layer, chained(steps)):
+        start = max((index + 1 for index, step in enumerate(steps) if step.shifts), default=0)
+    kept, folded = steps[:start], steps[start:]
+    first = steps[0].x if steps else layer.x
+    order = _channel_order(first, layer.axis) if layer.groups == 1 else None
+    if (order is None and not folded) or not all(chained(run).is_representable for run in (kept, folded) if run):
+        return
+    g = editor.builder(*([] if order is None else [first.producer]), *(step.nodes[0] for step in folded), node)
+    if folded:
+        run = chained(folded)
+        layer.x = run.x
+        layer.scale_inputs(g, run.scale, run.shift)
+    if order is not None:
+        back = np.argsort(order)
+        layer.reorder_inputs(g, back)
+        layer.x = _reordered(chained(kept), source(first.producer), back).build(g) if kept else source(first.producer)
+    editor.commit("fold_scale_forwards", g, node, layer.build(g))
+
+
+def _can_move_shift(layer: Weighted, run: Affine) -> bool:
+    largest = _LARGEST_PIXEL if isinstance(layer.op, Conv) else _LARGEST_MOVED_SHIFT
+    return layer.takes_bias and not layer.is_padded and np.abs(run.shift).max() <= largest
+
+
+def _channel_order(x: Value, axis: int) -> Array | None:
+    """The order in which `x` has the channels of another tensor, if that is all that its node does."""
+    node, count = x.producer, x.shape[axis]
+    if not isinstance(node.op, Gather | Slice) or len(x.uses) > 1 or source(node).type.dims != x.shape:
+        return None
+    if isinstance(node.op, Slice):
+        by_axis = cuts(node) or {}
+        return np.arange(count)[::-1] if isinstance(count, int) and list(by_axis) == [axis] else None
+    indices = node.operands[1]
+    if node.op.axis % x.rank != axis or not is_small(indices):
+        return None
+    return indices.array if sorted(indices.ints) == list(range(indices.array.size)) else None
+
+
+def _reordered(run: Affine, x: Value, order: Array) -> Affine:
+    scale, shift = (vector if vector.size == 1 else vector[order] for vector in (run.scale, run.shift))
+    return run._replace(x=x, scale=scale, shift=shift)
+
+
+def _merge(editor: Editor, run: Affine) -> None:
+    """What could not be folded becomes one scale and one shift, if that takes fewer nodes."""
+    if len(run.nodes) <= (1 if run.is_batch_norm else run.scales + run.shifts) or not run.is_representable:
+        return
+    has_norm = any(isinstance(node.op, BatchNormalization) for node in run.nodes)
+    if has_norm or np.abs(run.shift).max() <= _LARGEST_MOVED_SHIFT:
+        g = editor.builder(*run.nodes)
+        editor.commit("merge_scales", g, run.nodes[-1], run.build(g))
