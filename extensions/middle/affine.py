@@ -57,7 +57,9 @@ class Affine(NamedTuple):
         return g.Add(x, self._aligned(self.shift)) if self.shifts else x
 
     def _aligned(self, vector: Array) -> Array:
-        return vector.reshape(() if self.axis is None or vector.size == 1 else (-1, *[1] * (self.x.rank - self.axis - 1)))
+        return vector.reshape(
+            () if self.axis is None or vector.size == 1 else (-1, *[1] * (self.x.rank - self.axis - 1))
+        )
 
 
 def chained(steps: Sequence[Affine]) -> Affine:
@@ -101,7 +103,7 @@ def _vector(constant: Value) -> Array:
 
 def _norm_step(node: Operation[BatchNormalization]) -> Affine | None:
     x, *vectors = node.operands
-    if not all(map(is_small, vectors)):
+    if x.type.dims is None or not all(map(is_small, vectors)):
         return None
     gain, offset, mean, variance = map(_vector, vectors)
     scale = gain / np.sqrt(variance + node.op.epsilon)
@@ -112,7 +114,7 @@ def _arithmetic_step(node: Operation) -> Affine | None:
     x, constant = node.operands
     if swapped := x.is_constant:
         x, constant = constant, x
-    if not is_small(constant) or x.is_constant or not is_real(x) or x.shape != node.output.shape:
+    if not is_small(constant) or x.is_constant or not is_real(x) or x.type.dims != node.output.shape:
         return None
     if len(axes := varying_axes(constant, x.rank)) > 1:
         return None

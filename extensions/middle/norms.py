@@ -1,4 +1,7 @@
-"""Finds normalisations that are spelled out on top of means, moments and sums."""
+"""Finds normalisations that are spelled out on top of means, moments and sums.
+
+Their parts may have other readers: norms of one tensor share its square or its moments once twins are merged.
+"""
 
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
@@ -37,6 +40,7 @@ def _affine(g: Builder, x: Value, gain: Value | None, offset: Value | None = Non
     over_root((_X - _MEAN) * _GAIN, _SPREAD),
     _distributed(_PLAIN),
     _distributed(_WITH_GAIN),
+    shared=True,
 )
 def fuse_standardisation(
     g: Builder, x: Value, moments: Operation[Moments], epsilon: Value, gain: Value | None, offset: Value | None
@@ -50,7 +54,7 @@ def fuse_standardisation(
 _POWER = p.ReduceMean(square(_X), ..., name="mean", keepdims=1) + _EPSILON
 
 
-@rule(over_root(_X, _POWER), product(_X, inverse_root(_POWER), _GAIN), _X * _GAIN / root(_POWER))
+@rule(over_root(_X, _POWER), product(_X, inverse_root(_POWER), _GAIN), _X * _GAIN / root(_POWER), shared=True)
 def fuse_rms_norm(g: Builder, x: Value, mean: Operation[Reduction], epsilon: Value, gain: Value | None) -> Value | Skip:
     """x / sqrt(mean(x ** 2) + epsilon)"""
     axes = reduced_axes(mean)
@@ -72,7 +76,7 @@ _LENGTH = p.ReduceL2(_X, ..., name="total", keepdims=1) | root(_SQUARES)
 _SHORTEST, _STEEPEST = (Const(name, _EPSILON.where) for name in ("shortest", "steepest"))
 
 
-@rule(over_root(_X, p.Max(_SQUARES, _EPSILON) | p.Add(_SQUARES, _EPSILON, name="addition")))
+@rule(over_root(_X, p.Max(_SQUARES, _EPSILON) | p.Add(_SQUARES, _EPSILON, name="addition")), shared=True)
 def fuse_l2_norm(g: Builder, x: Value, total: Operation, epsilon: Value, addition: Operation | None) -> Value | Skip:
     """x / sqrt(max(sum(x ** 2), epsilon)), or with epsilon added"""
     if epsilon.rank > x.rank:
@@ -83,6 +87,7 @@ def fuse_l2_norm(g: Builder, x: Value, total: Operation, epsilon: Value, additio
 @rule(
     over(_X, OneOf(_LENGTH, p.Max(_LENGTH, _SHORTEST), p.Clip(_LENGTH, _SHORTEST))),
     _X * p.Min(inverse_root(_SQUARES), _STEEPEST),
+    shared=True,
 )
 def fuse_division_by_length(
     g: Builder, x: Value, total: Operation, shortest: Value | None, steepest: Value | None

@@ -42,7 +42,11 @@ def fold_transpose_into_weights(
     features = x.type.with_shape(x.shape[1:])
     if layer is None or order[0] != 0 or rows.shape != (x.shape[0], features.size):
         return None
-    if len(w.uses) > 1 or highest(w.type.size) * w.dtype.itemsize > MOST_FOLDED_BYTES or (flat := reshaped(g, x, rows.shape)) is None:
+    if (
+        len(w.uses) > 1
+        or highest(w.type.size) * w.dtype.itemsize > MOST_FOLDED_BYTES
+        or (flat := reshaped(g, x, rows.shape)) is None
+    ):
         return None
     places = np.arange(rows.type.static_dim(1)).reshape(1, *features.static_shape).transpose(order)
     layer.x = flat

@@ -6,6 +6,8 @@ from mo.graph.constants import Array
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation, Value
 from mo.middle.replacement import MiddleReplacementPattern
+from mo.opset.arithmetic import Ceil, Floor, Round
+from mo.opset.casting import Cast
 from mo.opset.convolution import Conv
 from mo.opset.normalization import BatchNormalization, GroupNormalization, InstanceNormalization
 from mo.opset.shape import Transpose
@@ -21,6 +23,7 @@ from .weights import Weighted
 # A shift that is moved behind a product cancels only there, and takes as many digits with it as it is large.
 _LARGEST_MOVED_SHIFT = 16
 _LARGEST_PIXEL = 255
+_ROUNDING = (Floor, Ceil, Round, Cast)
 
 
 class FoldScales(MiddleReplacementPattern):
@@ -116,6 +119,8 @@ def _merge(editor: Editor, run: Affine) -> None:
     """What could not be folded becomes one scale and one shift, if that takes fewer nodes."""
     if len(run.nodes) <= (1 if run.is_batch_norm else run.scales + run.shifts) or not run.is_representable:
         return
+    if run.x.rank < 2 or any(isinstance(reader.op, _ROUNDING) for reader, _ in run.nodes[-1].output.uses):
+        return  # sizes are computed like this, and floor(41 * (1 / 41)) is 0
     has_norm = any(isinstance(node.op, BatchNormalization) for node in run.nodes)
     if has_norm or np.abs(run.shift).max() <= _LARGEST_MOVED_SHIFT:
         g = editor.builder(*run.nodes)

@@ -34,7 +34,9 @@ def _shuffle(x: Value, transpose: Operation[Transpose], outer: Operation, axis: 
 
 
 @rule(p.Slice(_SHUFFLED, ..., name="node"), shared=True)
-def gather_slice_of_shuffle(g: Builder, x: Value, transpose: Operation, outer: Operation, node: Operation) -> Value | None:
+def gather_slice_of_shuffle(
+    g: Builder, x: Value, transpose: Operation, outer: Operation, node: Operation
+) -> Value | None:
     if not _is_only_read_by(Slice, outer) or (cut := sole_cut(node)) is None:
         return None
     order = _shuffle(x, transpose, outer, cut[0])
@@ -74,7 +76,9 @@ def _is_only_read_by(op: type[Slice | Gather], node: Operation) -> bool:
 
 
 @rule(any_reshape(p.Tile(any_reshape(Var("x", is_real), "inner"), Const("repeats"), name="tile"), "outer"))
-def resize_instead_of_repeating(g: Builder, x: Value, repeats: Value, tile: Operation, outer: Operation) -> Value | None:
+def resize_instead_of_repeating(
+    g: Builder, x: Value, repeats: Value, tile: Operation, outer: Operation
+) -> Value | None:
     """Keras 3 upsamples an image by repeating its rows, and then its columns."""
     count = max(repeats.ints)
     axis = repeats.ints.index(count) - 1

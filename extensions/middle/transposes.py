@@ -94,9 +94,8 @@ class _Region:
             return _transpose_cost(x.shape, order, isinstance(x.producer.op, Windowed))
         if is_ascending(order) and any(reader not in self.members for reader, _ in x.uses):
             return _Cost()  # it stays for its other readers in any case
-        origin = source(x.producer)
-        merged = composed(order_of(x.producer), order)
-        return _transpose_cost(origin.shape, merged, isinstance(origin.producer.op, Windowed))
+        first, follows_window = order_of(x.producer), isinstance(source(x.producer).producer.op, Windowed)
+        return _transpose_cost(permuted(x.shape, inverse(first)), composed(first, order), follows_window)
 
     def _exit_costs(self, value: Value, order: Order) -> Iterator[_Cost]:
         shape, back = permuted(value.shape, order), inverse(order)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from mo.graph.builder import Builder
@@ -123,7 +124,7 @@ def axis_groups(before: Shape, after: Shape) -> list[AxisGroup]:
     bounds = [(0, 0), *ends, (len(before), len(after))]
     groups = (
         AxisGroup([a for a in range(i, k) if before[a] != 1], [a for a in range(j, m) if after[a] != 1])
-        for (i, j), (k, m) in zip(bounds, bounds[1:])
+        for (i, j), (k, m) in pairwise(bounds)
     )
     return [group for group in groups if group.before or group.after]
 

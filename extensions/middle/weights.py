@@ -113,4 +113,6 @@ class Weighted:
 
     def _new_bias(self, g: Builder, compute: Callable[..., Array], *sources: Value) -> Value:
         count = self.groups * self._view[1 if self.outputs_first else 2]
-        return g.computed(self.w.type.with_shape([count]), lambda *arrays: np.broadcast_to(compute(*arrays), count), *sources)
+        return g.computed(
+            self.w.type.with_shape([count]), lambda *arrays: np.broadcast_to(compute(*arrays), count), *sources
+        )

@@ -28,7 +28,9 @@ def _window(layer: _Layer) -> list[WindowAxis]:
 
 
 @rule(_layer_on(p.Pad(Var("x"), Const("pads"), Maybe(Const("fill", is_scalar)), Maybe(Const("axes")))))
-def fuse_padding(g: Builder, x: Value, pads: Value, fill: Value | None, axes: Value | None, layer: _Layer) -> Value | Skip:
+def fuse_padding(
+    g: Builder, x: Value, pads: Value, fill: Value | None, axes: Value | None, layer: _Layer
+) -> Value | Skip:
     op, window, amounts = layer.op, _window(layer), Pad.amounts(x.rank, pads.type, type_of(axes))
     if amounts[:2] != [(0, 0), (0, 0)] or min(pads.ints) < 0:
         return Skip("it crops, or pads the batch or the channels")
