@@ -110,7 +110,7 @@ def _write(graph: Graph, node: Operation, key: str, new: Any) -> None:
             graph.context.journal.warn(f"A plugin set '{key}' on a {op.kind} node, which does not change its result.")
 
 
-def _set_attributes(graph: Graph, node: Operation, changes: Mapping[str, Any]) -> None:
+def _set_attributes(graph: Graph, node: Operation, changes: dict[str, Any]) -> None:
     op = _op_of(node)
     graph.set_op(node, op.replace(attrs=op.attrs | changes) if isinstance(op, SourceOp) else op.replace(**changes))
 

@@ -32,7 +32,7 @@ class Port:
 
     def get_source(self) -> Port | None:
         value = self.value
-        return value and self.node.view(value.producer).out_port(value.index)
+        return None if value is None else self.node.view(value.producer).out_port(value.index)
 
     def get_destinations(self) -> list[Port]:
         if self.type == "in":
