@@ -120,7 +120,9 @@ def run_pass(replacer: type[Replacer], graph: Graph) -> None:
 
 def _apply(replacer: type[Replacer], graph: Graph) -> bool:
     """Returns whether the pass changed anything."""
-    graph.stage = replacer.phase
+    graph.stage, typed = replacer.phase, replacer.phase != "front"
+    if typed and "layout" in graph.graph:
+        graph.graph["layout"] = "NCHW"
     if not all(condition(graph) for condition in replacer.graph_condition):
         return False
     changed, stale = False, replacer.force_shape_inference
@@ -134,9 +136,8 @@ def _apply(replacer: type[Replacer], graph: Graph) -> bool:
         commit(each)
         changed |= each.revision != revision
         stale |= edited and each.revision != revision
-    if replacer.phase in ("middle", "back"):
-        if stale:
-            graph.become(translate(graph))
-        if stale or replacer.force_clean_up:
-            fold_constants(graph)
+    if typed and stale:
+        graph.become(translate(graph))
+    if typed and (stale or replacer.force_clean_up):
+        fold_constants(graph)
     return changed

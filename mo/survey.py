@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from mo import pipeline
-from mo.back.lowering import Blocker, find_blockers
+from mo.back.lowering import Blocker, Refusal, find_blockers
 from mo.front.phase import settle_interface, to_typed
 from mo.front.preprocessing import add_preprocessing
 from mo.front.translation import NodeError
@@ -103,6 +103,8 @@ class Survey:
         try:
             lowered = pipeline.lower(graph, self.options.output_format)
             return Verdict(lowered, find_blockers(lowered))
+        except Refusal as refusal:
+            return Verdict(graph, refusal.blockers)
         except Error as error:
             return Verdict(graph, _untranslated(graph, error), str(error))
 

@@ -51,6 +51,8 @@ _latest: ContextVar[Findings] = ContextVar("findings")
 
 def _as_pair(answer: object) -> tuple[dict[str, Any] | None, object]:
     match answer:
+        case dict():  # as analyzers answered before they had messages
+            return answer, None
         case (dict() | None as results, message):
             return results, message
     raise TypeError(f"analyze() must return (a dict or None, a message or None), not {type(answer).__name__}")
