@@ -16,6 +16,7 @@ from mo.utils.model_analysis import AnalyzeAction
 from mo.utils.text import listing
 
 from .parameters import count_parameters
+from .plan import Plan
 
 
 class _Count(NamedTuple):
@@ -30,7 +31,8 @@ class CostAnalysis(AnalyzeAction):
     explains_failure = False
 
     def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
-        source = Survey.of(graph).cleaned or graph
+        survey = Survey.of(graph)
+        source = survey.cleaned or graph
         dynamic = [value.producer.id for value in graph.inputs if not value.type.is_static]
         sized = _with_least_sizes(source, graph) if dynamic else graph
         layers = _layers(source, sized or graph, counting=sized is not None)
@@ -42,10 +44,12 @@ class CostAnalysis(AnalyzeAction):
             "uncounted": [layer["name"] for layer in layers if sized and layer["macs"] is None],
             "layers": sorted(layers, key=lambda layer: (-(layer["flops"] or 0), -layer["params"])),
         }
-        if sized is None:
-            return {"cost": cost}, f"Counting MACs and FLOPs needs the shape of {listing(dynamic)}: add --input_shape."
-        note = f"The cost counts each dynamic dim of {listing(dynamic)} as 1. --input_shape gives other sizes."
-        return {"cost": cost}, note if dynamic else None
+        if sized:
+            note = f"The cost counts each dynamic dim of {listing(dynamic)} as 1. --input_shape gives other sizes."
+        else:
+            note = f"Counting MACs and FLOPs needs the shape of {listing(dynamic)}: add --input_shape."
+        asked_already = sized is None and Plan.of(survey.loaded).placeholders
+        return {"cost": cost}, note if dynamic and not asked_already else None
 
 
 def _with_least_sizes(source: Graph, typed: Graph) -> Graph | None:

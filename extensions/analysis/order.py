@@ -1,7 +1,6 @@
 """The built-in analyzers, in running order."""
 
-from .blockers import BlockersAnalysis
-from .command import CommandAnalysis
+from .advice import BlockersAnalysis, CommandAnalysis
 from .cost import CostAnalysis
 from .inputs import InputsAnalysis
 from .overview import IntermediatesNodesAnalysis, OpsAnalysis, OutputsAnalysis

@@ -87,7 +87,7 @@ def _cost(cost: Mapping[str, Any]) -> str:
     if len(layers) > _LAYERS_SHOWN:
         notes.append(f"These are the {_LAYERS_SHOWN} heaviest layers. --json lists all.")
     if cost["uncounted"]:
-        notes.append(f"Not counted: {listing(cost['uncounted'])}.")
+        notes.append(f"Not counted, since the op or a size is not known: {listing(cost['uncounted'])}.")
     return f"{table(rows, right=(3, 4, 5))}\n{_lines(*notes)}"
 
 

@@ -98,19 +98,18 @@ def test_the_flags_that_were_given_carry_over(tmp_path):
     assert pasted(report, tmp_path) == 0
 
 
-def test_blockers_depend_on_the_target(tmp_path):
-    model = write_model(
-        tmp_path, [node("Relu", ["x"], ["t"]), node("GatherND", ["t", "i"], ["y"], name="pick")], {"i": [[0]]}
+@pytest.mark.parametrize(("target", "unsupported"), [("ir", {"Odd": ["y"]}), ("ncnn", {"Odd": ["y"]}), ("onnx", {})])
+def test_blockers_depend_on_the_target(tmp_path, target, unsupported):
+    report = mo.analyze(
+        write_model(tmp_path, [node("Relu", ["x"], ["t"]), unknown("Odd", ["t"])]), output_format=target
     )
-    assert mo.analyze(model)["unsupported"] == {}
-    report = mo.analyze(model, output_format="ncnn")
-    assert report["unsupported"] == {"GatherND": ["pick"]}
+    assert (report["unsupported"], "--output" in flags(report)) == (unsupported, bool(unsupported))
     assert pasted(report, tmp_path) == 0
 
 
 def test_where_nothing_would_be_left_there_is_no_cut(tmp_path):
     report = mo.analyze(write_model(tmp_path, [unknown("Odd")]))
-    assert flags(report) == [] and "No cut" in report["messages"][1]
+    assert flags(report) == [] and "No cut" in report["messages"][0]
 
 
 def test_training_switches_are_frozen_and_other_booleans_only_named(tmp_path):
@@ -147,6 +146,6 @@ def test_mxnet_labels_are_no_inputs_and_the_shape_is_asked_for(tmp_path):
     (symbol := tmp_path / "net-symbol.json").write_text(json.dumps({"nodes": nodes, "heads": [[2, 0, 0]]}))
     report = mo.analyze(symbol)
     assert report["inputs"] == {"data": {"shape": None, "data_type": "float32", "value": None}}
-    assert flags(report) == ["--input_shape", "[<shape of data>]"]
+    assert (flags(report), len(report["messages"])) == (["--input_shape", "[<shape of data>]"], 1)
     report["suggested_command"] = report["suggested_command"].replace("<shape of data>", "1,10")
     assert pasted(report, tmp_path) == 0

@@ -23,7 +23,8 @@ FED_BY_QUEUE = f"""
             attr {{ key: "value" value {{ tensor {{ dtype: DT_FLOAT tensor_shape {{}} float_val: 0.5 }} }} }} }}
     node {{ name: "keep_prob" op: "PlaceholderWithDefault" input: "one"
             attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} attr {{ key: "shape" value {{ shape {{}} }} }} }}
-    node {{ name: "scaled" op: "Mul" input: ["take", "keep_prob", "^one"] attr {{ key: "T" value {{ type: DT_FLOAT }} }} }}
+    node {{ name: "scaled" op: "Mul" input: ["take", "keep_prob", "^one"]
+            attr {{ key: "T" value {{ type: DT_FLOAT }} }} }}
     node {{ name: "out" op: "Softmax" input: "scaled" attr {{ key: "T" value {{ type: DT_FLOAT }} }} }}
 """
 
@@ -63,7 +64,12 @@ def test_onnx(tmp_path):
     x, split, odd = Node(graph, "x"), Node(graph, "a"), Node(graph, "y")
     assert (graph.stage, graph.graph["fw"], graph.graph["layout"]) == (None, "onnx", "NCHW")
     assert (x.shape.tolist(), x["data_type"]) == ([-1, *X.shape[1:]], np.float32)
-    assert (x.has("value"), x.has_valid("value"), x.has_and_set("other"), x.soft_get("value")) == (True, False, False, "<UNKNOWN>")
+    assert (x.has("value"), x.has_valid("value"), x.has_and_set("other"), x.soft_get("value")) == (
+        True,
+        False,
+        False,
+        "<UNKNOWN>",
+    )
     assert split.out_nodes() == {1: Node(graph, "d")} and odd.out_nodes() == {}
     assert split.get_outputs({"out": 1}) == [("relu", {"in": 0, "out": 1}), ("d", {"in": 0, "out": 1})]
     assert list(odd.in_nodes()) == [0, 2] and odd.in_node(2).id == "d" and odd.pb.domain == "com.example"
@@ -78,7 +84,11 @@ def test_tensorflow(queue_model):
     take = queue.out_node(0)
     assert (take.op, take.in_node(1).op, list(take.out_nodes())) == ("QueueDequeueManyV2", "Parameter", [0])
     assert (default.shape.tolist(), default.data_type, default.in_node(0).value) == ([], np.float32, 0.5)
-    assert (len(Node(graph, "scaled").in_nodes()), Node(graph, "out").op, graph.graph["layout"]) == (2, "SoftMax", "NHWC")
+    assert (len(Node(graph, "scaled").in_nodes()), Node(graph, "out").op, graph.graph["layout"]) == (
+        2,
+        "SoftMax",
+        "NHWC",
+    )
 
 
 def test_the_built_in_inputs_analysis_can_be_extended_by_its_old_path(queue_model, tmp_path):

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
@@ -10,7 +9,6 @@ from mo.graph.structure import Parameter
 from mo.graph.types import FLOAT32, UNKNOWN, TensorType
 from mo.options.grammar import InputSpec
 from mo.survey import Survey
-from mo.utils.model_analysis import AnalyzeAction
 from mo.utils.text import listing
 
 from . import spelling
@@ -21,41 +19,35 @@ from .switches import other_booleans, switches
 _MOST_CUTS = 3
 
 
-class CommandAnalysis(AnalyzeAction):
-    """Suggests a command that converts the model, or else the largest part of it."""
-
-    def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
-        plan = _Plan(Survey.of(graph))
-        plan.freeze_switches()
-        plan.fix_batch()
-        plan.cut_around_blockers()
-        plan.ask_for_shapes()
-        command = spelling.command(graph.context.options, plan.flags, _preprocessing_in_model(graph))
-        return {"suggested_command": command}, "\n".join(plan.notes) or None
-
-
-def _preprocessing_in_model(graph: Graph) -> Sequence[str]:
-    """The flags for a preprocessing that the model's files describe, unless the user has chosen one."""
-    options = graph.context.options
-    chosen = any(name.startswith(("mean", "scale")) for name in options.given)
-    return () if chosen else graph.context.metadata.get("suggested_flags", ())
-
-
-class _Plan:
+class Plan:
     """Changes to the user's flags, as text, and the survey of a conversion with them."""
 
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
         self.flags: dict[str, str] = {}
-        self.notes: list[str] = []
+        # What the changes achieve, what they leave unsolved, and the inputs whose shapes they leave to the user.
+        self.remedies: list[str] = []
+        self.doubts: list[str] = []
+        self.placeholders: list[str] = []
+        self._freeze_switches()
+        self._fix_batch()
+        self._cut_around_blockers()
+        self._ask_for_shapes()
 
-    def freeze_switches(self) -> None:
+    @classmethod
+    def of(cls, graph: Graph) -> "Plan":
+        if "plan" not in graph.graph:
+            graph.graph["plan"] = cls(Survey.of(graph))
+        plan: Plan = graph.graph["plan"]
+        return plan
+
+    def _freeze_switches(self) -> None:
         if known := switches(self.survey.settled.inputs):
             self._adopt(self._frozen(known))
         if not self.survey.verdict.converts and (others := other_booleans(self.survey.settled.inputs)):
             self._adopt_if_it_converts(self._frozen(others))
 
-    def fix_batch(self) -> None:
+    def _fix_batch(self) -> None:
         """Some ops, and some targets, need sizes that the model leaves open."""
         if self.survey.verdict.converts or self._shapeless():
             return
@@ -63,45 +55,51 @@ class _Plan:
         if batched := [value for value in inputs if value.rank and not isinstance(value.shape[0], int)]:
             single = {x: x.type.with_shape((1, *x.shape[1:])) if x in batched else x.type for x in inputs}
             if self._adopt_if_it_converts(self._fed(_spec(self._name(x), type) for x, type in single.items())):
-                self.notes.append("The model converts only with a fixed batch, so the suggested command sets it to 1.")
+                self.remedies.append(f"The model converts only with a fixed batch: {self._spelled('input')}")
                 return
         dynamic = [value.producer.id for value in inputs if not value.type.is_static]
         if dynamic and any(blocker.reason for blocker in self.survey.verdict.blockers):
-            self.notes.append(f"A fixed shape for {listing(dynamic)}, given with --input_shape, may help.")
+            self.doubts.append(f"A fixed shape for {listing(dynamic)}, given with --input_shape, may help.")
 
-    def cut_around_blockers(self) -> None:
+    def _cut_around_blockers(self) -> None:
         before, cuts = (self.survey, self.flags), list[Cut]()
         while len(cuts) < _MOST_CUTS and (cut := find_cut(self.survey)):
             self._adopt(self._around(cut))
             cuts.append(cut)
         verdict = self.survey.verdict
         if cuts and (verdict.converts or (self._shapeless() and not verdict.blockers)):
-            flags = " ".join(f"--{k} {shlex.quote(self.flags[k])}" for k in ("input", "output") if self.flags.get(k))
+            flags = self._spelled("input", "output")
             share = f"{cuts[-1].kept_ops} of {cuts[0].all_ops} ops"
-            self.notes.append(f"A cut leaves out what cannot be converted, and keeps {share}: {flags}")
+            self.remedies.append(f"A cut leaves out what cannot be converted, and keeps {share}: {flags}")
             return
         self.survey, self.flags = before
         if self.survey.verdict.blockers:
-            self.notes.append("No cut gets round the ops that cannot be converted. Add them with --extensions.")
+            self.doubts.append("No cut gets round the ops that cannot be converted. Add them with --extensions.")
         elif not self.survey.verdict.converts and not self._shapeless():
-            self.notes.append("No change of flags was found that gets round the error, so the suggested command fails.")
+            self.doubts.append(
+                "No change of flags was found that gets round the error, so the suggested command fails."
+            )
 
-    def ask_for_shapes(self) -> None:
+    def _ask_for_shapes(self) -> None:
         survey, names = self.survey, self._shapeless()
         if not names:
             return
         if survey.verdict.converts or not survey.verdict.error:
-            self.notes.append(f"The model holds no shape for {listing(names)}. --input_shape gives one.")
+            self.doubts.append(f"The model holds no shape for {listing(names)}. --input_shape gives one.")
             return
         if len(names) == len(survey.settled.inputs) and not survey.options.input:
             self.flags["input_shape"] = ",".join(f"[<shape of {name}>]" for name in names)
         else:
             specs = map(self._as_fed, survey.settled.inputs)
             self.flags |= self._fed(x._replace(name=f"{x.name}[<shape>]") if x.shape is None else x for x in specs)
-        self.notes.append(
+        self.placeholders = names
+        self.doubts.append(
             f"Only you know the shape of {listing(names)}. In the suggested command, replace the placeholder in angle "
-            "brackets by sizes such as 1,3,224,224, with ? for a dynamic one."
+            "brackets by sizes such as 1,3,224,224, with ? for a dynamic one. Counting MACs needs it too."
         )
+
+    def _spelled(self, *names: str) -> str:
+        return shlex.join(word for name in names if self.flags.get(name) for word in (f"--{name}", self.flags[name]))
 
     def _shapeless(self) -> list[str]:
         return [self._name(value) for value in self.survey.settled.inputs if value.type.dims is None]

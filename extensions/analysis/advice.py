@@ -1,4 +1,4 @@
-"""What stands in the way of a conversion."""
+"""What stands in the way of a conversion, and the command that gets round it."""
 
 from collections import defaultdict
 from typing import Any
@@ -7,6 +7,9 @@ from mo.back.lowering import Blocker
 from mo.graph.graph import Graph
 from mo.survey import Survey
 from mo.utils.model_analysis import AnalyzeAction
+
+from . import spelling
+from .plan import Plan
 
 
 class BlockersAnalysis(AnalyzeAction):
@@ -24,4 +27,18 @@ class BlockersAnalysis(AnalyzeAction):
         kinds = [kind + (first.reason and f" ({first.reason})") for kind, (first, *_) in sorted(groups.items())]
         target = graph.context.registry.writers[graph.context.options.output_format].title
         lacking = f"These ops cannot be converted to {target}: {', '.join(kinds)}." if kinds else ""
-        return {"unsupported": unsupported}, "\n".join(filter(None, (error, lacking))) or None
+        plan = Plan.of(graph)
+        if any(f"'{name}'" in error for name in plan.placeholders):  # the plan asks for that shape, too
+            error = ""
+        return {"unsupported": unsupported}, "\n".join(filter(None, (error, lacking, *plan.doubts))) or None
+
+
+class CommandAnalysis(AnalyzeAction):
+    """Suggests a command that converts the model, or else the largest part of it."""
+
+    def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
+        plan, options = Plan.of(graph), graph.context.options
+        # The model's files may describe a preprocessing. One that the user chose takes its place.
+        chosen = any(name.startswith(("mean", "scale")) for name in options.given)
+        more = () if chosen else graph.context.metadata.get("suggested_flags", ())
+        return {"suggested_command": spelling.command(options, plan.flags, more)}, "\n".join(plan.remedies) or None
