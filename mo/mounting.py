@@ -74,7 +74,7 @@ def _import(
     if level or name == "mo.plugin" or not (_own(package, name) or _old_path(name) is not None):
         return __import__(name, globals, locals, fromlist, level)
     module = _Alias(name, package)
-    if not module.targets and not _leads_to_old_modules(name):
+    if not module._targets and not _leads_to_old_modules(name):
         raise ModuleNotFoundError(f"{name} is not among the old Model Optimizer's modules that mo has", name=name)
     for missing in (item for item in fromlist or () if item != "*" and not hasattr(module, item)):
         raise ImportError(f"mo has no '{missing}' in {name}", name=name)
@@ -87,17 +87,17 @@ class _Alias(ModuleType):
     def __init__(self, name: str, package: str) -> None:
         super().__init__(name)
         self._package = package
-        self.targets = [importlib.import_module(real) for real in (_own(package, name), _ours(name)) if real]
+        self._targets = [importlib.import_module(real) for real in (_own(package, name), _ours(name)) if real]
 
     def __getattr__(self, attribute: str) -> Any:
         inner = f"{self.__name__}.{attribute}"
-        for target in self.targets:
+        for target in self._targets:
             if hasattr(target, attribute):
                 found = getattr(target, attribute)
                 if not (isinstance(found, ModuleType) and found.__name__ == f"{target.__name__}.{attribute}"):
                     return found
         if attribute == "__all__":
-            return [name for target in self.targets for name in vars(target) if not name.startswith("_")]
+            return [name for target in self._targets for name in vars(target) if not name.startswith("_")]
         if not attribute.startswith("_") and (
             _own(self._package, inner) or _ours(inner) or _leads_to_old_modules(inner)
         ):

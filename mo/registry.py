@@ -40,7 +40,7 @@ class Registry:
         self._translators: dict[str, dict[tuple[str, str], list[Translator]]] = {}
         self._tables: dict[str, dict[str, Entry]] = {}
         for folder in self._folders:
-            if not any(_is_plugin(item) for scope in ("", *folder.scopes) for item in folder.definitions(scope)):
+            if not _registers_something(folder):
                 raise Error(
                     f"The folder {folder.path} registers no plugin. Define a subclass of AnalyzeAction, a pass, an op "
                     f"or a translator in a module there, or in its subfolders {', '.join(SUBFOLDERS)}."
@@ -169,6 +169,15 @@ def _is_plugin(item: object) -> bool:
     if isinstance(item, type):
         return issubclass(item, Step | Op | Loader | Writer) or hasattr(item, "update_node_stat")
     return hasattr(item, "translators") or hasattr(item, "entries")
+
+
+def _registers_something(folder: PluginFolder) -> bool:
+    if any(map(_is_plugin, folder.definitions())):
+        return True
+    try:
+        return any(_is_plugin(item) for scope in folder.scopes for item in folder.definitions(scope))
+    except Error:  # it is reported if that source or target turns out to be in use
+        return True
 
 
 def _checked(item: object) -> list[object]:

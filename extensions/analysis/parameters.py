@@ -29,7 +29,7 @@ def count_parameters(source: Graph, layers: Mapping[str, Sequence[Operation]]) -
             carried[node] = [node.output] if _may_be_weight(node.output) else []
         elif node.origin not in layers:  # it only prepares a weight, as a transpose does
             joined = list(dict.fromkeys(_joined(operands)))
-            carried[node] = joined if "Concat" in node.kind else max(operands, key=_size, default=[])
+            carried[node] = joined if "concat" in node.kind.lower() else max(operands, key=_size, default=[])
         elif any(map(_takes_weights, ops := layers[node.origin])):
             weights = _stand_ins(ops) if lacks_weights else _without_statistics(_joined(operands), ops)
             weights += _within_bodies(node)

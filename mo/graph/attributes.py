@@ -89,8 +89,8 @@ def _write(graph: Graph, node: Operation, key: str, new: Any) -> None:
     op = _op_of(node)
     if key == "name":
         graph.rename(node, new)
-    elif isinstance(op, Const) and key == "value":
-        _set_value(graph, node.output, new)
+    elif isinstance(op, Const) and key in ("value", "shape"):  # the shape follows from the value
+        _set_value(graph, node.output, new if key == "value" else None)
     elif isinstance(op, Parameter) and key == "shape":
         dims = None if new is None else [int(dim) if dim >= 0 else unknown(low=1) for dim in new]
         graph.set_input_type(node.output, node.output.type.with_shape(dims))

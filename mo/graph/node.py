@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +35,7 @@ class View:
             return edits[key]
         found = self._read(key)
         if self.graph.stage and isinstance(found, np.ndarray | list):  # a pass may change it in place
-            self[key] = found = copy.deepcopy(found)
+            self[key] = found = _copied(found)
         return found
 
     def __getitem__(self, key: str) -> Any:
@@ -205,6 +204,16 @@ def rename_node(node: Node, name: str) -> None:
 def rename_nodes(renamings: Iterable[tuple[Node, str]]) -> None:
     for node, name in renamings:
         rename_node(node, name)
+
+
+def _copied(value: Any) -> Any:
+    return (
+        list(map(_copied, value))
+        if isinstance(value, list)
+        else value.copy()
+        if isinstance(value, np.ndarray)
+        else value
+    )
 
 
 def _having(

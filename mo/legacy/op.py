@@ -55,7 +55,7 @@ class Op:
     def update_node_stat(cls, node: Node, attrs: Mapping[str, Any] | None = None) -> None:
         """Makes the node one of this op, in place."""
         described = cls(node.graph, attrs or {})
-        merged = {"op": cls.op or node.op} | described.attrs | dict(attrs or {})
+        merged = {"op": cls.op or node.op} | described.attrs
         for key in merged:
             node.graph.edits.get(node.operation, {}).pop(key, None)
         op = described._as_op(merged, node.id, node.operation.op)

@@ -228,6 +228,8 @@ def test_a_broken_folder_is_a_clear_error(model, tmp_path, source, expected):
 def test_only_the_subfolders_of_the_source_in_use_are_imported(model, tmp_path):
     folder = write_plugin(tmp_path / "mine", {"analysis/a.py": GREETER, "front/tf/b.py": "raise RuntimeError"})
     assert mo.analyze(model, extensions=folder)["messages"] == ["Hello."]
+    (folder / "analysis/a.py").unlink()
+    assert mo.analyze(model, extensions=folder)["messages"] == []
 
 
 def test_an_instance_is_no_plugin(model):
