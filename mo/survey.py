@@ -77,12 +77,13 @@ class Survey:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """Optimising takes longest and only ever helps, so it is tried only where the graph is refused without."""
+        """Optimising takes longest and only ever helps, so it is tried only where it might."""
         try:
             if self.typed is not None:
                 self.settled.context.loader.check_convertible(self.settled)
                 add_preprocessing(graph := self.typed.copy())
-                if (quick := self._judge(graph)).converts:
+                quick = self._judge(graph)
+                if not quick.error and all(_is_beyond_help(blocker, quick.graph) for blocker in quick.blockers):
                     return quick
             add_preprocessing(graph := to_typed(self._fresh()))
             fold_constants(graph)
@@ -114,6 +115,11 @@ class Survey:
         graph = self.loaded.copy(context=context)
         graph.graph["survey"] = self
         return graph
+
+
+def _is_beyond_help(blocker: Blocker, graph: Graph | None) -> bool:
+    """An op that nothing knows stays, unless it is in a branch that turns out dead."""
+    return isinstance(blocker.node.op, Opaque) and not blocker.reason and bool(graph and graph.holds(blocker.node))
 
 
 def _untranslated(graph: Graph, error: Error) -> list[Blocker]:

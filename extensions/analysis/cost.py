@@ -9,12 +9,12 @@ from mo.graph.dims import lowest
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation
 from mo.graph.structure import Const, Opaque, Parameter, Result
-from mo.opset.control_flow import If, Loop
 from mo.survey import Survey
 from mo.utils.error import Error
 from mo.utils.model_analysis import AnalyzeAction
 from mo.utils.text import listing
 
+from .inputs import as_meant
 from .parameters import count_parameters
 from .plan import Plan
 
@@ -33,7 +33,7 @@ class CostAnalysis(AnalyzeAction):
     def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
         survey = Survey.of(graph)
         source = survey.cleaned or graph
-        dynamic = [value.producer.id for value in graph.inputs if not value.type.is_static]
+        dynamic = [value.producer.id for value in graph.inputs if not as_meant(graph, value).is_static]
         sized = _with_least_sizes(source, graph) if dynamic else graph
         layers = _layers(source, sized or graph, counting=sized is not None)
         counted = [layer for layer in layers if layer["macs"] is not None]
@@ -58,7 +58,7 @@ def _with_least_sizes(source: Graph, typed: Graph) -> Graph | None:
         return None
     fixed = source.copy()
     for value in fixed.inputs:
-        least = [dim if isinstance(dim, int) else int(max(lowest(dim), 1)) for dim in value.type.dims or ()]
+        least = [dim if isinstance(dim, int) else int(max(lowest(dim), 1)) for dim in as_meant(fixed, value).shape]
         fixed.set_input_type(value, value.type.with_shape(least))
     try:
         sized = translate(fixed, lenient=True)
@@ -113,12 +113,6 @@ def _total(nodes: Iterable[Operation]) -> _Count | None:
 
 
 def _count(node: Operation) -> _Count | None:
-    if isinstance(node.op, If | Loop):
-        bodies = [count for body in node.op.bodies if (count := _total(_at_run_time(body)))]
-        runs = _steps(node) if isinstance(node.op, Loop) else 1
-        if len(bodies) < len(node.op.bodies) or runs is None:
-            return None
-        return _Count(*(runs * number for number in max(bodies)))
     if not hasattr(node.op, "cost"):
         return None
     try:
@@ -126,8 +120,3 @@ def _count(node: Operation) -> _Count | None:
     except Error:
         return None
     return _Count(macs, 2 * macs + flops) if isinstance(macs, int) and isinstance(flops, int) else None
-
-
-def _steps(loop: Operation[Loop]) -> int | None:
-    steps = loop.op.steps(*loop.input_types)
-    return steps if isinstance(steps, int) else None

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from mo.graph.dims import unknown
 from mo.graph.graph import Graph
-from mo.graph.operation import Operation
+from mo.graph.operation import Operation, Value
 from mo.graph.structure import Const
 from mo.graph.types import TensorType
 from mo.survey import Survey
@@ -18,10 +19,18 @@ class InputsAnalysis(AnalyzeAction):
 
     def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
         settled = Survey.of(graph).settled
-        types = {value.producer.id: value.type for value in settled.inputs}
+        types = {value.producer.id: as_meant(settled, value) for value in settled.inputs}
         defaults = {node.id: node for node in _with_defaults(graph, settled)}
         inputs = {name: _entry(type, defaults.pop(name, None)) for name, type in types.items()}
         return {"inputs": inputs | {name: _entry(_declared(node), node) for name, node in defaults.items()}}, None
+
+
+def as_meant(graph: Graph, input: Value) -> TensorType:
+    """An input's type, in which ONNX's zeros are dynamic: that is how older exporters wrote a size they did not know."""
+    type, context = input.type, graph.context
+    if context.framework != "onnx" or input.producer.id in context.declared_inputs or type.dims is None:
+        return type
+    return type.with_shape(unknown(low=1) if dim == 0 else dim for dim in type.dims)
 
 
 def described(type: TensorType) -> dict[str, Any]:

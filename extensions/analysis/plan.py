@@ -13,6 +13,7 @@ from mo.utils.text import listing
 
 from . import spelling
 from .cuts import Cut, find_cut
+from .inputs import as_meant
 from .switches import other_booleans, switches
 
 # Each cut may bare further blockers, which an unknown op had hidden.
@@ -29,6 +30,7 @@ class Plan:
         self.remedies: list[str] = []
         self.doubts: list[str] = []
         self.placeholders: list[str] = []
+        self._open_zero_dims()
         self._freeze_switches()
         self._fix_batch()
         self._cut_around_blockers()
@@ -40,6 +42,13 @@ class Plan:
             graph.graph["plan"] = cls(Survey.of(graph))
         plan: Plan = graph.graph["plan"]
         return plan
+
+    def _open_zero_dims(self) -> None:
+        settled = self.survey.settled
+        meant = {value: as_meant(settled, value) for value in settled.inputs}
+        if any(type.listed_shape != value.type.listed_shape for value, type in meant.items()):
+            self._adopt(self._fed(_spec(self._name(value), type) for value, type in meant.items()))
+            self.remedies.append(f"The model declares sizes of 0. To make them dynamic, add {self._spelled('input')}")
 
     def _freeze_switches(self) -> None:
         if known := switches(self.survey.settled.inputs):

@@ -68,6 +68,11 @@ def test_onnx_dims_and_initializers(tmp_path):
     assert "Only you know the shape of 'z'" in "".join(report["messages"])
 
 
+def test_a_size_of_zero_is_taken_for_dynamic(tmp_path):
+    report = mo.analyze(write_model(tmp_path, [node("Relu", ["x"], ["y"])], inputs={"x": X[:, :, :0]}))
+    assert (flags(report), report["cost"]["flops"]) == (["--input", "x[1,2,?,4]"], 8)
+
+
 def test_a_front_end_and_a_tail_are_cut_off(tmp_path):
     nodes = [
         unknown("Mfcc", ["x"], ["features"]),
