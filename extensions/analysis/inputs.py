@@ -26,7 +26,7 @@ class InputsAnalysis(AnalyzeAction):
 
 
 def as_meant(graph: Graph, input: Value) -> TensorType:
-    """An input's type, in which ONNX's zeros are dynamic: that is how older exporters wrote a size they did not know."""
+    """An input's type, in which ONNX's zeros are dynamic: older exporters wrote an unknown size so."""
     type, context = input.type, graph.context
     if context.framework != "onnx" or input.producer.id in context.declared_inputs or type.dims is None:
         return type
