@@ -170,7 +170,7 @@ def test_mean_stays_for_a_second_consumer():
         mean, variance = moments_of_deviations(g, x, [-1])
         return as_pytorch(g, x, mean, variance, noise(6), noise(6)), mean
 
-    assert ops_left(model, x=[3, 6]) == ["Moments", "LayerNormalization"]
+    assert sorted(ops_left(model, x=[3, 6])) == ["LayerNormalization", "Moments"]
 
 
 def test_two_norms_of_one_tensor():
