@@ -32,24 +32,57 @@ class CostAnalysis(AnalyzeAction):
 
     def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
         survey = Survey.of(graph)
-        source = survey.cleaned or graph
-        dynamic = [value.producer.id for value in graph.inputs if not as_meant(graph, value).is_static]
-        sized = _with_least_sizes(source, graph) if dynamic else graph
-        layers = _layers(source, sized or graph, counting=sized is not None)
-        counted = [layer for layer in layers if layer["macs"] is not None]
+        plan = Plan.of(survey.loaded)
+        tally = _tally(survey.cleaned or graph, graph)
+        if tally.uncounted and plan.survey is not survey and plan.survey.cleaned and plan.survey.typed:
+            # An unknown op hides the sizes behind it, but the suggested cut knows them.
+            tally = tally.completed_by(_tally(plan.survey.cleaned, plan.survey.typed))
+        layers = sorted(tally.layers.values(), key=lambda layer: (-(layer["flops"] or 0), -layer["params"]))
         cost = {
             "params": sum(layer["params"] for layer in layers),
-            **{key: sum(layer[key] for layer in counted) if sized else None for key in _Count._fields},
-            "input_shapes": {x.producer.id: x.type.listed_shape for x in (sized or graph).inputs},
-            "uncounted": [layer["name"] for layer in layers if sized and layer["macs"] is None],
-            "layers": sorted(layers, key=lambda layer: (-(layer["flops"] or 0), -layer["params"])),
+            **{key: sum(layer[key] or 0 for layer in layers) if tally.fits else None for key in _Count._fields},
+            "input_shapes": tally.input_shapes,
+            "uncounted": tally.uncounted,
+            "layers": layers,
         }
-        if sized:
-            note = f"The cost counts each dynamic dim of {listing(dynamic)} as 1. --input_shape gives other sizes."
+        names = listing(tally.dynamic_inputs)
+        if tally.fits:
+            note = f"The cost counts each dynamic dim of {names} as 1. --input_shape gives other sizes."
         else:
-            note = f"Counting MACs and FLOPs needs the shape of {listing(dynamic)}: add --input_shape."
-        asked_already = sized is None and Plan.of(survey.loaded).placeholders
-        return {"cost": cost}, note if dynamic and not asked_already else None
+            note = (
+                "" if plan.placeholders else f"Counting MACs and FLOPs needs the shape of {names}: add --input_shape."
+            )
+        return {"cost": cost}, note if names else None
+
+
+class _Tally(NamedTuple):
+    """The layers by name. They have counts only if the model `fits` a size of 1 for each dynamic dim."""
+
+    layers: dict[str, dict[str, Any]]
+    input_shapes: dict[str, list[int] | None]
+    dynamic_inputs: list[str]
+    fits: bool
+
+    @property
+    def uncounted(self) -> list[str]:
+        return [name for name, layer in self.layers.items() if self.fits and layer["macs"] is None]
+
+    def completed_by(self, other: "_Tally") -> "_Tally":
+        found = {
+            name: layer for name in self.uncounted if (layer := other.layers.get(name)) and layer["macs"] is not None
+        }
+        if not found:
+            return self
+        dynamic = list(dict.fromkeys([*self.dynamic_inputs, *other.dynamic_inputs]))
+        return _Tally(self.layers | found, self.input_shapes | other.input_shapes, dynamic, self.fits)
+
+
+def _tally(source: Graph, typed: Graph) -> _Tally:
+    dynamic = [value.producer.id for value in typed.inputs if not as_meant(typed, value).is_static]
+    sized = _with_least_sizes(source, typed) if dynamic else typed
+    graph, fits = sized or typed, sized is not None
+    shapes = {value.producer.id: value.type.listed_shape for value in graph.inputs}
+    return _Tally(_layers(source, graph, counting=fits), shapes, dynamic, fits)
 
 
 def _with_least_sizes(source: Graph, typed: Graph) -> Graph | None:
@@ -71,7 +104,7 @@ def _untranslated(graph: Graph) -> set[str]:
     return {node.origin for node in graph.walk() if isinstance(node.op, Opaque)}
 
 
-def _layers(source: Graph, typed: Graph, *, counting: bool) -> list[dict[str, Any]]:
+def _layers(source: Graph, typed: Graph, *, counting: bool) -> dict[str, dict[str, Any]]:
     groups: dict[str, list[Operation]] = defaultdict(list)
     for node in _at_run_time(typed):
         groups[node.origin].append(node)
@@ -89,7 +122,7 @@ def _layers(source: Graph, typed: Graph, *, counting: bool) -> list[dict[str, An
             **(count._asdict() if count else dict.fromkeys(_Count._fields)),
         }
 
-    return [layer(name, nodes) for name, nodes in groups.items()]
+    return {name: layer(name, nodes) for name, nodes in groups.items()}
 
 
 def _at_run_time(graph: Graph) -> Iterator[Operation]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from mo.graph.dims import highest, lowest
 from mo.graph.types import TensorType
+from mo.options.flag import switch
 from mo.options.grammar import Bounds, InputSpec
 from mo.options.options import Options
 
@@ -17,9 +18,11 @@ from mo.options.options import Options
 def command(options: Options, changes: Mapping[str, Any], more: Iterable[str] = ()) -> str:
     """The command with the flags that were given, after these changes. An empty value drops its flag."""
     words = ["mo"]
-    for name in sorted(options.given | dict(changes), key=list(options.flags).index):
+    for name in sorted(options.given | dict(changes), key=lambda name: name != "input_model"):
         value = changes[name] if name in changes else _text(name, options)
-        if value:
+        if value == "True" and options.flags[name].parse is switch:
+            words.append(f"--{name}")
+        elif value:
             words += [f"--{name}={value}"] if value.startswith("-") else [f"--{name}", value]
     return shlex.join([*words, *more])
 

@@ -87,6 +87,8 @@ def test_a_front_end_and_a_tail_are_cut_off(tmp_path):
     report = mo.analyze(write_model(folder, nodes, W | {"shape": [-1, 2, 4, 4]}))
     assert report["unsupported"] == {"Detect": ["found"], "Mfcc": ["features"]}
     assert flags(report) == ["--input", "image[?,2,4,4]", "--output", "scores,boxes"]
+    assert (report["cost"]["macs"], report["cost"]["input_shapes"]["image"]) == (576, [1, 2, 4, 4])
+    assert {"features", "found"} <= set(report["cost"]["uncounted"])
     assert pasted(report, tmp_path) == 0
 
 
