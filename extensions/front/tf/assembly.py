@@ -1,6 +1,7 @@
 """Ops that join, split, pad, repeat or rearrange tensors."""
 
 from mo.graph.builder import Builder
+from mo.graph.dims import differ
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
 from mo.graph.types import normal_axes, normal_axis
@@ -32,16 +33,15 @@ def stack(g: Builder, *parts: Value, axis: int = 0) -> Value:
 
 @tf.translates("Unpack")
 def unstack(g: Builder, x: Value, *, num: int, axis: int = 0) -> list[Value]:
-    if x.type.dims is not None and isinstance(size := x.shape[normal_axis(axis, x.rank)], int) and size != num:
-        raise ShapeError(f"it unpacks {num} parts from an axis of size {size}")
+    if x.type.dims is not None and differ(x.shape[normal_axis(axis, x.rank)], num):
+        raise ShapeError(f"axis {axis} does not have the {num} parts that it unpacks")
     return [g.Squeeze(part, [axis]) for part in (g.Split(x, axis=axis, num_outputs=num) if num > 1 else [x])]
 
 
 @tf.translates("Split")
 def split(g: Builder, axis: Value, x: Value, *, num_split: int) -> tuple[Value, ...]:
-    if x.type.dims is not None and isinstance(size := x.shape[normal_axis(single(axis), x.rank)], int):
-        if size % num_split:
-            raise ShapeError(f"an axis of size {size} cannot be split into {num_split} equal parts")
+    if x.type.dims is not None and differ(x.shape[normal_axis(single(axis), x.rank)] % num_split, 0):
+        raise ShapeError(f"axis {single(axis)} cannot be split into {num_split} equal parts")
     return g.Split(x, axis=single(axis), num_outputs=num_split)
 
 

@@ -36,3 +36,8 @@ def literal(value: Value) -> list[Any] | None:
     """The elements of a small constant in a source graph."""
     op = origin_of(value).producer.op
     return op.constant.read().reshape(-1).tolist() if isinstance(op, Const) and op.constant.size <= 16 else None
+
+
+def controls_of(graph: Graph, node: Operation) -> list[Operation]:
+    """The nodes that must run before this one, though it does not read them."""
+    return [graph.operations[id] for id in graph.nodes[node.id].get("controls", ()) if id in graph.operations]

@@ -1,0 +1,62 @@
+"""If and Case."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeAlias
+
+from mo.front.translation import inline
+from mo.graph.builder import Builder
+from mo.graph.graph import Graph
+from mo.graph.operation import Operation, Value
+from mo.graph.structure import SourceOp
+from mo.graph.types import BOOL
+from mo.opset.control_flow import If, build_body
+
+from .dialect import tf
+from .lists import as_tensor
+from .operands import scalar
+
+_Branch: TypeAlias = Callable[..., Sequence[Any]]
+_DESCRIPTIONS = ("Tcond", "Tin", "Tout", "output_shapes")
+
+
+def truth(g: Builder, x: Value) -> Value:
+    """A scalar is true unless it is zero, and any other tensor unless it is empty."""
+    if x.type.dims is not None and x.rank:
+        return g.Greater(g.ReduceProd(g.Shape(x), keepdims=0), 0)
+    return scalar(g, g.cast(x, BOOL))
+
+
+@tf.translates("If", "StatelessIf", ignores=_DESCRIPTIONS, virtual=True)
+def branch(g: Builder, condition: Value, *arguments: Any, then_branch: Graph, else_branch: Graph) -> Sequence[Any]:
+    return _choose(g, truth(g, condition), arguments, partial(_call, then_branch), partial(_call, else_branch))
+
+
+@tf.translates("Case", "StatelessCase", ignores=(*_DESCRIPTIONS, "branches*"), virtual=True)
+def case(g: Builder, index: Value, *arguments: Any, node: Operation[SourceOp]) -> Sequence[Any]:
+    """An index that is out of range takes the last branch."""
+
+    def among(first: int, stop: int, g: Builder, index: Value, *arguments: Any) -> Sequence[Any]:
+        if stop - first == 1:
+            return _call(branches[first], g, *arguments)
+        middle = (first + stop) // 2
+        halves = partial(among, first, middle), partial(among, middle, stop)
+        return _choose(g, g.Less(index, middle), [index, *arguments], *halves)
+
+    branches = node.op.bodies
+    return among(0, len(branches), g, g.Where(g.Less(index, 0), len(branches), index), *arguments)
+
+
+def _call(function: Graph, g: Builder, *arguments: Any) -> list[Any]:
+    return inline(g, function, arguments)
+
+
+def _choose(g: Builder, condition: Value, arguments: Sequence[Any], then: _Branch, otherwise: _Branch) -> Sequence[Any]:
+    if condition.is_constant:
+        return (then if condition.array else otherwise)(g, *arguments)
+    tensors = [as_tensor(g, argument) for argument in arguments]
+
+    def typed(branch: _Branch) -> Graph:
+        return build_body(g, [x.type for x in tensors], lambda g, *x: [as_tensor(g, y) for y in branch(g, *x)])
+
+    return g.emit(If(then_branch=typed(then), else_branch=typed(otherwise)), condition, *tensors)

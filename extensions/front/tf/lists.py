@@ -1,0 +1,201 @@
+"""Tensor lists and TensorFlow 1's tensor arrays. Either is a tensor with one row for each element."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+from mo.front.dialect import Virtual
+from mo.graph.builder import Builder
+from mo.graph.dims import lowest
+from mo.graph.operation import Value
+from mo.graph.types import INT32, DType
+from mo.opset.slicing import BEYOND_ANY_AXIS
+from mo.utils.error import Unsupported
+
+from .dialect import tf
+from .operands import length, positions, scalar, wide
+
+# By op type, the input that takes the list which the op adds to.
+WRITES = {"TensorListSetItem": 0, "TensorListPushBack": 0, "TensorArrayWriteV3": 3}
+
+# What only describes the elements, or says when their memory is freed.
+_DESCRIPTIONS = ("element_dtype", "dtype", "shape_type", "element_shape*", "num_elements", "clear_after_read")
+
+
+class Reserved(Virtual):
+    """A list that nothing was written to. The shape of its elements may not be known until something is."""
+
+    def __init__(self, count: Value, dtype: DType, element_shape: Value | None) -> None:
+        self.count, self.dtype, self.element_shape = count, dtype, element_shape
+
+    def tensor(self, g: Builder) -> Value:
+        shape = self.element_shape
+        if shape is None or not shape.rank or any(lowest(size) == -1 for size in shape.type.elements):
+            raise Unsupported("it reads a list before the shape of its elements is known")
+        return self.zeros(g, shape)
+
+    def zeros(self, g: Builder, element_shape: Value) -> Value:
+        return g.Expand(g.const(0, self.dtype), g.vector(self.count, element_shape))
+
+
+class Write(Virtual):
+    """Stands for a list within a loop that only adds to it, and notes what one step adds. No index means the end."""
+
+    def __init__(self, item: Value | None = None, index: Value | None = None, grows: bool = False) -> None:
+        self.item, self.index, self.grows = item, index, grows
+        # Step `i` writes to index `i`.
+        self.in_order = False
+
+
+List: TypeAlias = Value | Reserved
+
+
+def as_tensor(g: Builder, x: Value | Virtual) -> Value:
+    return x.tensor(g) if isinstance(x, Virtual) else x
+
+
+def count_of(g: Builder, items: List) -> Value:
+    return wide(g, items.count) if isinstance(items, Reserved) else length(g, items)
+
+
+def like_rows(g: Builder, items: List, rows: Value, least: Value | None = None) -> Value:
+    """The list as a tensor that can take these rows, lengthened with zeros to `least`."""
+    x = items.zeros(g, g.Shape(rows, start=1)) if isinstance(items, Reserved) else items
+    return x if least is None else lengthened(g, x, least)
+
+
+def lengthened(g: Builder, x: Value, least: Value) -> Value:
+    missing = g.Max(g.Sub(g.vector(least), g.dim(x, 0)), 0)
+    return x if missing.type.known_ints == (0,) else g.Pad(x, g.vector(0, missing), None, [0])
+
+
+def scatter_rows(g: Builder, items: List, indices: Value, rows: Value, grows: bool) -> Value:
+    indices = wide(g, indices)
+    count = count_of(g, items)
+    if isinstance(items, Reserved) and _is_every_position(indices, count):
+        return rows
+    least = g.Add(g.ReduceMax(indices), 1) if grows else None
+    return g.ScatterND(like_rows(g, items, rows, least), g.Unsqueeze(indices, [1]), rows)
+
+
+def _is_every_position(indices: Value, count: Value) -> bool:
+    if indices.type.dims != count.type.elements:
+        return False
+    if indices.is_constant:
+        return indices.ints == tuple(range(len(indices.ints)))
+    maker = indices.producer.operands[0].producer if indices.producer.kind == "Cast" else indices.producer
+    return maker.kind == "Range" and [operand.type.known_ints for operand in maker.operands[::2]] == [(0,), (1,)]
+
+
+@tf.translates("TensorListReserve", ignores=("shape_type",))
+def reserve(g: Builder, element_shape: Value, count: Value, *, element_dtype: DType) -> Reserved:
+    return Reserved(scalar(g, count), element_dtype, element_shape)
+
+
+@tf.translates("EmptyTensorList", ignores=("shape_type",))
+def empty(g: Builder, element_shape: Value, most: Value, *, element_dtype: DType) -> Reserved:
+    return Reserved(g.const(0), element_dtype, element_shape)
+
+
+@tf.translates("TensorListFromTensor", "TensorListStack", ignores=_DESCRIPTIONS)
+def same_rows(g: Builder, x: Value, element_shape: Value) -> Value:
+    return x
+
+
+@tf.translates("TensorListGetItem", "TensorListGather", ignores=_DESCRIPTIONS)
+def read(g: Builder, items: Value, indices: Value, element_shape: Value | None = None) -> Value:
+    return g.Gather(items, indices)
+
+
+@tf.translates("TensorListSetItem", ignores=_DESCRIPTIONS, virtual=True)
+def write(
+    g: Builder, items: List | Write, index: Value, item: Value, *, resize_if_index_out_of_bounds: bool = False
+) -> Value | Write:
+    if isinstance(items, Write):
+        return Write(as_tensor(g, item), index, resize_if_index_out_of_bounds)
+    return scatter_rows(g, items, g.vector(index), g.Unsqueeze(as_tensor(g, item), [0]), resize_if_index_out_of_bounds)
+
+
+@tf.translates("TensorListPushBack", ignores=_DESCRIPTIONS, virtual=True)
+def append(g: Builder, items: List | Write, item: Value) -> Value | Write:
+    item = as_tensor(g, item)
+    return Write(item) if isinstance(items, Write) else extended(g, items, g.Unsqueeze(item, [0]))
+
+
+def extended(g: Builder, items: List, rows: Value) -> Value:
+    is_empty = count_of(g, items).type.known_ints == (0,)
+    return rows if is_empty else g.Concat(like_rows(g, items, rows), rows, axis=0)
+
+
+@tf.translates("TensorListPopBack", ignores=_DESCRIPTIONS)
+def pop(g: Builder, items: Value, element_shape: Value) -> tuple[Value, Value]:
+    return g.Slice(items, [0], [-1], [0]), g.Gather(items, -1)
+
+
+@tf.translates("TensorListScatterIntoExistingList", ignores=_DESCRIPTIONS, virtual=True)
+def scatter(g: Builder, items: List, rows: Value, indices: Value) -> Value:
+    return scatter_rows(g, items, indices, rows, grows=True)
+
+
+@tf.translates("TensorListLength", virtual=True)
+def list_length(g: Builder, items: List) -> Value:
+    return g.cast(count_of(g, items), INT32)
+
+
+@tf.translates("TensorListResize")
+def resize_list(g: Builder, items: Value, count: Value) -> Value:
+    return g.Slice(lengthened(g, items, count), [0], g.vector(count), [0])
+
+
+@tf.translates("TensorListConcat", "TensorListConcatV2", ignores=_DESCRIPTIONS)
+def join(g: Builder, items: Value, *descriptions: Value) -> tuple[Value, Value]:
+    rows, each = g.dim(items, 0), g.dim(items, 1)
+    return g.Reshape(items, g.vector(g.Mul(rows, each), g.Shape(items, start=2)), allowzero=1), g.Expand(each, rows)
+
+
+@tf.translates("TensorArrayV3", ignores=("clear_after_read", "identical_element_shapes", "tensor_array_name"))
+def array(
+    g: Builder, count: Value, *, dtype: DType, element_shape: tuple[int, ...] | None = None, dynamic_size: bool = False
+) -> tuple[Value, Reserved]:
+    """An array's ops take a handle and a flow. Here the flow is the list, and the handle tells whether it grows."""
+    shape = None if element_shape is None else g.const(element_shape)
+    return g.const(dynamic_size), Reserved(scalar(g, count), dtype, shape)
+
+
+@tf.translates("TensorArrayReadV3", "TensorArrayGatherV3", ignores=_DESCRIPTIONS)
+def read_array(g: Builder, grows: Value, indices: Value, items: Value) -> Value:
+    return items if _is_every_position(indices, length(g, items)) else read(g, items, indices)
+
+
+@tf.translates("TensorArrayWriteV3", virtual=True)
+def write_array(g: Builder, grows: Value, index: Value, item: Value, items: List | Write) -> Value | Write:
+    return write(g, items, index, item, resize_if_index_out_of_bounds=bool(grows.array))
+
+
+@tf.translates("TensorArrayScatterV3", virtual=True)
+def scatter_array(g: Builder, grows: Value, indices: Value, rows: Value, items: List) -> Value:
+    return scatter_rows(g, items, indices, rows, bool(grows.array))
+
+
+@tf.translates("TensorArraySizeV3", virtual=True)
+def array_length(g: Builder, grows: Value, items: List) -> Value:
+    return list_length(g, items)
+
+
+@tf.translates("TensorArrayConcatV3", ignores=_DESCRIPTIONS)
+def join_array(g: Builder, grows: Value, items: Value) -> tuple[Value, Value]:
+    return join(g, items)
+
+
+def after_writes(g: Builder, items: List, rows: Value, indices: Value | None, grows: bool) -> Value:
+    """The list once each row is written to its index in turn. Without indices, row `i` goes to index `i`."""
+    if indices is None:
+        if isinstance(items, Reserved):
+            return lengthened(g, rows, items.count)
+        return g.Concat(rows, g.Slice(items, g.dim(rows, 0), [BEYOND_ANY_AXIS], [0]), axis=0)
+    # An index may repeat, so each element looks for the last row that was written to it.
+    before = like_rows(g, items, rows, g.Add(g.ReduceMax(wide(g, indices)), 1) if grows else None)
+    slots = g.Unsqueeze(positions(g, g.dim(before, 0)), [1])
+    written = g.Where(g.Equal(slots, wide(g, indices)), g.Add(positions(g, g.dim(rows, 0)), g.dim(before, 0)), 0)
+    last = g.ReduceMax(g.Concat(slots, written, axis=1), [1], keepdims=0)
+    return g.Gather(g.Concat(before, rows, axis=0), last)
