@@ -38,7 +38,7 @@ MEAN, VARIANCE, GAMMA, BETA = normal(4), positive(4, seed=1), normal(4, seed=2),
         ("Pooling", "pooling_param { pool: AVE kernel_h: 2 kernel_w: 3 stride_h: 2 stride_w: 1 pad_h: 0 pad_w: 1 }"),
         ("Pooling", "pooling_param { kernel_size: 3 stride: 2 ceil_mode: false }"),
         ("Pooling", "pooling_param { pool: AVE global_pooling: true }"),
-        ("Pooling", "pooling_param { global_pooling: true }"),
+        ("Pooling", "pooling_param { pool: MAX global_pooling: true }"),
     ],
 )
 def test_layers_without_weights_match_opencv(type, settings):
@@ -85,7 +85,6 @@ def test_layers_with_weights_match_opencv(type, settings, blobs):
         ("Eltwise", "eltwise_param { operation: 2 }", [X, Y]),
         ("Concat", "concat_param { axis: 2 }", [X, Y]),
         ("Crop", "crop_param { axis: 2 offset: 1 offset: 2 }", [X, normal(2, 4, 3, 3)]),
-        ("Axpy", "", [normal(2, 4, 1, 1), X, Y]),
         (
             "ROIPooling",
             "roi_pooling_param { pooled_h: 2 pooled_w: 3 spatial_scale: 0.5 }",
@@ -239,6 +238,7 @@ def test_a_second_bottom_takes_the_place_of_a_blob():
     factor, shift = normal(2, 4), normal(2, 4, seed=1)
     want = X * factor[..., None, None] + shift[..., None, None]
     check_layer("Scale", "scale_param { axis: 0 bias_term: true }", X, factor, blobs=[shift], want=want)
+    check_layer("Axpy", "", factor[..., None, None], X, Y, want=X * factor[..., None, None] + Y)
     check_layer("Bias", "", X, GAMMA, want=X + per_channel(GAMMA))
     check_layer("Interp", "", X, normal(1, 1, 8, 3), want=ref.interpolate(X, 8, 3))
 
@@ -266,13 +266,17 @@ def test_layers_that_pick_rows():
 
 def test_spatial_pyramid():
     x = normal(2, 3, 7, 7)
-    levels = [ref.pool(x, "avg", (bins, bins), kernel, kernel, pad) for bins, kernel, pad in ((1, 7, 0), (2, 4, 1), (4, 2, 1))]
+    levels = [
+        ref.pool(x, "avg", (bins, bins), kernel, kernel, pad) for bins, kernel, pad in ((1, 7, 0), (2, 4, 1), (4, 2, 1))
+    ]
     want = np.concatenate([level.reshape(2, -1) for level in levels], 1)
     check_layer("SPP", "spp_param { pyramid_height: 3 pool: AVE }", x, want=want)
 
 
 def test_unpooling_returns_each_maximum_to_its_place():
-    text = input_layer("x", X.shape) + layer("p", "Pooling", "x", "pooling_param { kernel_size: 2 stride: 2 }", "p mask")
+    text = input_layer("x", X.shape) + layer(
+        "p", "Pooling", "x", "pooling_param { kernel_size: 2 stride: 2 }", "p mask"
+    )
     text += layer("y", "Upsample", "p mask", "upsample_param { scale: 2 pad_out_h: true }")
     maxima = ref.pool(X, "max", (3, 3), 2, 2).repeat(2, 2).repeat(2, 3)[:, :, :5]
     assert_computes(convert(text), [X], [np.where(maxima == X, X, np.float32(0))])

@@ -47,14 +47,18 @@ def test_markers_reset_the_state_at_any_step():
 def test_a_static_input_joins_every_step():
     extra = normal(20, 6)
     want = lstm(RESETS, static=STATIC @ extra.T)[0]
-    check_layer("LSTM", "recurrent_param { num_output: 5 }", X, RESETS, STATIC, blobs=[*LSTM[:2], extra, LSTM[2]], want=want)
+    check_layer(
+        "LSTM", "recurrent_param { num_output: 5 }", X, RESETS, STATIC, blobs=[*LSTM[:2], extra, LSTM[2]], want=want
+    )
 
 
 @pytest.mark.parametrize(("type", "blobs", "reference"), [("LSTM", LSTM, lstm), ("RNN", RNN, rnn)])
 @pytest.mark.parametrize("markers", [ONE_SEQUENCE, RESETS])
 def test_only_constant_markers_of_one_sequence_give_the_fused_op(type, blobs, reference, markers):
     want = reference(markers)[0]
-    graph = check_layer(type, "recurrent_param { num_output: 5 }", X, markers, blobs=blobs, want=want, **frozen(markers))
+    graph = check_layer(
+        type, "recurrent_param { num_output: 5 }", X, markers, blobs=blobs, want=want, **frozen(markers)
+    )
     assert (type in testing.op_types(graph)) == (markers is ONE_SEQUENCE)
 
 

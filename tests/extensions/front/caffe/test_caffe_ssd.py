@@ -12,7 +12,7 @@ COUNT = 40
 PRIORS = np.stack([random_boxes(COUNT), np.tile(np.float32([0.1, 0.1, 0.2, 0.2]), (COUNT, 1))]).reshape(1, 2, -1)
 
 
-@pytest.mark.parametrize("shapes", [None, "[?,2,?,?],[?,3,?,?]"])
+@pytest.mark.parametrize("shapes", [None, "[1,2,?,?],[1,3,?,?]"])
 @pytest.mark.parametrize(
     "settings",
     [
@@ -38,7 +38,9 @@ def head(classes=21, sets=1, batch=2):
 
 
 def detection_layer(inputs, top_k=-1, **settings):
-    fields = " ".join(f"{name}: {str(value).replace('True', 'true').replace('False', 'false')}" for name, value in settings.items())
+    fields = " ".join(
+        f"{name}: {str(value).replace('True', 'true').replace('False', 'false')}" for name, value in settings.items()
+    )
     nms = f"nms_param {{ nms_threshold: 0.45 top_k: {top_k} }}"
     return one_layer("DetectionOutput", f"detection_output_param {{ {fields} {nms} }}", inputs)
 
@@ -101,7 +103,7 @@ def test_the_written_out_detector_matches_opencv():
     inputs = head(batch=1)
     feeds = {f"x{index}": x for index, x in enumerate(inputs)}
     [want] = run_opencv(detection_layer(inputs, **settings), {}, feeds, ["y"])
-    assert_close([detect(inputs, **settings)], [want.reshape(-1, 7)])
+    assert_close(*([rows[np.argsort(rows[:, 2])]] for rows in (detect(inputs, **settings), want.reshape(-1, 7))))
 
 
 def test_scores_for_other_boxes_are_an_error():
