@@ -1,11 +1,11 @@
 """What a model must be fed."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
+from mo.graph.constants import Constant
 from mo.graph.dims import unknown
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation, Value
-from mo.graph.structure import Const
 from mo.graph.types import TensorType
 from mo.survey import Survey
 from mo.utils.model_analysis import AnalyzeAction
@@ -18,11 +18,25 @@ class InputsAnalysis(AnalyzeAction):
     """Lists the real inputs with their shapes, types and default values."""
 
     def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
-        settled = Survey.of(graph).settled
-        types = {value.producer.id: as_meant(settled, value) for value in settled.inputs}
-        defaults = {node.id: node for node in _with_defaults(graph, settled)}
-        inputs = {name: _entry(type, defaults.pop(name, None)) for name, type in types.items()}
-        return {"inputs": inputs | {name: _entry(_declared(node), node) for name, node in defaults.items()}}, None
+        inputs = real_inputs(Survey.of(graph)).items()
+        return {"inputs": {name: described(x.type) | {"value": x.listed_default} for name, x in inputs}}, None
+
+
+class Input(NamedTuple):
+    type: TensorType
+    default: Constant | None = None
+
+    @property
+    def listed_default(self) -> Any:
+        return self.default.read().tolist() if self.default and self.default.size <= _MOST_ELEMENTS_LISTED else None
+
+
+def real_inputs(survey: Survey) -> dict[str, Input]:
+    """The converted model's inputs, and then those that it freezes to their defaults."""
+    settled, defaulted = survey.settled, _with_defaults(survey)
+    types = {value.producer.id: as_meant(settled, value) for value in settled.inputs}
+    types |= {name: input.type for name, input in defaulted.items() if name not in types}
+    return {name: defaulted.get(name, Input(type))._replace(type=type) for name, type in types.items()}
 
 
 def as_meant(graph: Graph, input: Value) -> TensorType:
@@ -37,25 +51,17 @@ def described(type: TensorType) -> dict[str, Any]:
     return {"shape": type.listed_shape, "data_type": type.dtype_name}
 
 
-def _entry(type: TensorType, with_default: Operation | None) -> dict[str, Any]:
-    default = with_default.operands[0].type if with_default else None
-    listed = default and default.constant and default.constant.size <= _MOST_ELEMENTS_LISTED
-    return described(type) | {"value": default.array.tolist() if default and listed else None}
-
-
-def _with_defaults(loaded: Graph, settled: Graph) -> list[Operation]:
+def _with_defaults(survey: Survey) -> dict[str, Input]:
     """The placeholders with a constant default that the outputs need, and that the user has not frozen."""
-    options = loaded.context.options
-    frozen = {spec.name for spec in (*options.input, *options.freeze_placeholder_with_value) if spec.value is not None}
-    placeholders = [
-        node
-        for node in loaded.operations.values()
-        if node.kind == "PlaceholderWithDefault" and node.operands and isinstance(node.operands[0].producer.op, Const)
-    ]
-    live = {origin for node in settled.operations.values() for origin in node.origins} if placeholders else set()
-    return [node for node in placeholders if node.id in live and frozen.isdisjoint([node.id, node.output.name])]
+    placeholders = [node for node in survey.loaded.operations.values() if node.kind == "PlaceholderWithDefault"]
+    needed = (node for node in placeholders if node.id in survey.settled.operations)
+    defaults = {node.id: _constant_behind(node) for node in needed}
+    return {name: Input(TensorType.of(default), default) for name, default in defaults.items() if default}
 
 
-def _declared(placeholder: Operation) -> TensorType:
-    default, shape = placeholder.operands[0].type, placeholder.op.attrs.get("shape")
-    return default.with_shape(shape) if isinstance(shape, tuple) else default
+def _constant_behind(placeholder: Operation) -> Constant | None:
+    seen, values = set(), placeholder.operands
+    while values and values[0].producer.kind == "Identity" and values[0] not in seen:
+        seen.add(values[0])
+        values = values[0].producer.operands
+    return values[0].type.constant if values else None

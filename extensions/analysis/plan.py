@@ -14,7 +14,7 @@ from mo.utils.text import listing
 from . import spelling
 from .cuts import Cut, find_cut
 from .inputs import as_meant
-from .switches import other_booleans, switches
+from .switches import switches
 
 # Each cut may bare further blockers, which an unknown op had hidden.
 _MOST_CUTS = 3
@@ -51,9 +51,11 @@ class Plan:
             self.remedies.append(f"The model declares sizes of 0. To make them dynamic, add {self._spelled('input')}")
 
     def _freeze_switches(self) -> None:
-        if known := switches(self.survey.settled.inputs):
-            self._adopt(self._frozen(known))
-        if not self.survey.verdict.converts and (others := other_booleans(self.survey.settled.inputs)):
+        unset = [switch for switch in switches(self.survey) if not switch.is_default]
+        if evident := [switch.frozen for switch in unset if switch.evident]:
+            self._adopt(self._frozen(evident))
+        others = [switch.frozen for switch in unset if not switch.evident]
+        if others and not self.survey.verdict.converts:
             self._adopt_if_it_converts(self._frozen(others))
 
     def _fix_batch(self) -> None:

@@ -2,17 +2,16 @@
 
 import re
 import shlex
-from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from mo.graph.graph import Graph
-from mo.graph.operation import Value
 from mo.graph.types import BOOL, is_float
 from mo.options.grammar import InputSpec
 from mo.survey import Survey
 from mo.utils.model_analysis import AnalyzeAction
 
 from . import spelling
+from .inputs import real_inputs
 
 # By a scalar input's name, its value at inference. The first that fits counts.
 _BOOLEANS = {r"(is|phase)_?(test|infer|eval)": True, r"train|learning_phase|^phase$": False}
@@ -23,30 +22,34 @@ class TrainingPhaseAnalysis(AnalyzeAction):
     """Names the inputs that switch between training and inference, and the values that freeze them."""
 
     def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
-        inputs = Survey.of(graph).settled.inputs
-        advice = [(spec, "looks like a training switch. For inference") for spec in switches(inputs)]
-        advice += [(spec, "is a boolean. If it switches training on") for spec in other_booleans(inputs)]
-        lines = (
-            f"The input '{spec.name}' {text}, freeze it: --input {shlex.quote(spelling.inputs([spec]))}."
-            for spec, text in advice
-        )
-        return None, "\n".join(lines) or None
+        return None, "\n".join(switch.advice for switch in switches(Survey.of(graph))) or None
 
 
-def switches(inputs: Iterable[Value]) -> list[InputSpec]:
-    """The inputs whose names give them away, each with its value at inference."""
-    specs = []
-    for value in filter(_may_be_scalar, inputs):
-        table = _BOOLEANS if value.dtype == BOOL else _DROPOUT if is_float(value.dtype) else {}
-        fitting = [setting for name, setting in table.items() if re.search(name, value.producer.id, re.IGNORECASE)]
-        specs += [InputSpec(value.producer.id, value=setting) for setting in fitting[:1]]
-    return specs
+class Switch(NamedTuple):
+    """An input with its value at inference. It is `evident` if its name gives it away, and else just a boolean."""
+
+    frozen: InputSpec
+    evident: bool
+    is_default: bool
+
+    @property
+    def advice(self) -> str:
+        name, flag = self.frozen.name, f"--input {shlex.quote(spelling.inputs([self.frozen]))}"
+        if self.is_default:
+            return f"The input '{name}' looks like a training switch. It is frozen to its default, as by {flag}."
+        if self.evident:
+            return f"The input '{name}' looks like a training switch. For inference, freeze it: {flag}."
+        return f"The input '{name}' is a boolean. If it switches training on, freeze it: {flag}."
 
 
-def other_booleans(inputs: Iterable[Value]) -> list[InputSpec]:
-    booleans = (value for value in inputs if value.dtype == BOOL and _may_be_scalar(value))
-    return [InputSpec(value.producer.id, value=False) for value in booleans if not switches([value])]
-
-
-def _may_be_scalar(value: Value) -> bool:
-    return value.type.dims in (None, (), (1,))
+def switches(survey: Survey) -> list[Switch]:
+    found = []
+    for name, input in real_inputs(survey).items():
+        if input.type.dims in (None, (), (1,)):
+            dtype = input.type.dtype
+            table = _BOOLEANS if dtype == BOOL else _DROPOUT if is_float(dtype) else {}
+            settings = [setting for pattern, setting in table.items() if re.search(pattern, name, re.IGNORECASE)]
+            if settings or (dtype == BOOL and input.default is None):
+                value = settings[0] if settings else False
+                found.append(Switch(InputSpec(name, value=value), bool(settings), input.listed_default == value))
+    return found

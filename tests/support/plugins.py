@@ -1,4 +1,4 @@
-"""Writes plugin folders, and small ONNX models to try them on."""
+"""Writes plugin folders, and small models to try them on."""
 
 import textwrap
 
@@ -10,6 +10,24 @@ from .onnx_models import make_model
 
 node = helper.make_node
 X = np.random.default_rng(0).standard_normal((1, 2, 4, 4)).astype(np.float32)
+
+# A TensorFlow graph, as text.
+FED_BY_QUEUE = """
+    node { name: "batch" op: "Placeholder" attr { key: "dtype" value { type: DT_INT32 } } }
+    node { name: "queue" op: "FIFOQueueV2"
+            attr { key: "component_types" value { list { type: [DT_FLOAT, DT_INT64] } } }
+            attr { key: "shapes" value { list { shape { dim { size: 8 } dim { size: 8 } dim { size: 3 } }
+                                                   shape { dim { size: 5 } } } } } }
+    node { name: "take" op: "QueueDequeueManyV2" input: ["queue", "batch"]
+            attr { key: "component_types" value { list { type: [DT_FLOAT, DT_INT64] } } } }
+    node { name: "one" op: "Const" attr { key: "dtype" value { type: DT_FLOAT } }
+            attr { key: "value" value { tensor { dtype: DT_FLOAT tensor_shape {} float_val: 0.5 } } } }
+    node { name: "keep_prob" op: "PlaceholderWithDefault" input: "one"
+            attr { key: "dtype" value { type: DT_FLOAT } } attr { key: "shape" value { shape {} } } }
+    node { name: "scaled" op: "Mul" input: ["take", "keep_prob", "^one"]
+            attr { key: "T" value { type: DT_FLOAT } } }
+    node { name: "out" op: "Softmax" input: "scaled" attr { key: "T" value { type: DT_FLOAT } } }
+"""
 
 
 def write_plugin(folder, files):

@@ -7,7 +7,7 @@ import pytest
 
 import mo
 from mo.cli.main import main
-from tests.support.plugins import X, node, unknown, write_model
+from tests.support.plugins import FED_BY_QUEUE, X, node, unknown, write_model
 
 W = {"w": np.ones((8, 2, 3, 3), np.float32)}
 
@@ -142,6 +142,16 @@ def test_a_graph_that_cannot_be_translated_is_still_described(tmp_path):
     report = mo.analyze(write_model(tmp_path, [node("Add", ["x", "t"], ["y"]), node("Relu", ["y"], ["t"])]))
     assert (report["ops"], report["cost"]) == ({"Add": 1, "Relu": 1}, None)
     assert "cycle" in report["messages"][0]
+
+
+def test_a_queue_is_an_input_and_a_default_for_training_is_overridden(tmp_path):
+    (model := tmp_path / "model.pbtxt").write_text(FED_BY_QUEUE)
+    report = mo.analyze(model)
+    assert {name: x["value"] for name, x in report["inputs"].items()} == {"take:0": None, "keep_prob": 0.5}
+    assert flags(report) == ["--input", "keep_prob->1.0"]
+    assert pasted(report, tmp_path) == 0
+    assert list(mo.analyze(model, input="keep_prob->0.7")["inputs"]) == ["take:0"]
+    assert list(mo.analyze(model, input="scaled:0")["inputs"]) == ["scaled:0"]
 
 
 def test_mxnet_labels_are_no_inputs_and_the_shape_is_asked_for(tmp_path):

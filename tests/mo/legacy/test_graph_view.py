@@ -8,25 +8,7 @@ import pytest
 import mo
 from mo.graph.graph import Node
 from mo.plugin import AnalyzeAction
-from tests.support.plugins import X, node, unknown, write_model, write_plugin
-
-PLACEHOLDER = 'node {{ name: "{}" op: "Placeholder" attr {{ key: "dtype" value {{ type: {} }} }} {} }}'
-FED_BY_QUEUE = f"""
-    {PLACEHOLDER.format("batch", "DT_INT32", 'attr { key: "shape" value { shape {} } }')}
-    node {{ name: "queue" op: "FIFOQueueV2"
-            attr {{ key: "component_types" value {{ list {{ type: [DT_FLOAT, DT_INT64] }} }} }}
-            attr {{ key: "shapes" value {{ list {{ shape {{ dim {{ size: 8 }} dim {{ size: 8 }} dim {{ size: 3 }} }}
-                                                   shape {{ dim {{ size: 5 }} }} }} }} }} }}
-    node {{ name: "take" op: "QueueDequeueManyV2" input: ["queue", "batch"]
-            attr {{ key: "component_types" value {{ list {{ type: [DT_FLOAT, DT_INT64] }} }} }} }}
-    node {{ name: "one" op: "Const" attr {{ key: "dtype" value {{ type: DT_FLOAT }} }}
-            attr {{ key: "value" value {{ tensor {{ dtype: DT_FLOAT tensor_shape {{}} float_val: 0.5 }} }} }} }}
-    node {{ name: "keep_prob" op: "PlaceholderWithDefault" input: "one"
-            attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} attr {{ key: "shape" value {{ shape {{}} }} }} }}
-    node {{ name: "scaled" op: "Mul" input: ["take", "keep_prob", "^one"]
-            attr {{ key: "T" value {{ type: DT_FLOAT }} }} }}
-    node {{ name: "out" op: "Softmax" input: "scaled" attr {{ key: "T" value {{ type: DT_FLOAT }} }} }}
-"""
+from tests.support.plugins import FED_BY_QUEUE, X, node, unknown, write_model, write_plugin
 
 
 def loaded(model):
