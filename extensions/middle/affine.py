@@ -45,8 +45,13 @@ class Affine(NamedTuple):
 
     @property
     def is_batch_norm(self) -> bool:
-        """Whether `build` needs just one node for both scale and shift."""
-        return self.axis == 1 and self.scales and self.shifts and self.x.dtype.itemsize >= 4
+        """Whether `build` makes one node of both. On a matrix, runtimes are faster with a product and a sum."""
+        suits = self.has_norm or (self.x.rank > 2 and self.x.dtype.itemsize >= 4)
+        return suits and self.axis == 1 and self.scales and self.shifts
+
+    @property
+    def has_norm(self) -> bool:
+        return any(isinstance(node.op, BatchNormalization) for node in self.nodes)
 
     def build(self, g: Builder) -> Value:
         x = self.x
@@ -63,6 +68,8 @@ class Affine(NamedTuple):
 
 
 def chained(steps: Sequence[Affine]) -> Affine:
+    if len(steps) == 1:
+        return steps[0]
     scale, shift = _ONE, _ZERO
     with np.errstate(all="ignore"):
         for step in steps:

@@ -3,15 +3,12 @@
 from mo.graph.builder import Builder
 from mo.graph.dims import Expr, broadcast
 from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Var, p
+from mo.graph.patterns import Const, OneOf, OpPattern, Pattern, Var, p
 from mo.graph.rules import rule
-from mo.opset.arithmetic import Add, Div, Max, Min, Mul, Sub
 from mo.opset.assembly import ConstantOfShape
-from mo.opset.casting import Cast
-from mo.opset.logic import And, Equal, Not, Or, Where
 from mo.opset.shape import Expand
 
-from .constants import is_scalar, is_small
+from .constants import is_small
 from .views import source
 
 
@@ -24,25 +21,30 @@ def make_expansion_constant(g: Builder, x: Value, shape: Value) -> Value | None:
     return None if any(isinstance(size, Expr) for size in needed) else g.Expand(x, needed)
 
 
-@rule(Add, Sub, Mul, Div, Min, Max, And, Or, Equal, Where)
-def drop_expansion_of_operand(g: Builder, node: Operation) -> Value | None:
+_EXPANDED = p.Expand(..., name="maker") | p.ConstantOfShape(..., name="maker")
+_BROADCASTING = ("Add", "Sub", "Mul", "Div", "Min", "Max", "And", "Or", "Equal", "Where", "Not", "Cast")
+
+
+def _reading(operand: Pattern) -> Pattern:
+    """A broadcasting op with this operand at any of its ports."""
+    forms = (operand, ...), (Var(), operand, ...)
+    early = (OpPattern(kind, *form, name="node") for kind in _BROADCASTING for form in forms)
+    return OneOf(*early, p.Where(Var(), Var(), operand, name="node"))
+
+
+@rule(_reading(_EXPANDED), shared=True)
+def drop_expansion_of_operand(g: Builder, node: Operation, maker: Operation[Expand | ConstantOfShape]) -> Value | None:
     """x + expand(y, shape(x)) -> x + y"""
-    for port, operand in enumerate(node.operands):
-        maker = operand.producer
-        if isinstance(maker.op, Expand | ConstantOfShape):
-            before, after = node.operands[:port], node.operands[port + 1 :]
-            seed = source(maker).shape if isinstance(maker.op, Expand) else ()
-            if broadcast(seed, *(other.shape for other in (*before, *after))) == node.output.shape:
-                small = source(maker) if isinstance(maker.op, Expand) else g.const(maker.op.value.read().reshape(()))
-                return g.apply(node.op, *before, small, *after)
-    return None
-
-
-@rule(Add, Sub, Mul, Div, Not, Cast, Where)
-def compute_before_expanding(g: Builder, node: Operation) -> Value | None:
-    """f(expand(constant)) -> expand(f(constant)), of which the inner part folds"""
-    varying = [operand for operand in node.operands if not is_scalar(operand) or operand.rank]
-    if len(varying) != 1 or not isinstance((expand := varying[0].producer).op, Expand) or not is_small(source(expand)):
+    shapes = (x.shape for x in node.operands if x is not maker.output)
+    if broadcast(source(maker).shape if isinstance(maker.op, Expand) else (), *shapes) != node.output.shape:
         return None
-    operands = (source(expand) if operand is expand.output else operand for operand in node.operands)
-    return g.Expand(g.apply(node.op, *operands), expand.operands[1])
+    seed = source(maker) if isinstance(maker.op, Expand) else g.const(maker.op.value.read().reshape(()))
+    return g.apply(node.op, *(seed if x is maker.output else x for x in node.operands))
+
+
+@rule(_reading(p.Expand(Const("seed", is_small), Var("shape"), name="maker")), shared=True)
+def compute_before_expanding(g: Builder, node: Operation, maker: Operation, seed: Value, shape: Value) -> Value | None:
+    """f(expand(constant)) -> expand(f(constant)), of which the inner part folds"""
+    if not all(x is maker.output or (x.is_constant and not x.rank) for x in node.operands):
+        return None
+    return g.Expand(g.apply(node.op, *(seed if x is maker.output else x for x in node.operands)), shape)

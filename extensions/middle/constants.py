@@ -16,6 +16,7 @@ from .views import RESHAPES, source
 # Enough for a vector with one value per channel.
 MOST_ELEMENTS_READ = 1 << 14
 _MOST_STEPS_BACK = 4
+_SELECTING = (Expand, Slice, Split, Tile, Transpose, *RESHAPES)
 
 
 def is_real(value: Value) -> bool:
@@ -29,7 +30,7 @@ def is_small(value: Value) -> bool:
 
 
 def is_scalar(value: Value) -> bool:
-    return is_small(value) and value.type.size == 1
+    return value.type.constant is not None and value.type.constant.size == 1 and value.dtype != object
 
 
 def number(scalar: Value) -> float:
@@ -54,7 +55,7 @@ def fill_of(value: Value) -> Any:
             return array.flat[0] if array.flat[0] == array.flat[-1] and (array == array.flat[0]).all() else None
         if isinstance(op, ConstantOfShape):
             return op.value.read().flat[0]
-        if not isinstance(op, (Expand, Slice, Split, Tile, Transpose, *RESHAPES)):
+        if not isinstance(op, _SELECTING):
             break
         value = source(value.producer)
     return None

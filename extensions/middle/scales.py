@@ -9,7 +9,7 @@ from mo.middle.replacement import MiddleReplacementPattern
 from mo.opset.arithmetic import Ceil, Floor, Round
 from mo.opset.casting import Cast
 from mo.opset.convolution import Conv
-from mo.opset.normalization import BatchNormalization, GroupNormalization, InstanceNormalization
+from mo.opset.normalization import GroupNormalization, InstanceNormalization
 from mo.opset.shape import Transpose
 from mo.opset.slicing import Gather, Slice
 
@@ -121,7 +121,6 @@ def _merge(editor: Editor, run: Affine) -> None:
         return
     if run.x.rank < 2 or any(isinstance(reader.op, _ROUNDING) for reader, _ in run.nodes[-1].output.uses):
         return  # sizes are computed like this, and floor(41 * (1 / 41)) is 0
-    has_norm = any(isinstance(node.op, BatchNormalization) for node in run.nodes)
-    if has_norm or np.abs(run.shift).max() <= _LARGEST_MOVED_SHIFT:
+    if run.has_norm or np.abs(run.shift).max() <= _LARGEST_MOVED_SHIFT:
         g = editor.builder(*run.nodes)
         editor.commit("merge_scales", g, run.nodes[-1], run.build(g))
