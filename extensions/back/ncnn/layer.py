@@ -45,7 +45,8 @@ class Layer:
         *,
         checked: bool = True,
     ) -> None:
-        self.type, self.inputs, self.parameters, self.weights = type, inputs, dict(parameters or {}), weights
+        self.type, self.inputs, self.weights = type, inputs, weights
+        self.parameters = dict(parameters or {})
         for x in inputs if checked else ():
             require_blob(x)
         if any(isinstance(each.source, Value) and not each.source.is_constant for each in weights):

@@ -217,11 +217,11 @@ class Interpolate(Sized):
                 x = x.take(self.nearest(x.shape[axis], size), axis)
             return x
         positions = "align_corners" if self.align_corners else "half_pixel"
-        resize = Resize(mode=self.mode, coordinate_transformation_mode=positions, axes=range(2, x.ndim))
+        resize = Resize(mode=self.mode, coordinate_transformation_mode=positions, axes=tuple(range(2, x.ndim)))
         return resize.evaluate(x, None, None, np.array(sizes))
 
     @staticmethod
-    def nearest(old: int, new: int) -> Array:
+    def nearest(old: int, new: int) -> Any:
         return (np.arange(new, dtype=FLOAT32) * (np.float32(old) / np.float32(new))).astype(int).clip(0, old - 1)
 
 

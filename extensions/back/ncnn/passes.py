@@ -2,7 +2,7 @@
 
 import shlex
 
-from mo.back.lowering import Blocker, Lowering, find_blockers, refusal
+from mo.back.lowering import Blocker, Lowering, Refusal, find_blockers
 from mo.back.replacement import BackReplacementPattern
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
@@ -50,9 +50,9 @@ class CheckInterface(BackReplacementPattern):
     def find_and_replace_pattern(self, graph: Graph) -> None:
         # Later passes need every type, so what leaves one unknown cannot wait to be listed at the end.
         if any(isinstance(node.op, Opaque) for node in graph.walk()):
-            raise refusal([blocker for blocker in find_blockers(graph) if isinstance(blocker.node.op, Opaque)], "ncnn")
+            raise Refusal([blocker for blocker in find_blockers(graph) if isinstance(blocker.node.op, Opaque)], "ncnn")
         if with_bodies := [node for node in graph.ordered() if node.op.bodies]:
-            raise refusal((Blocker(node, _NO_CONTROL_FLOW) for node in with_bodies), "ncnn")
+            raise Refusal((Blocker(node, _NO_CONTROL_FLOW) for node in with_bodies), "ncnn")
         if not graph.inputs:
             raise Unsupported("The model has no inputs, and ncnn needs one.")
         for value in graph.inputs:

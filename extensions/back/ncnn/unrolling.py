@@ -9,7 +9,7 @@ from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.graph.types import INT64
 from mo.opset.control_flow import Loop
-from mo.opset.recurrent import GRU, LSTM, RNN, Recurrent
+from mo.opset.recurrent import GRU, LSTM, RNN
 
 from .lowering.recurrent import has_own_layer
 
@@ -17,15 +17,17 @@ MOST_UNROLLED_NODES = 20_000
 
 
 @rule(RNN, GRU, LSTM)
-def spell_as_loop(g: Builder, node: Operation[Recurrent]) -> Sequence[Value] | None:
+def spell_as_loop(g: Builder, node: Operation) -> Sequence[Value] | None:
     return None if has_own_layer(node) else node.op.expand(g, *node.inputs)
 
 
 @rule(Loop)
 def unroll(g: Builder, node: Operation[Loop]) -> Sequence[Value] | None:
     op, (limit, condition) = node.op, (*node.inputs, None, None)[:2]
-    state, captures = node.inputs[2 : 2 + op.carried], node.inputs[2 + op.carried :]
-    running, scanned = condition or g.const(True), []
+    operands = [x for x in node.inputs[2:] if x is not None]
+    state, captures = operands[: op.carried], operands[op.carried :]
+    running = condition or g.const(True)
+    scanned: list[list[Value]] = []
     for step in count():
         if (limit is not None and step >= limit.ints[0]) or not running.array.item():
             break

@@ -2,7 +2,7 @@
 
 from itertools import permutations
 
-from mo.graph.dims import at_most
+from mo.graph.dims import at_most, maximum
 from mo.graph.operation import Operation, Value, type_of
 from mo.opset.assembly import Concat, Pad, Split
 from mo.opset.rearrangement import DepthToSpace, SpaceToDepth
@@ -87,7 +87,7 @@ def padding(node: Operation[Pad], x: Value, pads: Value, fill: Value | None = No
         raise Unsupported("its amounts and its value must be constant")
     if node.op.mode not in PADDING_MODES or set(amounts[: max(x.rank - 3, 1)]) != {(0, 0)}:
         raise Unsupported("ncnn pads only the last three axes, and does not wrap")
-    if node.op.mode == "reflect" and any(at_most(size, max(pair)) for size, pair in zip(x.shape, amounts)):
+    if node.op.mode == "reflect" and any(at_most(size, maximum(*pair)) for size, pair in zip(x.shape, amounts)):
         raise Unsupported("it reflects more than the axis holds")
     keyed = zip((2, 3, 0, 1, 7, 8), (amount for pair in amounts[:0:-1] for amount in pair))
     return Layer("Padding", [x], {**dict(keyed), 4: PADDING_MODES.index(node.op.mode), 5: value})

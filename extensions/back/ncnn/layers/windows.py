@@ -69,7 +69,7 @@ def _padding(op: Windowed, window: Sequence[WindowAxis]) -> list[tuple[Any, Any]
 
 @ncnn.writes(Conv, ConvTranspose)
 def convolution(node: Operation, x: Value, w: Value, bias: Value | None = None) -> Layer:
-    op = node.op.layer if isinstance(node.op, Activated) else node.op
+    op: Conv | ConvTranspose = getattr(node.op, "layer", node.op)
     window, transposed = op.window(x.shape[2:], w.type.static_shape[2:]), isinstance(op, ConvTranspose)
     name = _layer_name(("Deconvolution" if transposed else "Convolution") + "DepthWise" * (op.group > 1), window)
     parameters = {0: node.output.shape[1], 5: bias is not None, 6: size_of(w)} | ({7: op.group} if op.group > 1 else {})

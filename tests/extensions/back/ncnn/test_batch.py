@@ -7,8 +7,7 @@ import pytest
 
 import mo
 from mo import testing
-from mo.testing import tensor
-from tests.support.ncnn_runtime import assert_runs, check, weights
+from tests.support.ncnn_runtime import assert_runs, check, sample_inputs, weights
 
 BATCHES = [1, 2, 4, "n"]
 
@@ -170,7 +169,11 @@ def test_random_graphs_are_right_or_refused():
                     pool.append(random_step(g, random, pool))
             return g.Reshape(g.Transpose(pool[-1]) if random.random() < 0.3 else pool[-1], g.vector(g.dim(x, 0), -1))
 
-        graph = testing.build(function, x=tensor([[1, 2, 4, "n"][seed % 4], 2, 3, 4]))
+        try:
+            graph = testing.build(function, x=[[1, 2, 4, "n"][seed % 4], 2, 3, 4])
+            testing.evaluate(graph, *sample_inputs(graph))
+        except mo.Error:  # its sizes do not fit
+            continue
         try:
             assert_runs(graph)
         except mo.Error as error:
