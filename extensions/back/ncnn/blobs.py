@@ -27,6 +27,11 @@ def is_blob(x: Value) -> bool:
     return 2 <= x.rank <= MOST_BLOB_AXES + 1 and x.shape[0] == 1 and 0 not in x.shape
 
 
+def is_sample(x: Value) -> bool:
+    """An input or output may also be a lone number, which ncnn holds as a blob of one."""
+    return x.shape in ((), (1,)) or is_blob(x)
+
+
 def formulas(g: Builder, dims: Sequence[Dim], x: Value, *like: Value) -> tuple[tuple[Formula, ...], list[Value]]:
     """Formulas for the dims and their operands. They read the shapes of `x`, else of the inputs, else of `like`."""
     dynamic = not all(isinstance(dim, int) for dim in dims)

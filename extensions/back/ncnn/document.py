@@ -7,6 +7,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from mo.back.lowering import Blocker, Refusal
 from mo.back.precision import may_be_half
 from mo.back.weights import WeightFile
 from mo.graph.constants import Constant
@@ -15,6 +16,7 @@ from mo.graph.operation import Operation, Value
 from mo.graph.structure import Const, Parameter, Result
 from mo.graph.types import FLOAT16, FLOAT32
 
+from .blobs import is_sample
 from .integers import holds_int32
 from .layer import Layer, Weights, blob_sizes
 from .names import Names
@@ -73,6 +75,8 @@ class _Net:
             self._blob(y).output_names.append(name)
 
     def _add(self, node: Operation, layer: Layer) -> None:
+        if not all(map(is_sample, node.outputs)):
+            raise Refusal([Blocker(node, f"its result, {node.output.type}, is no blob")], "ncnn")
         inputs = list(map(self._blob, layer.inputs))
         if not layer.type:
             self._blobs[node.output] = inputs[0]

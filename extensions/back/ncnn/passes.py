@@ -2,10 +2,11 @@
 
 import shlex
 
-from mo.back.lowering import Blocker, Lowering, Refusal, find_blockers
+from mo.back.lowering import Lowering, Refusal, find_blockers
 from mo.back.replacement import BackReplacementPattern
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
+from mo.graph.operation import Operation
 from mo.graph.rewrite import rewrite
 from mo.graph.rules import rule, rules_in
 from mo.graph.structure import Opaque
@@ -20,8 +21,6 @@ from .lowering import sizes
 from .names import is_blob_name
 from .ops import Decode
 from .weights import fold_into_weights
-
-_NO_CONTROL_FLOW = "ncnn has no control flow, so it takes only a loop that is short and of fixed length"
 
 
 class FoldWeights(BackReplacementPattern):
@@ -48,11 +47,9 @@ class CheckInterface(BackReplacementPattern):
     run_not_recursively = True
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
-        # Later passes need every type, so what leaves one unknown cannot wait to be listed at the end.
-        if any(isinstance(node.op, Opaque) for node in graph.walk()):
-            raise Refusal([blocker for blocker in find_blockers(graph) if isinstance(blocker.node.op, Opaque)], "ncnn")
-        if with_bodies := [node for node in graph.ordered() if node.op.bodies]:
-            raise Refusal((Blocker(node, _NO_CONTROL_FLOW) for node in with_bodies), "ncnn")
+        # Later passes need every type, and no bodies, so these cannot wait to be listed at the end.
+        if any(map(_is_fatal, graph.operations.values())):
+            raise Refusal([blocker for blocker in find_blockers(graph) if _is_fatal(blocker.node)], "ncnn")
         if not graph.inputs:
             raise Unsupported("The model has no inputs, and ncnn needs one.")
         for value in graph.inputs:
@@ -71,6 +68,10 @@ class CheckInterface(BackReplacementPattern):
             raise Unsupported(
                 f"The name '{repeated}' is that of several inputs or outputs, but each needs its own blob."
             )
+
+
+def _is_fatal(node: Operation) -> bool:
+    return isinstance(node.op, Opaque) or bool(node.op.bodies)
 
 
 def _check_port(side: str, name: str, type: TensorType) -> None:

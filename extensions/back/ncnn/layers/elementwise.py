@@ -5,7 +5,7 @@ import numpy as np
 from mo.graph.constants import Constant
 from mo.graph.op import Op
 from mo.graph.operation import Operation, Value
-from mo.graph.types import BOOL, FLOAT32, is_float
+from mo.graph.types import BOOL, FLOAT32, INT32, INT64, is_float
 from mo.opset.activation import (
     Celu,
     Elu,
@@ -29,8 +29,10 @@ from mo.opset.arithmetic import (
     Div,
     Erf,
     Exp,
+    Expm1,
     Floor,
     Log,
+    Log1p,
     Max,
     Min,
     Mul,
@@ -44,7 +46,6 @@ from mo.opset.arithmetic import (
 )
 from mo.opset.casting import Cast
 from mo.opset.logic import And, Not, Or
-from mo.opset.shape import Identity
 from mo.opset.trigonometry import Acos, Acosh, Asin, Asinh, Atan, Atanh, Cos, Cosh, Sin, Sinh, Tan, Tanh
 from mo.utils.error import Unsupported
 
@@ -79,11 +80,13 @@ UNARY_CODES: dict[type[Op], int] = {
     Reciprocal: 15,
     Round: 18,
     Sign: 20,
+    Expm1: 21,
     Sinh: 22,
     Asinh: 23,
     Cosh: 24,
     Acosh: 25,
     Atanh: 26,
+    Log1p: 27,
 }
 _SQUARE, _TRUNCATE = 4, 19
 # The code of each op, and its code with the operands the other way round.
@@ -198,11 +201,6 @@ def prelu(node: Operation, x: Value, slope: Value) -> Layer:
     return Layer("PReLU", [x], {0: size_of(slope)}, vectors(slope))
 
 
-@ncnn.writes(Identity)
-def identity(node: Operation, x: Value) -> Layer:
-    return alias(x)
-
-
 @ncnn.writes(Cast)
 def cast(node: Operation[Cast], x: Value) -> Layer:
     to = node.op.to
@@ -210,7 +208,7 @@ def cast(node: Operation[Cast], x: Value) -> Layer:
         return alias(x)
     if to.kind in "iu" and is_float(x.dtype):
         return Layer("UnaryOp", [x], {0: _TRUNCATE})
-    if to.kind in "iu" and (np.can_cast(x.dtype, to) or (to.kind == "i" and to.itemsize >= 4)):
+    if to.kind in "iu" and (np.can_cast(x.dtype, to) or (x.dtype, to) == (INT64, INT32)):
         return alias(x)
     raise Unsupported(f"ncnn cannot round or wrap numbers to {to}")
 

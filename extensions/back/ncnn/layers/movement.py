@@ -9,7 +9,7 @@ from mo.opset.rearrangement import DepthToSpace, SpaceToDepth
 from mo.opset.shape import Transpose
 from mo.utils.error import Unsupported
 
-from ..blobs import is_blob
+from ..blobs import is_sample
 from ..formulas import Size, expression
 from ..integers import holds_int32
 from ..layer import Layer, Weights, alias, blob_axis, blob_sizes, ncnn, number, require_blob, size_of
@@ -27,11 +27,11 @@ def per_sample(node: Operation, *inputs: Value) -> Layer:
 @ncnn.writes(View)
 def reshape(node: Operation[View], x: Value, *others: Value) -> Layer:
     sizes = node.op.sizes
-    if (x.shape[1:] or (1,)) == (node.output.shape[1:] or (1,)):
+    # A tensor that is no sample lies beside an op that is refused, and that is the one to report.
+    if not (is_sample(x) and is_sample(node.output)) or blob_sizes(x.shape) == blob_sizes(node.output.shape):
         return alias(x)
-    # A tensor that is no blob is left only beside an op that is refused anyway, unless it is read for its shape.
-    if all(isinstance(size, int) for size in sizes) or not (is_blob(x) and is_blob(node.output)):
-        return Layer("Reshape", [x], blob_sizes(sizes), checked=isinstance(x.producer.op, View))
+    if all(isinstance(size, int) for size in sizes):
+        return Layer("Reshape", [x], blob_sizes(sizes), checked=False)
     return Layer("Reshape", [x, *others], {6: expression(sizes[:0:-1], [x, *others])})
 
 

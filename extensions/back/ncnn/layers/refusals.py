@@ -13,6 +13,11 @@ def sized(node: Operation, *operands: Value | None) -> NoReturn:
     raise Unsupported("its sizes must follow from those of the inputs, and not be 0")
 
 
+@ncnn.writes("If", "Loop")
+def control_flow(node: Operation, *operands: Value | None) -> NoReturn:
+    raise Unsupported("ncnn has no control flow, so it takes only a loop that is short and of fixed length")
+
+
 @ncnn.writes("Where")
 def where(node: Operation, *operands: Value | None) -> NoReturn:
     raise Unsupported("ncnn can select only by arithmetic, through which a NaN from the other side could spread")

@@ -13,9 +13,10 @@ from mo.opset.activation import Gelu, HardSigmoid, HardSwish, Softmax, Swish
 from mo.opset.arithmetic import Clip, Div, Mod
 from mo.opset.casting import Cast
 from mo.opset.logic import Equal, Greater, GreaterOrEqual, IsNaN, Less, LessOrEqual, Not, Where, Xor
+from mo.opset.shape import Identity
 
 from ..blobs import Fit, is_blob, spread, view
-from ..layer import number
+from ..layer import LARGEST_FLOAT, number
 from ..layers.elementwise import BINARY_CODES, FUNCTIONS, UNARY_CODES
 from ..nans import may_be_nan
 from ..ops import Exceeds, View
@@ -28,7 +29,14 @@ def _as_float(g: Builder, x: Value) -> Value:
 def _exceeds(g: Builder, a: Value, b: Value) -> Value:
     if (threshold := number(b)) is not None and b.rank <= a.rank:
         return g.apply(Exceeds(threshold=threshold), a)
-    return g.apply(Exceeds(), g.Sub(_as_float(g, a), _as_float(g, b)))
+    return g.apply(Exceeds(), _difference(g, a, b))
+
+
+def _difference(g: Builder, a: Value, b: Value) -> Value:
+    """A number with the sign of `a - b`, which is 0 and not NaN for equal infinities."""
+    if not all(is_float(x.dtype) and not (x.is_constant and np.isfinite(x.array).all()) for x in (a, b)):
+        return g.Sub(_as_float(g, a), _as_float(g, b))
+    return g.Sub(*(g.Clip(g.Mul(g.cast(x, FLOAT32), 0.5), -LARGEST_FLOAT, LARGEST_FLOAT) for x in (a, b)))
 
 
 @rule(Greater, Less, GreaterOrEqual, LessOrEqual)
@@ -43,7 +51,7 @@ def compare_by_distance(g: Builder, node: Operation) -> Value | None:
     a, b = node.operands
     if a is b or a.dtype.kind == "O":  # the first is a test for NaN
         return None
-    differ = g.apply(Exceeds(), g.Abs(g.Sub(_as_float(g, a), _as_float(g, b))))
+    differ = g.apply(Exceeds(), g.Abs(_difference(g, a, b)))
     return differ if isinstance(node.op, Xor) else g.Not(differ)
 
 
@@ -60,7 +68,7 @@ def _least(x: Value) -> float:
 def find_rows_that_are_all_masked(g: Builder, node: Operation[IsNaN]) -> Value | None:
     """ncnn cannot test for NaN. Attention does so to find the rows that hold only minus infinity."""
     [shares] = node.operands
-    softmax = _beneath_view(shares).producer
+    softmax = _source(shares).producer
     if not isinstance(softmax.op, Softmax):
         return None
     [x] = softmax.operands
@@ -80,14 +88,18 @@ def select_by_bounds(g: Builder, node: Operation[Where]) -> Value | None:
 
 
 def _without_nan_rows(g: Builder, x: Value) -> Value:
-    node = _beneath_view(x).producer
+    node = _source(x).producer
     if not isinstance(node.op, Softmax):
         return x
-    return view(g, g.apply(node.op, g.Max(node.operands[0], _least(x))), x.shape, x)
+    [scores] = node.operands
+    return g.cast(view(g, g.apply(node.op, g.Max(scores, _least(scores))), x.shape, x), x.dtype)
 
 
-def _beneath_view(x: Value) -> Value:
-    return x.producer.operands[0] if isinstance(x.producer.op, View) else x
+def _source(x: Value) -> Value:
+    """The same floats, before any views and casts."""
+    while isinstance(x.producer.op, View | Cast) and is_float(x.dtype):
+        x = x.producer.operands[0]
+    return x
 
 
 @rule(Div)
@@ -106,6 +118,11 @@ def remainder_of_integers(g: Builder, node: Operation[Mod]) -> Value | None:
         return None
     rest = g.Sub(a, g.Mul(g.Div(a, b), b))
     return rest if node.op.fmod else g.Add(rest, g.Mul(b, g.cast(g.Less(g.Mul(rest, b), 0), b.dtype)))
+
+
+@rule(Identity)
+def drop_identity(g: Builder, node: Operation) -> Value:
+    return node.operands[0]
 
 
 @rule(*UNARY_CODES, *BINARY_CODES, *FUNCTIONS, Not, Cast, Clip, HardSigmoid, HardSwish, Swish, Gelu)

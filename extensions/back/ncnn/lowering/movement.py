@@ -90,7 +90,9 @@ def pad_axis_by_axis(g: Builder, node: Operation[Pad]) -> Value | None:
         return None
     for axis, pair in enumerate(amounts):
         (cut, cut_after), (before, after) = (maximum(-n, 0) for n in pair), (maximum(n, 0) for n in pair)
-        x = crop(g, x, axis, cut, size := x.shape[axis] - cut - cut_after)
+        if at_most(size := x.shape[axis] - cut - cut_after, 0):
+            return None
+        x = crop(g, x, axis, cut, size)
         if before == after == 0:
             continue
         if node.op.mode == "wrap":

@@ -181,4 +181,4 @@ def test_random_graphs_are_right_or_refused():
             assert "sample" in str(error) or "axis 0" in str(error)
         else:
             converted += 1
-    assert converted > 120
+    assert converted > 100

@@ -6,10 +6,17 @@ from mo.testing import tensor
 from tests.support.ncnn_runtime import check, random_shape, weights
 
 EVERYWHERE = (
-    "Abs Neg Floor Ceil Round Sign Exp Sin Cos Atan Sinh Cosh Tanh Asinh Erf Relu LeakyRelu Elu Selu Celu Sigmoid "
+    "Abs Neg Floor Ceil Round Sign Exp Expm1 Sin Cos Atan Sinh Cosh Tanh Asinh Erf Relu LeakyRelu Elu Selu Celu Sigmoid "
     "Softplus Softsign Mish HardSigmoid HardSwish Swish Gelu ThresholdedRelu Identity"
 )
-DOMAINS = {"Sqrt": (0, 9), "Log": (0, 9), "Reciprocal": (0.1, 9), "Tan": (-1.4, 1.4), "Acosh": (1, 9)}
+DOMAINS = {
+    "Sqrt": (0, 9),
+    "Log": (0, 9),
+    "Log1p": (-0.9, 9),
+    "Reciprocal": (0.1, 9),
+    "Tan": (-1.4, 1.4),
+    "Acosh": (1, 9),
+}
 DOMAINS |= {"Asin": (-1, 1), "Acos": (-1, 1), "Atanh": (-0.99, 0.99)} | dict.fromkeys(EVERYWHERE.split(), (-6.5, 6.5))
 
 
@@ -97,6 +104,23 @@ def test_where_keeps_infinities():
     truths = np.array([[1, 1, 1, 1, 0, 0, 0, 1]], bool)
     check(lambda g, c, x: g.Where(c, x, -np.inf), truths, numbers, c=tensor([1, 8], bool), x=[1, 8])
     check(lambda g, x, y: g.Where(g.Greater(x, 0), y, weights(5)), x=[2, 4, 1], y=[2, 4, 5])
+
+
+def test_comparisons_of_infinities():
+    a, b = np.meshgrid(*[np.float32([-np.inf, -3.4028235e38, 0, 1e-30, 3.4028235e38, np.inf])] * 2)
+
+    def function(g, a, b):
+        return g.Equal(a, b), g.Less(a, b), g.GreaterOrEqual(a, b), g.Greater(a, -np.inf), g.IsInf(a)
+
+    check(function, a, b, a=[6, 6], b=[6, 6])
+
+
+def test_where_of_results_that_are_always_defined():
+    def function(g, x):
+        norm = g.Sqrt(g.Add(g.Mul(x, x), 0.1))
+        return g.Where(g.Greater(x, 0), g.Div(x, norm), g.Pow(x, 3.0))
+
+    check(function, x=[2, 8])
 
 
 def test_where_that_hides_a_nan_is_refused():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from mo.testing import tensor
 from tests.support.ncnn_runtime import check, random_shape, weights, with_dynamic_sizes
 
 REDUCTIONS = ["Sum", "SumSquare", "Mean", "Max", "Min", "Prod", "L1", "L2", "LogSumExp"]
@@ -83,6 +84,13 @@ def test_trailing_norms(shape, axis):
     layers = check(norms, x=shape)
     assert (layers.count("LayerNorm"), layers.count("RMSNorm")) == (3, 1)
     check(lambda g, x: [g.Standardize(x, axes=axes) for axes in ([axis], range(axis, len(shape)))], x=shape)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_attention_in_which_a_query_sees_no_key(dtype):
+    mask = np.tril(np.ones((3, 3), bool), -1)
+    x = tensor([2, 4, 3, 8], dtype)
+    check(lambda g, x: g.Attention(x, x, x, mask, softmax_precision=1)[0], x=x, tolerance=5e-3)
 
 
 def test_standardize_dynamic_axes():

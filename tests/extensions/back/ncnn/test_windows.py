@@ -134,6 +134,17 @@ def test_resize(seed):
 
 
 @pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+@pytest.mark.parametrize("positions", POSITIONS[2:])
+def test_dynamic_resize_that_interp_lacks(mode, positions):
+    def function(g, x):
+        attributes = {"mode": mode, "coordinate_transformation_mode": positions, "nearest_mode": "floor", "axes": [2]}
+        return [g.Resize(x, None, *target, **attributes) for target in ([[1.5]], [[0.75]], [None, [21]], [None, [6]])]
+
+    for length in range(4, 50, 3):
+        check(function, weights(1, 2, length), x=[1, 2, None])
+
+
+@pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
 def test_resize_of_dynamic_sizes(mode):
     def function(g, x):
         halved = g.MaxPool(x, kernel_shape=[2, 2], strides=[2, 2], ceil_mode=1)
