@@ -1,12 +1,17 @@
 """Quantisation."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.graph.types import FLOAT32
-from mo.opset.quantization import QuantizeLinear, limits
+from mo.opset.casting import Cast
+from mo.opset.linear import Gemm, MatMul
+from mo.opset.quantization import DequantizeLinear, QuantizeLinear, limits
+from mo.opset.shape import Transpose
 
 from ..ops import FakeQuantize
 
@@ -26,3 +31,30 @@ def quantize_for_integer_kernels(g: Builder, node: Operation[QuantizeLinear]) ->
     least, most = limits(y.dtype)
     bounds = (least - zero) * step, (most - zero) * step
     return g.cast(g.apply(FakeQuantize(least=least, most=most), x, *bounds), y.dtype)
+
+
+@rule(DequantizeLinear)
+def hide_unusual_weights(g: Builder, node: Operation[DequantizeLinear]) -> Value | None:
+    """The runtime fuses this into a matrix product, taking for granted that scales are per column and that blocks lie
+    within a column. For other weights, a step that changes nothing keeps the two apart."""
+    op, (x, scale, *_) = node.op, node.operands
+    if not x.is_constant or scale.type.size == 1:
+        return None
+    usual = x.rank - 2 if op.block_size else x.rank - 1
+    if all(x.rank == 2 and axis == usual for axis in _axes_in_products(node.output, op.axis % x.rank)):
+        return None
+    return g.Max(op.expand(g, *node.operands), -np.inf)
+
+
+def _axes_in_products(weights: Value, axis: int) -> Iterator[int]:
+    """Which axis of the second factor this one becomes, in each matrix product that reads the weights."""
+    pending = [(weights, axis)]
+    while pending:
+        value, axis = pending.pop()
+        for reader, port in value.uses:
+            if isinstance(reader.op, Transpose):
+                pending.append((reader.output, list(reader.op.order(value.rank)).index(axis)))
+            elif isinstance(reader.op, Cast):
+                pending.append((reader.output, axis))
+            elif isinstance(reader.op, MatMul | Gemm) and port == 1:
+                yield 1 - axis if isinstance(reader.op, Gemm) and reader.op.transB else axis

@@ -112,7 +112,7 @@ def dft_to_fourier(g: Builder, node: Operation[DFT]) -> Value | None:
     axes = g.Mod(g.vector(axis or -2), x.rank)
     if op.reads_real:
         x = g.Squeeze(x, [-1])
-    elif x.type.static_dim(-1) == 1:
-        x = g.Pad(x, [0, 1], None, [-1])
+    elif x.shape[-1] != 2:
+        x = g.Slice(g.Pad(x, [0, 1], None, [-1]), [0], [2], [-1])
     y = g.apply(op, x, axes)
     return g.Unsqueeze(y, [-1]) if op.writes_real else y

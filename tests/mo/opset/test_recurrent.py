@@ -1,0 +1,66 @@
+import numpy as np
+
+from mo import testing
+from mo.opset.recurrent import LSTM
+from tests.support.draws import seeded
+from tests.support.onnx_models import Weight, check_op
+from tests.support.runtimes import assert_computes
+
+
+def check_layer(draw, kind, gates, activations, **attributes):
+    steps, batch, width, hidden = *draw.ints(1, 5, 3), draw.ints(2, 5)
+    direction = draw.one("forward", "reverse", "bidirectional")
+    ways, states = 1 + (direction == "bidirectional"), 1 + (kind == "LSTM")
+    operands = [
+        draw.floats(steps, batch, width),
+        *(Weight(draw.floats(ways, gates * hidden, size) / 2) for size in (width, hidden)),
+        draw.maybe(Weight(draw.floats(ways, 2 * gates * hidden))),
+        draw.maybe(np.array(draw.ints(1, steps, batch), np.int32)),
+        *(draw.maybe(draw.floats(ways, batch, hidden)) for _ in range(states)),
+        *([draw.one(None, None, None, Weight(draw.floats(ways, 3 * hidden)))] if kind == "LSTM" else []),
+    ]
+    attributes |= draw.one(
+        {}, {}, {"clip": 0.8}, {"activations": [draw.one("Relu", "Tanh", "Sigmoid")] * activations * ways}
+    )
+    attributes |= {"direction": direction, "hidden_size": hidden}
+    check_op(kind, *operands, outputs=1 + states, dynamic=draw.axes(3), **attributes)
+
+
+@seeded(24)
+def test_lstm_matches_onnx_runtime(draw):
+    check_layer(draw, "LSTM", 4, 3, input_forget=draw.one(0, 0, 0, 1))
+
+
+@seeded(16)
+def test_gru_matches_onnx_runtime(draw):
+    check_layer(draw, "GRU", 3, 2, linear_before_reset=draw.flag())
+
+
+@seeded(10)
+def test_rnn_matches_onnx_runtime(draw):
+    check_layer(draw, "RNN", 1, 1)
+
+
+@seeded(4)
+def test_activations_take_their_parameters_in_order(draw):
+    x, w, r, bias = draw.floats(3, 2, 4), draw.floats(1, 9, 4), draw.floats(1, 9, 3), draw.floats(1, 18)
+    activations = {
+        "activations": ["HardSigmoid", "LeakyRelu"],
+        "activation_alpha": [0.3, 0.1],
+        "activation_beta": [0.4],
+    }
+    weights = map(Weight, (w, r, bias))
+    check_op("GRU", x, *weights, outputs=2, hidden_size=3, linear_before_reset=draw.flag(), **activations)
+
+
+@seeded(4)
+def test_batch_first_layout_only_moves_axes(draw):
+    x, w, r, first = draw.floats(2, 5, 4), draw.floats(2, 12, 4), draw.floats(2, 12, 3), draw.floats(2, 2, 3)
+    attributes = {"direction": "bidirectional", "input_forget": draw.flag()}
+    every, *last = LSTM(**attributes).evaluate(x.swapaxes(0, 1), w, r, None, None, first.swapaxes(0, 1))
+    graph = testing.build(lambda g, x: g.LSTM(x, w, r, None, None, first, layout=1, **attributes), x=[2, None, 4])
+    assert_computes(graph, [x], [every.transpose(2, 0, 1, 3), *(state.swapaxes(0, 1) for state in last)])
+
+
+def test_cost_counts_both_products_of_every_step():
+    assert LSTM().cost(*map(testing.tensor, ([100, 1, 64], [1, 256, 64], [1, 256, 64]))).macs == 3_276_800
