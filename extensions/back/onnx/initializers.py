@@ -41,7 +41,7 @@ class _Large(NamedTuple):
 
     def header(self) -> bytes:
         """All that precedes the numbers in a field of `GraphProto`."""
-        fields = self.message().SerializeToString() + delimited_header(_RAW_DATA, self.nbytes)
+        fields: bytes = self.message().SerializeToString() + delimited_header(_RAW_DATA, self.nbytes)
         return delimited_header(_INITIALIZER, len(fields) + self.nbytes) + fields
 
     def write(self, file: BinaryIO) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from mo.context import Context
 from mo.graph.operation import Operation, Value
@@ -13,6 +13,8 @@ from ...formats.onnx_schemas import NEWEST_OPSET, Port, Schema, port_at, schema_
 from .kernels import has_kernel
 from .node import Node, onnx
 from .opsets import opset_of
+
+T = TypeVar("T")
 
 # Schemas do not list the choices of an attribute. These were added later than their attribute.
 _CHOICES_SINCE = {
@@ -32,7 +34,8 @@ def standard(node: Operation, *inputs: Value | None, context: Context) -> Node:
     return naming_the_opset_needed(partial(_spell, node), opset)
 
 
-def naming_the_opset_needed(spell: Callable[[int], Node], opset: int) -> Node:
+def naming_the_opset_needed(spell: Callable[[int], T], opset: int) -> T:
+    """`spell(opset)`. If that refuses, the refusal also names the first newer opset for which it would not."""
     try:
         return spell(opset)
     except Unsupported as error:

@@ -53,9 +53,15 @@ def verbatim(node: Operation[Opaque], *inputs: Value | None, context: Context) -
     if any(name and value is None for name, value in zip(message.input, inputs)) or None in inputs[own:]:
         raise Unsupported(node.op.reason)  # it reads a sequence that exists only during translation
     written_for = source.version if source.dialect == STANDARD_DOMAIN else source_opset(context)
-    for each in nested_nodes([message]):
-        if dialect_of(each.domain) == STANDARD_DOMAIN:
-            _require_same_meaning(each, written_for, opset_of(context))
+
+    def carry_over(opset: int) -> None:
+        for each in nested_nodes([message]):
+            if dialect_of(each.domain) == STANDARD_DOMAIN:
+                _require_same_meaning(each, written_for, opset)
+        if source.dialect == STANDARD_DOMAIN:
+            check(Node(source.op_type, inputs[:own], source.attrs), node.outputs, opset)
+
+    naming_the_opset_needed(carry_over, opset_of(context))
     outer_names = [
         value.name for body in source.bodies[:1] for value in body.inputs[len(body.inputs) - source.captures :]
     ]
@@ -70,11 +76,6 @@ def _require_same_meaning(message: Any, written_for: int, opset: int) -> None:
     old, new = schema_of(message.op_type, written_for), schema_of(message.op_type, opset)
     if old is None:
         raise Unsupported(f"opset {written_for} has no op {message.op_type}")
-    since = NEWEST_MEANING_SINCE.get(message.op_type, 0)
-    if (
-        new is None
-        or (written_for < since) != (opset < since)
-        or not new.required <= {attribute.name for attribute in message.attribute} <= set(new.attributes)
-        or (len(message.input) > len(new.inputs) and not new.inputs[-1].is_variadic)
-    ):
-        raise Unsupported(f"{message.op_type} can only be passed on as opset {written_for} has it")
+    since, stated = NEWEST_MEANING_SINCE.get(message.op_type, 0), {attribute.name for attribute in message.attribute}
+    if new is None or (written_for < since) != (opset < since) or not new.required <= stated <= set(new.attributes):
+        raise Unsupported(f"opset {opset} lacks {message.op_type} as the source has it")

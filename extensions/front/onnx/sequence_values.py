@@ -99,7 +99,8 @@ class Stacked(TensorSequence):
         return g.Gather(whole, position, axis=axis)
 
     def stacked(self, g: Builder, axis: int) -> Value:
-        return move_axis(g, *self.parts, axis)
+        whole, counting = self.parts
+        return move_axis(g, whole, counting, axis)
 
     def joined(self, g: Builder, axis: int) -> Value:
         axis = normal_axis(axis, self.parts[0].rank - 1)

@@ -23,7 +23,7 @@ class JoiningLoop(Loop):
         joined = (type.with_shape(type.dims and type.dims[:1] + type.dims[2:]) for type in types[self.carried :])
         return (*types[: self.carried], *joined)
 
-    def evaluate(self, *operands: Any) -> tuple[Array, ...]:  # type: ignore[override]
+    def evaluate(self, *operands: Any) -> tuple[Array, ...]:
         results = super().evaluate(*operands)
         return (*results[: self.carried], *(rows[:, 0] for rows in results[self.carried :]))
 

@@ -103,7 +103,8 @@ def test_external_data_starts_by_itself(tmp_path, monkeypatch):
 
 def test_unknown_op_passes_through():
     source = parse("""m (float[2] x) => (float[2] y) <int32[n,3] a> {
-        same = Identity(x) a, b = local.Mystery<k = 3, t = float[1] {2}, s = ["p", "q"]>(same, "", x) y = local.Use(b, a) }""")
+        same = Identity(x) a, b = local.Mystery<k = 3, t = float[1] {2}, s = ["p", "q"]>(same, "", x)
+        y = local.Use(b, a) }""")
     model = written(convert(source))
     assert [node.attribute for node in model.graph.node] == [node.attribute for node in source.graph.node[1:]]
     assert [(node.domain, node.input) for node in model.graph.node] == [
@@ -127,7 +128,7 @@ def test_body_of_an_unknown_op_follows_the_tensors_that_it_reads(tmp_path):
 def test_unknown_standard_op_is_not_moved_to_an_opset_that_lacks_it():
     graph = convert(parse('m (string[2] x) => (bool[2] y) { y = RegexFullMatch<pattern = "a+">(x) }'))
     assert kinds(written(graph, opset=23)) == ["RegexFullMatch"]
-    with pytest.raises(mo.Error, match="opset 21"):
+    with pytest.raises(mo.Error, match="--opset 20"):
         written(graph, opset=17)
 
 

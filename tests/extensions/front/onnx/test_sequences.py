@@ -35,7 +35,7 @@ CASES = {
     "chunks counted": "s = SplitToSequence<axis = 1>(x, four) y = SequenceLength(s)",
     "chunks of a run-time size": "s = SplitToSequence<axis = 1>(x, n) y = SequenceAt(s, last)",
     "chunks stacked": "s = SplitToSequence<axis = 1>(x, n) y = ConcatFromSequence<axis = 0, new_axis = 1>(s)",
-    "uneven parts": "s = SplitToSequence(x, sizes) k = Mod(n, four) two = Add(one, one) i = Mod(k, two) y = SequenceAt(s, i)",
+    "uneven parts": "s = SplitToSequence(x, sizes) two = Add(one, one) i = Mod(n, two) y = SequenceAt(s, i)",
     "mapped": """a = Neg(x) s = SequenceConstruct(x, a)
         t = SequenceMap<body = each (float[] p, float[] q) => (float[] r) { r = Mul(p, q) }>(s, a)
         y = ConcatFromSequence<axis = 0>(t)""",
@@ -47,7 +47,8 @@ CASES = {
     + appending("item = SequenceAt(parts, i)")
     + "y = ConcatFromSequence<axis = 1>(s)",
     "read in a branch": """s = SplitToSequence(x, sizes) two = Add(one, one) c = Less(two, n)
-        y = If<then_branch = t () => (p) { p = SequenceAt(s, zero) }, else_branch = e () => (q) { q = SequenceAt(s, one) }>(c)""",
+        y = If<then_branch = t () => (p) { p = SequenceAt(s, zero) },
+            else_branch = e () => (q) { q = SequenceAt(s, one) }>(c)""",
     "optional": """o = Optional(x) c = OptionalHasElement(o)
         y = If<then_branch = t () => (p) { p = OptionalGetElement(o) }, else_branch = e () => (q) { q = Neg(x) }>(c)""",
 }
