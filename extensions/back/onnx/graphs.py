@@ -17,6 +17,7 @@ from mo.utils.namespace import Namespace
 from ...formats.onnx import code_of, nested_nodes, proto, rename_in_bodies
 from ...formats.onnx_schemas import port_at, schema_of
 from .initializers import Initializers, fill_tensor
+from .kernels import MISSING_SINCE
 from .names import DimNames
 from .node import Body, Node, Verbatim
 from .opsets import opset_of, source_model
@@ -77,6 +78,8 @@ class GraphWriter:
     def _node(self, node: Operation, spelled: Node) -> Any:
         schema = schema_of(spelled.op_type, self.opset)
         assert schema is not None
+        if self.opset >= (since := MISSING_SINCE.get(spelled.op_type, self.opset + 1)):
+            self.context.journal.warn(f"ONNX Runtime runs {spelled.op_type} only up to --opset {since - 1}.")
         inputs = list(map(self._name, spelled.inputs))
         ports = (port_at(schema.outputs, value.index) for value in node.outputs)
         outputs = [

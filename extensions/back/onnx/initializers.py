@@ -3,7 +3,8 @@
 from collections.abc import Hashable, Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-from mo.back.precision import as_half, is_compressible, may_be_half
+from mo.back.half import as_half
+from mo.back.precision import is_compressible, may_be_half
 from mo.back.weights import stored_bytes, stored_size
 from mo.graph.constants import Array, Constant
 from mo.graph.operation import Value
@@ -120,4 +121,6 @@ def fill_tensor(message: Any, constant: Constant, dtype: DType) -> None:
 
 
 def _raw_chunks(constant: Constant, dtype: DType) -> Iterator[Array]:
-    return stored_bytes(constant) if dtype == constant.dtype else (chunk.astype(dtype) for chunk in constant.chunks())
+    if dtype == constant.dtype:
+        return stored_bytes(constant)
+    return (half for half in map(as_half, constant.chunks()) if half is not None)  # it was checked that all fit

@@ -8,7 +8,7 @@ _SHORT = "int16 uint16"
 _NARROW = f"int8 uint8 {_SHORT}"
 
 _MISSING = {
-    "ArgMax ArgMin ReduceMax ReduceMin": f"{_SHORT} uint32",
+    "ArgMax ArgMin ReduceMax ReduceMin": f"bool {_SHORT} uint32",
     "Clip Max Min Pad": _SHORT,
     "CumSum Einsum Pow ReduceL1 ReduceMean ReduceProd ReduceSum ReduceSumSquare Trilu": f"{_NARROW} uint32",
     "Gemm PRelu": "int32 uint32 int64 uint64",
@@ -19,12 +19,10 @@ _MISSING = {
     "Where": f"bool {_SHORT}",
 }
 
-# Its kernels for these were not carried over to the opset that revised them.
-_MISSING_SINCE = {"GlobalLpPool": 22, "MaxRoiPool": 22, "RoiAlign": 22}
+# Its kernels for these, or the definitions that it falls back on, were not carried over to later opsets.
+MISSING_SINCE = {"GlobalLpPool": 22, "MaxRoiPool": 22, "RoiAlign": 22, "Swish": 25}
 
 
 @cache
-def has_kernel(op_type: str, dtype: DType, opset: int = 0) -> bool:
-    if opset >= _MISSING_SINCE.get(op_type, opset + 1):
-        return False
+def has_kernel(op_type: str, dtype: DType) -> bool:
     return not any(op_type in ops.split() and dtype.name in types.split() for ops, types in _MISSING.items())

@@ -10,7 +10,7 @@ from mo.utils.error import Unsupported
 
 from ...formats.onnx import NEWEST_MEANING_SINCE, proto
 from ...formats.onnx_schemas import NEWEST_OPSET, Port, Schema, port_at, schema_of, standard_op_types
-from .kernels import has_kernel
+from .kernels import MISSING_SINCE, has_kernel
 from .node import Node, onnx
 from .opsets import opset_of
 
@@ -20,7 +20,11 @@ T = TypeVar("T")
 _CHOICES_SINCE = {
     ("Pad", "mode", "wrap"): 19,
     ("Resize", "coordinate_transformation_mode", "half_pixel_symmetric"): 19,
-    **{(op, "reduction", choice): 18 for op in ("ScatterElements", "ScatterND") for choice in ("max", "min")},
+    **{
+        (op, "reduction", choice): since
+        for op in ("ScatterElements", "ScatterND")
+        for choice, since in {"max": 18, "min": 18, "mean": 29}.items()
+    },
 }
 
 
@@ -29,8 +33,9 @@ def standard(node: Operation, *inputs: Value | None, context: Context) -> Node:
     op, opset = node.op, opset_of(context)
     if not op.standard:
         raise Unsupported
-    if hasattr(op, "expand") and inputs and inputs[0] and not has_kernel(op.kind, inputs[0].dtype, opset):
-        raise Unsupported(f"ONNX Runtime cannot compute it for {inputs[0].dtype} in opset {opset}")
+    runs = has_kernel(op.kind, node.output.dtype) and opset < MISSING_SINCE.get(op.kind, NEWEST_OPSET + 1)
+    if not runs and hasattr(op, "expand"):
+        raise Unsupported(f"ONNX Runtime cannot compute it for {node.output.dtype} in opset {opset}")
     return naming_the_opset_needed(partial(_spell, node), opset)
 
 

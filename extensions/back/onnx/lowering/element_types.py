@@ -45,5 +45,5 @@ def _usable(op_type: str, port: Port, dtype: DType) -> DType | None:
     if is_float(dtype):
         wider = [FLOAT32] if dtype.itemsize < FLOAT32.itemsize else []
     else:
-        wider = [each for each in (INT32, INT64) if np.can_cast(dtype, each)]
+        wider = [each for each in (np.dtype(np.uint8), INT32, INT64) if np.can_cast(dtype, each)]
     return next((each for each in wider if port.takes(each) and has_kernel(op_type, each)), None)

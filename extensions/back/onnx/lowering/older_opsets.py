@@ -12,6 +12,7 @@ from mo.graph.types import is_float, normal_axes, normal_axis
 from mo.opset.arithmetic import Mod
 from mo.opset.assembly import Pad, Split
 from mo.opset.normalization import GroupNormalization, along_channels
+from mo.opset.rearrangement import SpaceToDepth
 from mo.opset.reduction import ReduceMax, ReduceMean, ReduceMin, ReduceProd
 from mo.opset.resize import Resize
 from mo.opset.shape import Reshape, Shape
@@ -57,14 +58,15 @@ def split_by_sizes(g: Builder, node: Operation[Split]) -> Sequence[Value] | None
     whole = None if x.type.dims is None else x.shape[normal_axis(axis, x.rank)]
     if isinstance(whole, int):
         return g.Split(x, node.op.sizes(whole, None), axis=axis)
-    size = g.dim(x, axis)
+    size = g.Gather(g.Shape(x), [axis])
     part = g.Div(g.Add(size, count - 1), count)
     return g.Split(x, g.vector(*[part] * (count - 1), g.Sub(size, g.Mul(part, count - 1))), axis=axis)
 
 
 @rule(Pad)
 def pad_every_axis(g: Builder, node: Operation[Pad]) -> Value | None:
-    if not _before(18, g) or len(node.inputs) < 4 or node.inputs[3] is None:
+    """In any opset, since the runtime overlooks the axes when it moves a Transpose past a Pad."""
+    if len(node.inputs) < 4 or node.inputs[3] is None:
         return None
     x, pads, *_, axes = node.operands
     return g.Pad(x, _for_every_axis(g, pads, axes.ints, x.rank, 0, 0), node.inputs[2], mode=node.op.mode)
@@ -96,6 +98,15 @@ def floor_remainder_of_floats(g: Builder, node: Operation[Mod]) -> Value | None:
         return None
     rest = g.Mod(a, b, fmod=1)
     return g.Where(g.Less(g.Mul(g.Sign(rest), g.Sign(b)), 0), g.Add(rest, b), rest)
+
+
+@rule(SpaceToDepth)
+def reorder_depth(g: Builder, node: Operation[SpaceToDepth]) -> Value | None:
+    [x] = node.operands
+    if not _before(28, g) or node.op.mode == "DCR":
+        return None
+    order = np.arange(node.output.type.static_dim(1)).reshape(-1, x.type.static_dim(1)).T
+    return g.Gather(g.apply(node.op.replace(mode="DCR"), x), order.reshape(-1), axis=1)
 
 
 @rule(Resize)

@@ -7,14 +7,17 @@ from mo.graph.builder import Builder
 from mo.graph.dims import differ
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
-from mo.graph.types import INT64, UNKNOWN
-from mo.opset.arithmetic import Clip
+from mo.graph.types import FLOAT64, INT64, UNKNOWN
+from mo.opset.arithmetic import Clip, Log1p
 from mo.opset.assembly import Range
 from mo.opset.attention import Attention
 from mo.opset.control_flow import Loop
 from mo.opset.quantization import ConvInteger
 from mo.opset.recurrent import GRU, LSTM, RNN
 from mo.opset.spectral import STFT
+
+from ....formats.onnx_schemas import schema_of
+from ..opsets import opset_of
 
 _FIRST_STATES = (5, 6)
 
@@ -25,6 +28,17 @@ def give_bounds_as_scalars(g: Builder, node: Operation) -> Value | None:
     if not any(bound and bound.type.dims for bound in node.inputs[first:]):
         return None
     return g.apply(node.op, *node.inputs[:first], *(bound and g.Reshape(bound, []) for bound in node.inputs[first:]))
+
+
+@rule(Log1p)
+def log1p_without_atanh(g: Builder, node: Operation[Log1p]) -> Value | None:
+    """The runtime has no Atanh for doubles. The second term makes up for the rounding of `1 + x`."""
+    [x] = node.operands
+    if x.dtype != FLOAT64 or schema_of(node.kind, opset_of(g.graph.context)):
+        return None
+    rounded = g.Add(x, 1)
+    lost = g.Div(g.Sub(x, g.Sub(rounded, 1)), rounded)
+    return g.Add(g.Log(rounded), g.Where(g.Less(g.Abs(x), 0.5), lost, 0))
 
 
 @rule(Loop)

@@ -18,6 +18,12 @@ OPS = {
     "shape": lambda g, x: g.Shape(x, start=1, end=-1),
     "uneven split": lambda g, x: g.Split(x, axis=-1, num_outputs=3),
     "pad axes": lambda g, x: g.Pad(x, [1, 2, 0, 3], 0.5, [-1, 1]),
+    "pad axes after a transpose": lambda g, x: g.Transpose(g.Pad(g.Transpose(x), [0, 1], None, [-1])),
+    "mean of scattered": lambda g, x: g.ScatterND(x, [[0], [0]], g.Neg(x), reduction="mean"),
+    "any of nothing": lambda g, x: g.ReduceMax(g.Slice(g.Less(x, 0), [0], [0]), [0]),
+    "log1p of doubles": lambda g, x: g.Log1p(g.Pow(g.cast(x, np.float64), 20)),
+    "space to depth": lambda g, x: g.SpaceToDepth(g.Pad(x, [0, 1], None, [2]), blocksize=2, mode="CRD"),
+    "swish": lambda g, x: g.Swish(x),
     "reduce": lambda g, x: g.ReduceMean(x, [-1, 1], keepdims=0),
     "reduce all": lambda g, x: g.ReduceMax(x),
     "reduce none": lambda g, x: g.ReduceMin(x, [], noop_with_empty_axes=1),
@@ -50,7 +56,7 @@ OPS = {
         x, kernel_shape=[2, 2], pads=[2, 0, 0, 3], count_include_pad=1
     ),
 }
-NEED_OPSET_17 = ("grid", "fourier", "short-time fourier")
+NEED_OPSET_17 = ("grid", "mean of scattered", "fourier", "short-time fourier")
 
 
 @pytest.mark.parametrize("shape", [[2, 4, 5, 8], ["n", 4, "h", "w"]], ids=["fixed", "dynamic"])
