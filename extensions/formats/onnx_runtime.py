@@ -13,6 +13,9 @@ def onnx_runner(model: str | bytes, folder: Path) -> Runner:
     runtime = import_runtime("onnxruntime")
     options = runtime.SessionOptions()
     options.log_severity_level = _ONLY_FATAL_MESSAGES
+    # Its fused 8-bit kernels saturate on processors without VNNI, which would look like a fault of the conversion.
+    options.add_session_config_entry("session.disable_quant_qdq", "1")
+    options.add_session_config_entry("session.x64quantprecision", "1")
     if isinstance(model, bytes):
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
     try:

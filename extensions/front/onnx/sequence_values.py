@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 from mo.front.dialect import Virtual
 from mo.graph.builder import Builder
 from mo.graph.operation import Value
-from mo.graph.types import DType, normal_axis
+from mo.graph.structure import Opaque, SourceOp
+from mo.graph.types import DType, TensorType, normal_axis
 from mo.opset.assembly import MOST_OUTPUTS
 from mo.utils.error import NotKnown, ShapeError, Unsupported
 
+from ...formats.onnx import STANDARD_DOMAIN, code_of, proto
+
+_OPSET_WITH_OPTIONALS = 15
+
 
 class Composite(Virtual):
-    """Made of `parts`, which can be handed to a body one by one."""
+    """Made of `parts`, which can be handed to a body one by one.
+
+    Where one has to exist at run time, `tensor` makes it with an opaque node, which only the ONNX target can write.
+    """
 
     def __init__(self, *parts: Any) -> None:
         self.parts = parts
@@ -22,16 +31,19 @@ class Composite(Virtual):
     def map(self, change: Callable[[Value], Value]) -> Self:
         return type(self)(*(map_tensors(part, change) for part in self.parts))
 
-    def tensor(self, g: Builder) -> Value:
-        raise Unsupported("a sequence or an optional is supported only until it is joined or indexed again")
-
 
 def map_tensors(item: Any, change: Callable[[Value], Value]) -> Any:
     return change(item) if isinstance(item, Value) else item.map(change) if isinstance(item, Composite) else item
 
 
 class Maybe(Composite):
-    """An optional: its content, or nothing."""
+    """An optional. The parts are its content or None, and then the attribute that gives the type of an empty one."""
+
+    def tensor(self, g: Builder) -> Value:
+        content, type = self.parts
+        if content is None:
+            return _at_run_time(g, "Optional", [], [type])
+        return _at_run_time(g, "Optional", [content.tensor(g) if isinstance(content, Virtual) else content])
 
 
 class TensorSequence(Composite):
@@ -67,6 +79,11 @@ class Listed(TensorSequence):
     def of(cls, items: Sequence[Value], dtype: DType | None = None) -> Listed:
         return cls(items[0].dtype if items else dtype, *items)
 
+    def tensor(self, g: Builder) -> Value:
+        if items := self.items(g):
+            return _at_run_time(g, "SequenceConstruct", items)
+        return _at_run_time(g, "SequenceEmpty", [], _integers(dtype=code_of(self.parts[0])))
+
     def items(self, g: Builder) -> list[Value]:
         return list(self.parts[1:])
 
@@ -91,6 +108,10 @@ class Listed(TensorSequence):
 class Stacked(TensorSequence):
     """Tensors of one shape. The parts are a tensor, and the axis of it that counts them."""
 
+    def tensor(self, g: Builder) -> Value:
+        whole, axis = self.parts
+        return _at_run_time(g, "SplitToSequence", [whole], _integers(axis=axis, keepdims=0))
+
     def length(self, g: Builder) -> Value:
         return g.Squeeze(g.dim(*self.parts), [0])
 
@@ -110,6 +131,10 @@ class Stacked(TensorSequence):
 
 class Sliced(TensorSequence):
     """Consecutive slices. The parts are a tensor, its axis that is cut, and the vector of the slices' sizes."""
+
+    def tensor(self, g: Builder) -> Value:
+        whole, axis, sizes = self.parts
+        return _at_run_time(g, "SplitToSequence", [whole, sizes], _integers(axis=axis))
 
     def length(self, g: Builder) -> Value:
         return g.Squeeze(g.dim(self.parts[2], 0), [0])
@@ -134,6 +159,25 @@ class Sliced(TensorSequence):
 
 class Growing(Composite):
     """A sequence within the loop that carries it. The parts are its `Growth`, then what this step has appended."""
+
+    def tensor(self, g: Builder) -> Value:
+        raise Unsupported("a loop can only append to a sequence that it carries")
+
+
+def _at_run_time(g: Builder, op_type: str, inputs: Sequence[Value], attributes: Sequence[Any] = ()) -> Value:
+    names = [value.name for value in inputs]
+    message = partial(proto.NodeProto, op_type=op_type, input=names, output=["result"], attribute=attributes)
+    source = SourceOp(
+        dialect=STANDARD_DOMAIN, op_type=op_type, attrs={}, version=_OPSET_WITH_OPTIONALS, message=message
+    )
+    op = Opaque(source=source, types=(TensorType(),), reason="its result is no tensor, but is needed at run time")
+    return g.graph.add(
+        f"{g.name}/{op_type}".lstrip("/"), op, inputs, op.types, g.lineage or (*(x.producer.lineage for x in inputs),)
+    ).output
+
+
+def _integers(**values: int) -> list[Any]:
+    return [proto.AttributeProto(name=name, type=proto.AttributeProto.INT, i=value) for name, value in values.items()]
 
 
 def index_within(count: int, position: Value, *, past_end: bool = False) -> int:

@@ -6,33 +6,13 @@ from mo.front.translation import inline
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation, Value
-from mo.graph.structure import Result, SourceOp
+from mo.graph.structure import SourceOp
 from mo.graph.types import INT64, UNKNOWN, normal_axis
 from mo.utils.error import ShapeError, Unsupported
 
 from ...formats.onnx import dtype_of
 from .dialect import onnx
 from .sequence_values import Growing, Listed, Maybe, Sliced, Stacked, TensorSequence, index_within
-
-_PASS_IT_ON = ("Identity", "Optional", "OptionalGetElement", "SequenceErase", "SequenceInsert")
-_TAKE_IT = ("ConcatFromSequence", "If", "Loop", "OptionalHasElement", "SequenceAt", "SequenceLength", "SequenceMap")
-
-
-def _require_dissolving(g: Builder, node: Operation) -> None:
-    """A sequence that a model outputs, or gives to an unknown op, has to stay one. Only the ONNX target can do so."""
-    outputs = {info.name for info in g.graph.context.metadata["onnx"].graph.output}
-    pending, seen = [node], {node}
-    while pending:
-        for consumer in pending.pop().output.consumers:
-            if isinstance(consumer.op, Result):
-                if consumer.op.name in outputs:
-                    raise Unsupported(f"the output '{consumer.op.name}' is no tensor")
-            elif consumer.kind in _PASS_IT_ON and consumer not in seen:
-                seen.add(consumer)
-                # What comes out of an optional may be a tensor.
-                pending += [consumer] if consumer.kind != "OptionalGetElement" else []
-            elif consumer.kind not in (*_PASS_IT_ON, *_TAKE_IT):
-                raise Unsupported(f"its result is no tensor, and node '{consumer.origin}' reads it")
 
 
 def _sequence(value: Any) -> TensorSequence:
@@ -44,22 +24,17 @@ def _sequence(value: Any) -> TensorSequence:
 
 
 @onnx.translates("SequenceEmpty")
-def empty(g: Builder, *, node: Operation[SourceOp], dtype: int = 1) -> Listed:
-    _require_dissolving(g, node)
+def empty(g: Builder, *, dtype: int = 1) -> Listed:
     return Listed.of([], dtype_of(dtype))
 
 
 @onnx.translates("SequenceConstruct")
-def construct(g: Builder, first: Value, *others: Value, node: Operation[SourceOp]) -> Listed:
-    _require_dissolving(g, node)
+def construct(g: Builder, first: Value, *others: Value) -> Listed:
     return Listed.of([first, *others])
 
 
 @onnx.translates("SplitToSequence")
-def split(
-    g: Builder, x: Value, sizes: Value | None = None, *, node: Operation[SourceOp], axis: int = 0, keepdims: int = 1
-) -> TensorSequence:
-    _require_dissolving(g, node)
+def split(g: Builder, x: Value, sizes: Value | None = None, *, axis: int = 0, keepdims: int = 1) -> TensorSequence:
     axis = normal_axis(axis, x.rank)
     if sizes is None or (not sizes.rank and sizes.type.known_ints == (1,)):
         return Stacked(g.Unsqueeze(x, [axis + 1]) if keepdims or sizes else x, axis)
@@ -113,10 +88,9 @@ def map_over(g: Builder, first: Any, *others: Any, node: Operation[SourceOp], bo
     return [Listed.of([row[port] for row in rows], result.dtype) for port, result in enumerate(body.outputs)]
 
 
-@onnx.translates("Optional", virtual=True, ignores=("type",))
-def optional(g: Builder, content: Any = None, *, node: Operation[SourceOp]) -> Maybe:
-    _require_dissolving(g, node)
-    return Maybe(content)
+@onnx.translates("Optional", virtual=True)
+def optional(g: Builder, content: Any = None, *, type: Any = None) -> Maybe:
+    return Maybe(content, type)
 
 
 def _content(value: Any) -> Any:

@@ -31,12 +31,12 @@ def read_type(type: Any, *, is_input: bool = False) -> TensorType:
     tensor = type.tensor_type
     if not tensor.HasField("shape"):
         return TensorType(dtype_of(tensor.elem_type))
-    dims = (
-        dim.dim_value
-        if dim.HasField("dim_value") and dim.dim_value >= 0
-        else unknown(dim.dim_param or None, int(is_input))
+    dims = [
+        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else unknown(dim.dim_param or None, is_input)
         for dim in tensor.shape.dim
-    )
+    ]
+    if is_input and len(dims) > 1 and dims[0] == 0:  # not an empty batch, but an old exporter's word for "dynamic"
+        dims = [unknown() if dim == 0 else dim for dim in dims]
     return TensorType(dtype_of(tensor.elem_type), dims)
 
 

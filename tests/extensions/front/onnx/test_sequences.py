@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import mo
@@ -78,8 +79,23 @@ def test_sequence_output_passes_to_onnx_and_is_refused_for_ir(tmp_path):
     )
     graph, x = convert(model), floats(2)
     assert_close(run_onnx(written(graph), [x])[0], [x, -x])
-    with pytest.raises(mo.Error, match="the output 'y' is no tensor"):
+    with pytest.raises(mo.Error, match=r"'y'.*is no tensor"):
         mo.save_model(graph, tmp_path / "model.xml")
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        appending(COLUMNS) + "y = SequenceAt(s, one)",
+        "s = SplitToSequence(x) t = SequenceErase(s, n) y = ConcatFromSequence<axis = 0>(t)",
+        "s = SplitToSequence(x, n) t = SequenceInsert(s, x) y = ConcatFromSequence<axis = 0>(t)",
+        """c = Less(one, n) e = SequenceEmpty() s = If<then_branch = a () => (p) { p = SequenceConstruct(x, x) },
+            else_branch = b () => (q) { q = SequenceInsert(e, x) }>(c) y = ConcatFromSequence<axis = 0>(s)""",
+    ],
+)
+def test_sequence_that_must_stay_one_passes_to_onnx(nodes):
+    model, inputs = model_of(nodes, "h,w"), [floats(4, 6), np.array(2)]
+    assert_close(run_onnx(written(convert(model)), inputs), run_onnx(model, inputs))
 
 
 def test_sequence_input_passes_to_onnx_and_is_refused_for_ir(tmp_path):

@@ -54,6 +54,11 @@ def test_attribute_without_a_type():
     assert convert(model).outputs[0].producer.op.alpha == 0.2
 
 
+def test_zeros_are_dynamic_where_the_batch_is_one_of_them(tmp_path):
+    [x] = load(parse("m (float[0,3,0] x) => (y) { y = Neg(x) }"), tmp_path).inputs
+    assert x.type.listed_shape == [-1, 3, -1]
+
+
 def test_declared_dims(tmp_path):
     model = parse("m (float[n,n,0,7,7] x) => (y) { y = Neg(x) }")
     model.graph.input[0].type.tensor_type.shape.dim[4].dim_value = -1
