@@ -170,10 +170,9 @@ def _at_run_time(g: Builder, op_type: str, inputs: Sequence[Value], attributes: 
     source = SourceOp(
         dialect=STANDARD_DOMAIN, op_type=op_type, attrs={}, version=_OPSET_WITH_OPTIONALS, message=message
     )
-    op = Opaque(source=source, types=(TensorType(),), reason="its result is no tensor, but is needed at run time")
-    return g.graph.add(
-        f"{g.name}/{op_type}".lstrip("/"), op, inputs, op.types, g.lineage or (*(x.producer.lineage for x in inputs),)
-    ).output
+    # Collateral, since whatever needs the sequence has more to say.
+    op = Opaque(source=source, types=(TensorType(),), reason="a result that is no tensor is needed", collateral=True)
+    return g.graph.add(g.name or op_type, op, inputs, op.types, g.lineage).output
 
 
 def _integers(**values: int) -> list[Any]:

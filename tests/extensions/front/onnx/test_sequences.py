@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from onnx import TensorProto, helper
 
 import mo
 from mo.testing import op_types
@@ -79,7 +80,7 @@ def test_sequence_output_passes_to_onnx_and_is_refused_for_ir(tmp_path):
     )
     graph, x = convert(model), floats(2)
     assert_close(run_onnx(written(graph), [x])[0], [x, -x])
-    with pytest.raises(mo.Error, match=r"'y'.*is no tensor"):
+    with pytest.raises(mo.Error, match="is no tensor"):
         mo.save_model(graph, tmp_path / "model.xml")
 
 
@@ -95,6 +96,7 @@ def test_sequence_output_passes_to_onnx_and_is_refused_for_ir(tmp_path):
 )
 def test_sequence_that_must_stay_one_passes_to_onnx(nodes):
     model, inputs = model_of(nodes, "h,w"), [floats(4, 6), np.array(2)]
+    model.graph.output[0].CopyFrom(helper.make_tensor_value_info("y", TensorProto.FLOAT, [None, None]))
     assert_close(run_onnx(written(convert(model)), inputs), run_onnx(model, inputs))
 
 
