@@ -53,8 +53,6 @@ class Verification:
         usual = COARSE_TOLERANCE if _computes_coarsely(graph) else FULL_TOLERANCE
         self._half_tolerance = COARSE_TOLERANCE if tolerance is None else tolerance
         self._tolerance = usual if tolerance is None else tolerance
-        if any(node.op.random and hasattr(node.op, "evaluate") for node in graph.walk()):
-            raise Error("The model draws random numbers, so no two runs agree. Cut that part off with --output.")
         source = self._source_runner()
         with tempfile.TemporaryDirectory() as folder:
             result = self._result_runner(saved)
@@ -102,6 +100,12 @@ class Verification:
                 failure = describe(error)
                 continue
             ran = True
+            if any(node.op.random for node in self._graph.walk()):
+                again = comparable(self._graph, source.run(feeds))
+                if any(error.relative > self._tolerance for error in map(difference, again, want)):
+                    raise Error(
+                        "The model draws random numbers, so no two runs agree. Cut that part off with --output."
+                    )
             yield feeds, want
         if not ran:
             advice = "" if path else " Give inputs that suit it with --verify_inputs."
@@ -138,7 +142,13 @@ class Verification:
         flips = False
         if not self._strict and self._can_interpret(self._replay.first_graph):
             noise = effect_of_arithmetic(self._replay.first_graph, feeds, self._tolerance)
-            for index, moved in enumerate(noise.outputs):
+            for index, (moved, error) in enumerate(zip(noise.outputs, errors)):
+                far = error.relative > COARSE_TOLERANCE and error.absolute > self._tolerance
+                if far and not noise.flips_a_tie and noise.first and _NOISE_MARGIN * moved.relative > error.relative:
+                    raise Error(
+                        f"Rounding alone moves the output '{self._graph.output_names[index]}' by {moved}, so a comparison "
+                        f"says nothing. That begins at '{noise.first.name}': verify the part before it with --output."
+                    )
                 if _NOISE_MARGIN * moved.relative > self._tolerance:
                     flips |= noise.flips_a_tie
                     tolerances[index] = self._tolerance if noise.flips_a_tie else _NOISE_MARGIN * moved.relative
