@@ -13,13 +13,14 @@ from mo.graph.dims import Dim, agree, highest, unknown
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import FLOAT32, TensorType
-from mo.utils.error import ShapeError
+from mo.utils.error import ShapeError, Unsupported
 
 if TYPE_CHECKING:
     from mo.graph.builder import Builder
 
 # Beyond this many numbers, default boxes are left for the runtime to compute.
 _MOST_STORED_NUMBERS = 1 << 22
+MOST_CLASSES = 100_000
 
 
 class PriorBox(Op):
@@ -125,6 +126,8 @@ class DetectionOutput(Op):
             raise ShapeError(f"'{self.code_type}' is no way to encode boxes")
         if self.num_classes < 1 + (self.background_label_id == 0) or 0 in (self.top_k, self.keep_top_k):
             raise ShapeError("it has no class to detect, or keeps no box")
+        if self.num_classes > MOST_CLASSES:
+            raise Unsupported(f"it has more than {MOST_CLASSES} classes")
         if (offsets.rank, scores.rank, priors.rank) != (2, 2, 3):
             raise ShapeError("offsets and scores must have two axes, and the default boxes three")
         agree(priors.shape[0] * priors.shape[1], 2, "it needs one set of default boxes with their variances")

@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from mo.extensions.formats.protobuf import delimited_header, varint
 
 import mo
-from mo.extensions.formats.protobuf import delimited_header, varint
 
 from .runtimes import assert_close, assert_computes, run_as
 

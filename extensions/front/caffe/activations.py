@@ -9,7 +9,7 @@ from mo.graph.structure import SourceOp
 from mo.utils.error import Error, ShapeError, Unsupported
 
 from ..shared.tensors import affine, from_axis
-from .dialect import caffe, fit_blobs, label
+from .dialect import caffe, caffe_fork, fit_blobs, label
 
 _PLAIN = {
     "AbsVal": "Abs",
@@ -31,7 +31,7 @@ def relu(g: Builder, x: Value, *, negative_slope: float = 0) -> Value:
     return g.LeakyRelu(x, alpha=float(negative_slope)) if negative_slope else g.Relu(x)
 
 
-@caffe.translates("ReLU6")
+@caffe_fork.translates("ReLU6")
 def relu6(g: Builder, x: Value, *, negative_slope: float = 0) -> Value:
     return g.Min(relu(g, x, negative_slope=negative_slope), 6) if negative_slope else g.Clip(x, 0, 6)
 
@@ -113,6 +113,6 @@ def eltwise(g: Builder, *parts: Value, operation: str | int = "SUM", coeff: tupl
     return total
 
 
-@caffe.translates("Axpy")
+@caffe_fork.translates("Axpy")
 def axpy(g: Builder, factor: Value, x: Value, y: Value) -> Value:
     return g.Add(g.Mul(x, from_axis(g, factor, 0, x.rank)), y)

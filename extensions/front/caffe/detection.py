@@ -8,10 +8,10 @@ from mo.opset.detection import DetectionOutput
 from mo.utils.error import Unsupported
 
 from ..shared.tensors import merge_axes
-from .dialect import caffe, label
+from .dialect import caffe_fork, label
 
 
-@caffe.translates("PriorBox")
+@caffe_fork.translates("PriorBox")
 def prior_box(
     g: Builder,
     features: Value,
@@ -51,7 +51,7 @@ def prior_box(
     )
 
 
-@caffe.translates("DetectionOutput", ignores=("save_*", "visualize*"))
+@caffe_fork.translates("DetectionOutput", ignores=("save_*", "visualize*"))
 def detection_output(
     g: Builder,
     offsets: Value,
@@ -73,6 +73,8 @@ def detection_output(
     nms = nms_param or {}
     if len(extra) > 1 or clip or not normalized:
         raise Unsupported("refined default boxes, clipping and boxes in pixels are not supported")
+    if unknown := sorted(nms.keys() - {"nms_threshold", "top_k", "eta"}):
+        raise Unsupported(f"its attribute '{unknown[0]}' is not supported")
     if nms.get("eta", 1) < 1 and nms.get("nms_threshold", 0.3) > 0.5:
         raise Unsupported("an adaptive threshold (eta) is not supported")
     return g.DetectionOutput(

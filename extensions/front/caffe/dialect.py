@@ -11,8 +11,11 @@ from mo.utils.error import Error, Unsupported
 
 from ..shared.weights import lacks_weights, stand_in
 
-# Forks add fields everywhere, mostly for training, so an unknown one earns a warning rather than a refusal.
-caffe = Dialect("caffe", ignores=("engine", "*filler", "debug_info", "cudnn_*"), warns=True)
+_TUNING = ("engine", "*filler", "debug_info", "cudnn_*")
+# Forks add fields to Caffe's own layers mostly for training, so an unknown one earns only a warning.
+caffe = Dialect("caffe", ignores=_TUNING, warns=True)
+# On a layer that only forks have, an unknown field means another variant of it, which is refused.
+caffe_fork = Dialect("caffe", ignores=_TUNING)
 
 _MISMATCH = "Do the weights belong to this prototxt?"
 

@@ -13,12 +13,14 @@ from mo.graph.structure import SourceOp
 from mo.graph.types import normal_axis
 from mo.utils.error import Error, ShapeError
 
-from ..shared.tensors import affine, divide_by_norm, from_axis
-from .dialect import bottoms_and_blobs, caffe, fit_blobs, label
+from ..shared.tensors import affine, from_axis
+from .dialect import bottoms_and_blobs, caffe, caffe_fork, fit_blobs, label
 
 
 def _normalise(g: Builder, x: Value, eps: float, mean: Value, variance: Value, *learned: Value) -> Value:
-    neutral = [g.const(np.full(mean.type.static_shape, number, np.float32)) for number in (1, 0)[len(learned) :]]
+    neutral = [
+        g.const(np.broadcast_to(np.float32(number), mean.type.static_shape)) for number in (1, 0)[len(learned) :]
+    ]
     return g.BatchNormalization(x, *learned, *neutral, mean, variance, epsilon=float(eps))
 
 
@@ -127,10 +129,10 @@ def mvn(
     return g.Div(centred, g.Add(g.Sqrt(g.ReduceMean(g.Mul(centred, centred), axes)), eps))
 
 
-@caffe.translates("Normalize")
+@caffe_fork.translates("Normalize")
 def normalize(
     g: Builder, x: Value, *blobs: Value, across_spatial: bool = True, channel_shared: bool = True, eps: float = 1e-10
 ) -> Value:
     [factor] = fit_blobs(g, blobs, [1 if channel_shared else x.shape[1]])
-    unit = divide_by_norm(g, x, range(1, x.rank) if across_spatial else [1], eps)
+    unit = g.L2Normalize(x, axes=range(1, x.rank) if across_spatial else [1], epsilon=float(eps), adds_epsilon=True)
     return g.Mul(unit, from_axis(g, factor, 1, x.rank))

@@ -12,7 +12,7 @@ from mo.utils.error import Error, Unsupported
 
 from ..shared.tensors import merge_axes
 from ..shared.windows import pool_keeping_empty_windows, repeat_pixels, resize_linear, window_taps
-from .dialect import caffe, label
+from .dialect import caffe, caffe_fork, label
 from .products import per_axis
 
 _MOST_PYRAMID_LEVELS = 16
@@ -101,7 +101,7 @@ def spatial_pyramid(g: Builder, x: Value, *, pyramid_height: int, pool: str | in
     return levels[0] if pyramid_height == 1 else g.Concat(*map(g.Flatten, levels), axis=1)
 
 
-@caffe.translates("ROIPooling")
+@caffe_fork.translates("ROIPooling")
 def roi_pooling(
     g: Builder, x: Value, regions: Value, *, pooled_h: int, pooled_w: int, spatial_scale: float = 1
 ) -> Value:
@@ -109,7 +109,7 @@ def roi_pooling(
     return g.MaxRoiPool(x, rows, pooled_shape=(pooled_h, pooled_w), spatial_scale=float(spatial_scale))
 
 
-@caffe.translates("Interp")
+@caffe_fork.translates("Interp")
 def interp(
     g: Builder,
     x: Value,
@@ -137,7 +137,7 @@ def interp(
     return resize_linear(g, x, g.Add(g.Mul(gaps, zoom_factor or 1), 1))
 
 
-@caffe.translates("Upsample")
+@caffe_fork.translates("Upsample")
 def upsample(
     g: Builder,
     x: Value,

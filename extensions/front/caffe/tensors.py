@@ -13,7 +13,7 @@ from mo.utils.error import Error, ShapeError, Unsupported
 
 from ...load.caffe.feeds import dummy_shapes
 from ..shared.tensors import affine, crop, merge_axes
-from .dialect import caffe, fit_blobs, label
+from .dialect import caffe, caffe_fork, fit_blobs, label
 
 
 @caffe.translates("Split")
@@ -62,12 +62,12 @@ def reshape(g: Builder, x: Value, *, shape: dict[str, Any] | None = None, axis: 
     return g.Reshape(x, g.vector(*[0] * first, *(shape or {}).get("dim", ()), g.Shape(x, start=end)))
 
 
-@caffe.translates("Permute")
+@caffe_fork.translates("Permute")
 def permute(g: Builder, x: Value, *, order: tuple[int, ...] = ()) -> Value:
     return g.Transpose(x, perm=[*order, *(axis for axis in range(x.rank) if axis not in order)])
 
 
-@caffe.translates("ShuffleChannel")
+@caffe_fork.translates("ShuffleChannel")
 def shuffle_channel(g: Builder, x: Value, *, group: int = 1) -> Value:
     channels, rest = g.dim(x, 1), g.Shape(x, start=2)
     grouped = g.Reshape(x, g.vector(0, group, g.Div(channels, group), rest))

@@ -192,9 +192,8 @@ def leaky_relu(
             return g.Gelu(x)
         case "prelu":
             axis = min(1, x.rank - 1)
-            is_per_channel = gamma is None or (gamma.rank == 1 and gamma.shape != (1,))
-            slopes = weight(g, gamma, [x.shape[axis]] if is_per_channel or not gamma else gamma.shape, x, "slope")
-            return g.PRelu(x, from_axis(g, slopes, axis, x.rank) if is_per_channel else slopes)
+            count = 1 if gamma and gamma.shape == (1,) else x.shape[axis]
+            return g.PRelu(x, from_axis(g, weight(g, gamma, [count], x, "slope"), axis, x.rank))
     raise Unsupported(f"the activation '{act_type}' is not supported")
 
 

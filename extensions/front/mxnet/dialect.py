@@ -9,7 +9,7 @@ from mo.graph.dims import Dim
 from mo.graph.operation import Value
 from mo.utils.error import Error
 
-from ..shared.weights import stand_in
+from ..shared.weights import lacks_weights, stand_in
 
 _TUNING = ("workspace", "cudnn_*", "ctx", "ctx_group", "*mirror_stage", "force_mirroring", "profiler_scope")
 mxnet = Dialect("mxnet", ignores=(*_TUNING, "*lr_mult", "*wd_mult", "num_args", "name"))
@@ -24,6 +24,8 @@ def ints(value: Ints) -> tuple[int, ...]:
 
 def weight(g: Builder, stored: Value | None, shape: Sequence[Dim], like: Value, role: str = "weight") -> Value:
     """A weight of the shape that its layer needs, in the element type of `like`. None is one that has no values."""
+    if stored is None and not lacks_weights(g):
+        raise Error(f"its {role} is missing")
     stored = stored or stand_in(g, shape)
     if (wanted := stored.type.with_shape(shape)).contradicts(stored.type):
         raise Error(

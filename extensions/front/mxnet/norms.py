@@ -11,7 +11,7 @@ from mo.graph.types import INT64, normal_axis
 from mo.utils.error import ShapeError, Unsupported
 
 from ...formats.mxnet import dtype_of
-from ..shared.tensors import affine, divide_by_norm
+from ..shared.tensors import affine
 from .dialect import Ints, at_least_vector, ints, mxnet, weight
 
 _LOSS_SETTINGS = ("grad_scale", "ignore_label", "use_ignore", "normalization", "out_grad", "smooth_alpha")
@@ -93,7 +93,7 @@ def l2_normalization(g: Builder, x: Value, *, eps: float = 1e-10, mode: str = "i
     axes = {"instance": range(1, x.rank), "channel": range(1, 2), "spatial": range(2, x.rank)}
     if not axes.get(mode):
         raise ShapeError(f"it has no axes to normalise in the mode '{mode}'")
-    return divide_by_norm(g, x, axes[mode], eps)
+    return g.L2Normalize(x, axes=axes[mode], epsilon=float(eps), adds_epsilon=True)
 
 
 @mxnet.translates("LRN")

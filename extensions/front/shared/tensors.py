@@ -40,11 +40,6 @@ def dense(g: Builder, x: Value, weights: Value, bias: Value | None, *, transpose
     return product if bias is None else g.Add(product, bias)
 
 
-def divide_by_norm(g: Builder, x: Value, axes: Sequence[int], epsilon: float) -> Value:
-    """`x / sqrt(sum(x * x) + epsilon)`"""
-    return g.Div(x, g.Sqrt(affine(g, g.ReduceSum(g.Mul(x, x), axes), shift=epsilon)))
-
-
 def crop(g: Builder, x: Value, axes: Sequence[int], starts: Value, sizes: Value) -> Value:
     """The part of these sizes, which must lie within `x`."""
     ends = g.Add(starts, sizes)

@@ -12,6 +12,7 @@ from mo.options.options import Options
 from mo.utils.error import Error, UsageError
 
 from ..completeness import require_shapes
+from .roles import FEEDS, JUDGES
 
 
 def _offsets(value: Any) -> tuple[int, int]:
@@ -27,6 +28,7 @@ class CaffeLoader(Loader):
     framework = "caffe"
     title = "Caffe"
     suffixes = (".caffemodel", ".prototxt")
+    absorbed_ops = (*FEEDS, *JUDGES)
     flags = (
         Flag("input_proto", "the prototxt (default: the one beside the weights)", path, None, "FILE", ("-d",)),
         Flag("mean_file", "a binaryproto image to subtract from the input", path, None, "FILE", ("-mf",)),

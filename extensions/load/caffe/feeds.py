@@ -9,14 +9,12 @@ from mo.utils.error import Error
 
 from .layer import Layer
 from .prototxt import Message
-
-_IMAGE_READERS = ("Data", "ImageData", "WindowData", "AnnotatedData", "ImageSegData", "DenseImageData", "VideoData")
-_FEEDS = (*_IMAGE_READERS, "Input", "MemoryData", "HDF5Data", "DummyData")
+from .roles import FEEDS, IMAGE_READERS
 
 
 def is_feed(layer: Layer) -> bool:
     """Whether a layer's tops come from outside. Forks and Python layers have many ways to read data."""
-    return not layer.bottoms and (layer.type in _FEEDS or layer.type == "Python" or layer.type.endswith("Data"))
+    return not layer.bottoms and (layer.type in FEEDS or layer.type == "Python" or layer.type.endswith("Data"))
 
 
 def declared_inputs(net: Message) -> list[tuple[str, TensorType]]:
@@ -34,7 +32,7 @@ def fed_inputs(layer: Layer, channels: int | None) -> list[tuple[str, TensorType
         return _paired(layer.tops, [shape.all("dim") for shape in layer.message.block("input_param").all("shape")])
     if layer.type == "DummyData":
         return _paired(layer.tops, dummy_shapes(layer.message.block("dummy_data_param")))
-    first = _image_type(layer, channels) if layer.type in (*_IMAGE_READERS, "MemoryData") else TensorType(FLOAT32)
+    first = _image_type(layer, channels) if layer.type in IMAGE_READERS else TensorType(FLOAT32)
     return [(top, TensorType(FLOAT32) if index else first) for index, top in enumerate(layer.tops)]
 
 

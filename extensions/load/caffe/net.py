@@ -1,5 +1,6 @@
 """Turns the TEST phase of a Caffe net into a source graph, without what only serves training."""
 
+import shlex
 from pathlib import Path
 
 from mo.context import Context
@@ -13,18 +14,8 @@ from mo.utils.error import Error
 from . import feeds
 from .layer import Layer
 from .prototxt import Message, read_prototxt
+from .roles import ACTIVATING_LOSSES, JUDGES
 from .weights import read_weights
-
-# Losses that apply an activation to their first bottom, which gives the prediction.
-_ACTIVATING_LOSSES = ("SoftmaxWithLoss", "SigmoidCrossEntropyLoss", "InfogainLoss")
-# Layers that only judge predictions, and how many of their bottoms those are. The rest are labels.
-_JUDGES = {
-    **dict.fromkeys(("Accuracy", "SegAccuracy", "DetectionEvaluate", "HDF5Output"), 1),
-    **dict.fromkeys(("EuclideanLoss", "HingeLoss", "MultinomialLogisticLoss", "SmoothL1Loss"), 1),
-    "ContrastiveLoss": 2,
-    "MultiBoxLoss": 3,
-    "Silence": 0,
-}
 
 
 class NetReader:
@@ -50,10 +41,10 @@ class NetReader:
                 self._add_layer(layer)
             elif feeds.is_feed(layer):
                 self._add_feed(layer)
-            elif layer.type in _JUDGES:
+            elif layer.type in JUDGES:
                 bottoms = self._bottoms(layer)
-                self.predictions.update(bottoms[: _JUDGES[layer.type]])
-                self.discarded.update(bottoms[_JUDGES[layer.type] :])
+                self.predictions.update(bottoms[: JUDGES[layer.type]])
+                self.discarded.update(bottoms[JUDGES[layer.type] :])
             else:
                 self._add_layer(layer)
         self._add_outputs()
@@ -66,11 +57,16 @@ class NetReader:
             self.blobs[name] = self.graph.add_input(name, type)
 
     def _add_feed(self, layer: Layer) -> None:
-        self._add_inputs(feeds.fed_inputs(layer, self._expected_channels(layer.tops[:1])))
-        if layer.type != "Input":
+        is_reader = layer.type != "Input"
+        self._add_inputs(feeds.fed_inputs(layer, self._expected_channels(layer.tops[:1]) if is_reader else None))
+        if is_reader:
             self.discarded.update(self.blobs[top] for top in layer.tops[1:])
         if flags := feeds.suggested_flags(layer, self.folder):
             self.context.metadata.setdefault("suggested_flags", flags)
+            if not any(name.startswith(("mean", "scale")) for name in self.context.options.given):
+                self.context.journal.note(
+                    f"The preprocessing of layer '{layer.name}' is left out. To build it in, add {shlex.join(flags)}."
+                )
 
     def _expected_channels(self, tops: list[str]) -> int | None:
         for layer in self.layers:
@@ -81,7 +77,7 @@ class NetReader:
 
     def _add_layer(self, layer: Layer) -> None:
         bottoms, tops = self._bottoms(layer), layer.tops
-        if layer.type in _ACTIVATING_LOSSES:
+        if layer.type in ACTIVATING_LOSSES:
             self.discarded.update(bottoms[1:])
             # A second top holds the prediction already.
             bottoms, tops = bottoms[:1], tops[-1:] or [layer.name]
@@ -94,7 +90,7 @@ class NetReader:
     def _bottoms(self, layer: Layer) -> list[Value]:
         for index, name in enumerate(layer.bottoms):
             # A deployed net often keeps its loss, but no longer has the label.
-            is_label = index >= _JUDGES.get(layer.type, 1) and layer.type in (*_JUDGES, *_ACTIVATING_LOSSES)
+            is_label = index >= JUDGES.get(layer.type, 1) and layer.type in (*JUDGES, *ACTIVATING_LOSSES)
             if name not in self.blobs and not is_label:
                 raise Error(f"Layer '{layer.name}' reads the blob '{name}', which no layer before it produces.")
         return [self.blobs[name] for name in layer.bottoms if name in self.blobs]
@@ -120,10 +116,13 @@ class NetReader:
     def _add_outputs(self) -> None:
         """What nothing reads is an output. A blob's name goes to its last value, unless an input bears it."""
         inputs = {value.name for value in self.graph.inputs}
+        ends = {value for value in self.tops if not value.uses and value not in self.discarded}
+        computed = self.graph.ancestors(value.producer for value in ends)
         for value, top in self.tops.items():
             if self.blobs[top] is value and top not in inputs:
                 value.names.append(top)
-            if not value.uses and (value in self.predictions or value not in self.discarded):
+            is_lone_prediction = value in self.predictions and computed.isdisjoint(value.consumers)
+            if value in ends or is_lone_prediction:
                 self.graph.add_output(top if value.names else value.producer.id, value)
         if not self.graph.results:
             raise Error("The prototxt computes nothing in its TEST phase.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,8 @@ def read_prototxt(path: Path) -> Message:
     try:
         return _read_block(text_format.Tokenizer(read_text(path).split("\n")), "", "", 0)
     except text_format.ParseError as error:
-        raise Error(f"{path} is not a Caffe prototxt: {str(error)[:200]}") from error
+        cause = re.sub(r"^\d+:\d+ : ('.*': )?", "", str(error))  # without the line itself, which may be the whole file
+        raise Error(f"{path} is not a Caffe prototxt. Line {error.GetLine()}: {cause[:200]}") from error
 
 
 def _read_block(tokens: Any, name: str, closer: str, depth: int) -> Message:

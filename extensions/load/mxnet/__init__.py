@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mo.front.loader import Loader
 from mo.graph.graph import Graph
+from mo.graph.structure import SourceOp
 from mo.options.flag import Flag, path
 from mo.options.options import Options
 from mo.utils.error import Error, UsageError
@@ -16,6 +17,8 @@ _SYMBOL_SUFFIX = "-symbol.json"
 
 
 class MxnetLoader(Loader):
+    """Sets `metadata["lacks_weights"]` for a symbol that needs weights and has no .params file."""
+
     framework = "mxnet"
     title = "MXNet"
     suffixes = (".params", _SYMBOL_SUFFIX)
@@ -36,17 +39,20 @@ class MxnetLoader(Loader):
         reader = SymbolReader(self.context, symbol, read_params(self._params) if self._params else {})
         graph = reader.read()
         self._missing = reader.missing
+        self.context.metadata["lacks_weights"] = bool(reader.missing) and self._params is None
         return graph
 
     def check_convertible(self, graph: Graph) -> None:
+        if self.context.metadata["lacks_weights"]:
+            raise Error(
+                f"{self.context.source_files[0]} holds no weights, and no .params file of its name lies beside it. "
+                "Give the weights with --input_model and the symbol with --input_symbol. --analyze works without them."
+            )
         for id, weight in self._missing.items():
-            if id in graph.operations:
-                needs = f"Node '{id}' ({graph.operations[id].kind}) needs the weight '{weight}'"
-                if self._params:
-                    raise Error(f"{needs}, which {self._params} lacks. Do the weights belong to this symbol?")
+            if (node := graph.operations.get(id)) and isinstance(node.op, SourceOp):
                 raise Error(
-                    f"{needs}, but no .params file lies beside the symbol. Give the weights with --input_model and "
-                    "the symbol with --input_symbol. --analyze works without them."
+                    f"Node '{id}' ({node.kind}) needs the weight '{weight}', which {self._params} lacks. "
+                    "Do the weights belong to this symbol?"
                 )
         require_shapes(graph)
 

@@ -56,10 +56,9 @@ class SymbolReader:
             for index, node in enumerate(self.nodes):
                 if node["op"] != "null":
                     self.operations[index] = self._add_node(node)
-            for entry in self.symbol["heads"]:
-                value = self._output(entry, "An output") or self._variable(self.nodes[entry[0]])
-                if value.name not in self.graph.output_names:
-                    self.graph.add_output(value.name, value)
+            heads = (self._output(at, "An output") or self._variable(self.nodes[at[0]]) for at in self.symbol["heads"])
+            for value in dict.fromkeys(heads):
+                self.graph.add_output(value.name, value)
         except (KeyError, TypeError, IndexError, AttributeError) as error:
             what = f"the field {error} is missing" if isinstance(error, KeyError) else "a field has the wrong form"
             raise Error(f"{self.path} is not an MXNet symbol: {what}.") from error

@@ -334,6 +334,7 @@ def test_a_crop_beyond_the_input_is_an_error():
     [
         ("Pooling", "pooling_param { pool: STOCHASTIC kernel_size: 2 }", "STOCHASTIC"),
         ("Dropout", "dropout_param { sample_weights_test: true }", "at random"),
+        ("Upsample", "upsample_param { mode: BILINEAR }", "'mode'"),
         ("Python", 'python_param { module: "m" layer: "L" }', "Python"),
     ],
 )

@@ -124,9 +124,9 @@ def test_ops_with_attributes(op, attrs, want):
     check_op(op, X, want=want, **attrs)
 
 
-@pytest.mark.parametrize("slope", [normal(3), normal(1), normal(1, 3, 4)])
+@pytest.mark.parametrize("slope", [normal(3), normal(1)])
 def test_prelu_applies_a_vector_on_axis_1(slope):
-    check_op("LeakyReLU", X, Stored(slope), act_type="prelu", want=leaky(slope[:, None] if slope.ndim == 1 else slope))
+    check_op("LeakyReLU", X, Stored(slope), act_type="prelu", want=leaky(slope[:, None]))
 
 
 def test_ops_with_several_operands():

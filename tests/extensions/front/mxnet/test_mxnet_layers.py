@@ -229,6 +229,11 @@ def test_interleaved_attention():
     check_op("_contrib_interleaved_matmul_encdec_valatt", memory, attention, heads=2, want=mixed)
 
 
+def test_a_weight_that_the_node_does_not_list_is_an_error():
+    with pytest.raises(mo.Error, match="its bias is missing"):
+        convert_op("FullyConnected", [X, Stored(normal(3, 120))], {"num_hidden": 3})
+
+
 def test_a_weight_of_another_shape_is_named():
     with pytest.raises(mo.Error, match=r"'y' \(FullyConnected\).*'x1' is \[3, 100\], where it needs \[3, 120\]"):
         convert_op("FullyConnected", [X, Stored(normal(3, 100))], {"num_hidden": 3, "no_bias": True})
