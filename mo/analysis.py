@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from mo.context import Context
+from mo.discovery import is_built_in
 from mo.graph.graph import Graph
 from mo.pipeline import load
 from mo.schedule import is_enabled
 from mo.survey import Survey
+from mo.utils.error import Error, Unsupported
 from mo.utils.model_analysis import AnalyzeAction, Findings
 
 # A report has these keys, in this order, whichever analyzers fail or are turned off.
@@ -21,10 +23,14 @@ def analyze(context: Context) -> dict[str, Any]:
     return dict.fromkeys((*_KEYS, "suggested_command")) | findings.results | ours
 
 
-def explain_failure(context: Context) -> list[str]:
-    """The analyzers' messages about a model that was read, but not converted."""
-    analyzers = (analyzer for analyzer in context.registry.analyzers if analyzer.explains_failure)
-    return _consult(analyzers, load(context)).messages
+def explain_failure(context: Context, error: Error) -> list[str]:
+    """The analyzers' messages about a model that was read, but not converted.
+
+    Ours only know ways round what is unsupported, and their dry runs would meet any other error again and again.
+    """
+    explaining = (analyzer for analyzer in context.registry.analyzers if analyzer.explains_failure)
+    analyzers = [analyzer for analyzer in explaining if isinstance(error, Unsupported) or not is_built_in(analyzer)]
+    return _consult(analyzers, load(context)).messages if analyzers else []
 
 
 def _consult(analyzers: Iterable[type[AnalyzeAction]], loaded: Graph) -> Findings:

@@ -127,6 +127,7 @@ def _apply(replacer: type[Replacer], graph: Graph) -> bool:
         return False
     changed, stale = False, replacer.force_shape_inference
     for each in [graph] if replacer.run_not_recursively else graph.nested():
+        each.graph.update(graph.graph)
         each.stage, revision = replacer.phase, each.revision
         replacer().find_and_replace_pattern(each)
         # The rewrite driver tidies up as it goes, and a cut may yet choose nodes that look dead before it.

@@ -33,6 +33,7 @@ class Plan:
         self._open_zero_dims()
         self._freeze_switches()
         self._fix_batch()
+        self._offer_fixed_shapes()
         self._cut_around_blockers()
         self._ask_for_shapes()
 
@@ -59,23 +60,20 @@ class Plan:
             self._adopt_if_it_converts(self._frozen(others))
 
     def _fix_batch(self) -> None:
-        """Some ops, and some targets, need sizes that the model leaves open."""
-        if self.survey.verdict.converts or self._shapeless():
+        """Some ops, and some targets, need sizes that the model leaves open. An op that nothing knows needs more."""
+        verdict, inputs = self.survey.verdict, self.survey.settled.inputs
+        if verdict.converts or self._shapeless() or not all(blocker.reason for blocker in verdict.blockers):
             return
-        inputs = self.survey.settled.inputs
-        if batched := [value for value in inputs if value.rank and not isinstance(value.shape[0], int)]:
+        if batched := {value for value in inputs if value.rank and not isinstance(value.shape[0], int)}:
             single = {x: x.type.with_shape((1, *x.shape[1:])) if x in batched else x.type for x in inputs}
             if self._adopt_if_it_converts(self._fed(_spec(self._name(x), type) for x, type in single.items())):
                 self.remedies.append(f"The model converts only with a fixed batch: {self._spelled('input')}")
-                return
-        dynamic = [value.producer.id for value in inputs if not value.type.is_static]
-        if dynamic and any(blocker.reason for blocker in self.survey.verdict.blockers):
-            self.doubts.append(f"A fixed shape for {listing(dynamic)}, given with --input_shape, may help.")
 
     def _cut_around_blockers(self) -> None:
         before, cuts = (self.survey, self.flags), list[Cut]()
         while len(cuts) < _MOST_CUTS and (cut := find_cut(self.survey)):
             self._adopt(self._around(cut))
+            self._fix_batch()
             cuts.append(cut)
         verdict = self.survey.verdict
         if cuts and (verdict.converts or (self._shapeless() and not verdict.blockers)):
@@ -87,9 +85,12 @@ class Plan:
         if self.survey.verdict.blockers:
             self.doubts.append("No cut gets round the ops that cannot be converted. Add them with --extensions.")
         elif not self.survey.verdict.converts and not self._shapeless():
-            self.doubts.append(
-                "No change of flags was found that gets round the error, so the suggested command fails."
-            )
+            self.doubts.append("No flag was found that gets round the error, so the suggested command fails.")
+
+    def _offer_fixed_shapes(self) -> None:
+        dynamic = [x.producer.id for x in self.survey.settled.inputs if x.type.dims and not x.type.is_static]
+        if dynamic and any(blocker.reason for blocker in self.survey.verdict.blockers):
+            self.doubts.append(f"A fixed shape for {listing(dynamic)}, given with --input_shape, may help.")
 
     def _ask_for_shapes(self) -> None:
         survey, names = self.survey, self._shapeless()

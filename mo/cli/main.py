@@ -55,8 +55,8 @@ def _run(argv: Sequence[str]) -> int:
     try:
         return convert(context, commands)
     except Error as error:
-        if context.source_ops and not isinstance(error, UsageError) and not isinstance(error.__cause__, OSError):
-            _explain_failure(pipeline.new_context(given, registry))
+        if context.source_ops and not isinstance(error, UsageError):
+            _explain_failure(pipeline.new_context(given, registry), error)
         raise
 
 
@@ -79,9 +79,9 @@ def _analyze(context: Context, commands: dict[str, Any]) -> int:
     return 0
 
 
-def _explain_failure(context: Context) -> None:
+def _explain_failure(context: Context, error: Error) -> None:
     from mo.analysis import explain_failure
 
     with suppress(Error):  # the conversion's own error follows
-        for message in explain_failure(context):
+        for message in explain_failure(context, error):
             diagnose("analysis", message)
