@@ -15,7 +15,7 @@ from mo.graph.rewrite import fold_constants
 from mo.graph.structure import Opaque
 from mo.graph.types import TensorType
 from mo.schedule import run_phase
-from mo.utils.error import Error
+from mo.utils.error import Error, describe
 
 _NO_CUTS: dict[str, Any] = {"input": (), "input_shape": (), "output": (), "freeze_placeholder_with_value": ()}
 
@@ -106,8 +106,8 @@ class Survey:
             return Verdict(lowered, find_blockers(lowered))
         except Refusal as refusal:
             return Verdict(graph, refusal.blockers)
-        except Error as error:
-            return Verdict(graph, _untranslated(graph, error), str(error))
+        except Exception as error:  # also a fault in a table's entry, which would stop a conversion just as well
+            return Verdict(graph, _untranslated(graph, error), describe(error))
 
     def _fresh(self, **option_changes: Any) -> Graph:
         context = self.loaded.context.fork(**self.option_changes | option_changes)
@@ -122,7 +122,7 @@ def _is_beyond_help(blocker: Blocker, graph: Graph | None) -> bool:
     return isinstance(blocker.node.op, Opaque) and not blocker.reason and bool(graph and graph.holds(blocker.node))
 
 
-def _untranslated(graph: Graph, error: Error) -> list[Blocker]:
+def _untranslated(graph: Graph, error: Exception) -> list[Blocker]:
     """With a contradiction or an input without a shape, only the ops that nothing knows are sure to be at fault."""
     in_doubt = isinstance(error, NodeError) or any(value.type.dims is None for value in graph.inputs)
     opaque = (node for node in graph.walk() if isinstance(node.op, Opaque) and not node.op.collateral)
