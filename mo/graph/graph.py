@@ -52,6 +52,7 @@ class Graph(_MultiDiGraph):
         self.stage: str | None = None
         self.edits: dict[Operation | Value, dict[str, Any]] = {}
         self._order: tuple[int, list[Operation]] = (0, [])
+        self._bodies: tuple[int, list[Graph]] = (0, [])
         self._suffixes: Counter[str] = Counter()
 
     @property
@@ -232,7 +233,9 @@ class Graph(_MultiDiGraph):
 
     def nested(self) -> Iterator[Graph]:
         """The bodies within this graph, innermost first, and then the graph itself."""
-        for body in [body for operation in self.operations.values() for body in operation.op.bodies]:
+        if self._bodies[0] != self.revision:
+            self._bodies = self.revision, [body for node in self.operations.values() for body in node.op.bodies]
+        for body in self._bodies[1]:
             yield from body.nested()
         yield self
 

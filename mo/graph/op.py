@@ -86,7 +86,7 @@ class Op:
 
     @property
     def bodies(self) -> list[Graph]:
-        return [getattr(self, name) for name in self.body_names]
+        return [getattr(self, name) for name in self.body_names] if self.body_names else []
 
     def replace(self, **changes: Any) -> Self:
         return type(self)(**vars(self) | changes)

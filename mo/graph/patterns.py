@@ -38,6 +38,10 @@ class Pattern:
         """The op types that this pattern can start at."""
         raise TypeError("a rule's pattern must start at an op")
 
+    def admits(self, kind: str | None, *operand_kinds: str | None) -> bool:
+        """Whether it could match an op of this type, if its first operands come from ops of those."""
+        return True
+
     def __or__(self, other: Pattern | float) -> Pattern:
         return OneOf(self, other)
 
@@ -83,6 +87,9 @@ class Var(Pattern):
 class Const(Var):
     """A constant."""
 
+    def admits(self, kind: str | None, *operand_kinds: str | None) -> bool:
+        return kind == "Const"
+
     def matches(self, value: Value | None, match: Match) -> Iterator[Match]:
         if value is not None and value.is_constant:
             yield from super().matches(value, match)
@@ -115,6 +122,9 @@ class OneOf(Pattern):
     def roots(self) -> set[str]:
         return {kind for alternative in self.alternatives for kind in alternative.roots()}
 
+    def admits(self, kind: str | None, *operand_kinds: str | None) -> bool:
+        return any(alternative.admits(kind, *operand_kinds) for alternative in self.alternatives)
+
 
 class OpPattern(Pattern):
     """An output of an op, the first unless indexed as in `p.Moments(x)[1]`. Commutative ops match either way round.
@@ -136,6 +146,10 @@ class OpPattern(Pattern):
     def roots(self) -> set[str]:
         return {self.kind}
 
+    def admits(self, kind: str | None, *operand_kinds: str | None) -> bool:
+        orders = (zip(self.operands, kinds) for kinds in (operand_kinds, operand_kinds[::-1]))
+        return kind == self.kind and any(all(operand.admits(each) for operand, each in order) for order in orders)
+
     def matches(self, value: Value | None, match: Match) -> Iterator[Match]:
         if value is None or value.index != self.index or (node := value.producer).op.kind != self.kind:
             return
@@ -146,8 +160,9 @@ class OpPattern(Pattern):
         swappable = node.op.commutative and len(inputs) == 2 and inputs[0] is not inputs[1]
         for named in Match(match.bound, (*match.operations, node)).binding(self.name, node):
             for order in (inputs, inputs[::-1]) if swappable else (inputs,):
-                if not self._number_raises_rank(order):
-                    yield from _match_all(self.operands, order, named)
+                for found in _match_all(self.operands, order, named):
+                    if not self._number_raises_rank(order):
+                        yield found
 
     def _number_raises_rank(self, inputs: Sequence[Value | None]) -> bool:
         """`x * [[2]]` is not `x * 2` where the constant adds axes to the result."""
@@ -157,6 +172,8 @@ class OpPattern(Pattern):
         return any(is_number and rank > max(others, default=0) for rank, is_number in zip(ranks, numbers))
 
     def _attributes_fit(self, node: Operation) -> bool:
+        if not self.attributes and (self.name is not None or not node.op.defaults):
+            return True
         actual = node.op.attributes
         for key, wanted in self.attributes.items():
             found = actual.get(key)

@@ -43,6 +43,7 @@ class Rewriter:
         for rule in rules:
             for kind in rule.roots:
                 self.rules[kind].append(rule)
+        self._admitting: dict[tuple[str | None, ...], list[Rule]] = {}
         self._pending: dict[Operation, None] = {}  # a stack without repeats
         self._rewrites_left = _REWRITES_PER_NODE * (len(graph) + 50)
 
@@ -51,7 +52,7 @@ class Rewriter:
         while self._pending:
             node, _ = self._pending.popitem()
             if self.graph.holds(node) and node.outputs and not self._fold(node):
-                any(self._apply(rule, node) for rule in self.rules.get(node.op.kind, ()))
+                any(self._apply(rule, node) for rule in self._candidates(node))
 
     def replace(self, root: Operation, values: Sequence[Value | None], created: Sequence[Operation] = ()) -> None:
         """Lets `values` stand for the outputs of `root`, and queues what may match or fold as a result."""
@@ -67,6 +68,13 @@ class Rewriter:
         # A value with fewer consumers may no longer block a match, whose root is a step or two further on.
         freed = [node for value in relieved if len(value.uses) <= _MOST_CONSUMERS_REVISITED for node, _ in value.uses]
         self._push([*created, *consumers, *freed, *_next_steps([*consumers, *freed])])
+
+    def _candidates(self, node: Operation) -> list[Rule]:
+        """The rules that the types of a node and its first producers leave possible. Most nodes have none."""
+        kinds = (node.op.kind, *[value and value.producer.op.kind for value in node.inputs[:2]])
+        if kinds not in self._admitting:
+            self._admitting[kinds] = [rule for rule in self.rules.get(kinds[0], ()) if rule.admits(*kinds)]
+        return self._admitting[kinds]
 
     def _push(self, operations: Iterable[Operation]) -> None:
         # One that waits already keeps its place, so that the graph is still visited from inputs to outputs.

@@ -38,6 +38,9 @@ class Rule:
         code = self.function.__code__
         return code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
 
+    def admits(self, kind: str | None, *operand_kinds: str | None) -> bool:
+        return kind in self.op_kinds or any(pattern.admits(kind, *operand_kinds) for pattern in self.patterns)
+
     def matches(self, root: Operation) -> Iterator[Match]:
         if root.op.kind in self.op_kinds:
             yield Match({self._parameters[0]: root}, (root,))

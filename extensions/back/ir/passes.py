@@ -8,6 +8,7 @@ from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.rules import rules_in
 from mo.graph.structure import Opaque, Parameter
+from mo.graph.types import UNKNOWN
 from mo.utils.error import Unsupported
 
 from . import lowering
@@ -24,6 +25,10 @@ class CheckInterface(BackReplacementPattern):
         if any(isinstance(node.op, Opaque) and not node.op.reason for node in graph.walk()):
             return  # unknown ops are the greater obstacle, and are listed later
         for value in graph.inputs:
+            if value.dtype == UNKNOWN:
+                raise Unsupported(
+                    f"The input '{value.name}' is no tensor, or has no element type. IR takes only tensors."
+                )
             try:
                 element_type(value.dtype)
             except Unsupported as error:
