@@ -97,6 +97,3 @@ class Refusal(Unsupported):
             lines.append(f"  {kind} ({where} '{first.node.origin}'){first.reason and ': '}{first.reason}")
         lines.append("Cut them off with --input or --output (--analyze shows where), or add them with --extensions.")
         super().__init__("\n".join(lines))
-
-
-refusal = Refusal

@@ -15,9 +15,13 @@ from mo.graph.op import Op
 from mo.graph.operation import Value
 from mo.graph.types import normal_axis
 from mo.opset.bases import Elementwise
-from mo.opset.shape import Reshape, Shape
+from mo.opset.shape import Reshape
 from mo.opset.slicing import BEYOND_ANY_AXIS
 from mo.utils.error import NotKnown
+
+
+# These read only the sizes or the element type of an operand that has the batch.
+_READING_NO_SAMPLES = ("Shape", "PriorBox", "CastLike")
 
 
 class RepairingBuilder(Builder):
@@ -28,7 +32,7 @@ class RepairingBuilder(Builder):
 
     def _add(self, op: Op, inputs: list[Value | None]) -> Value | tuple[Value, ...]:
         carried = [(port, x, c) for port, x in enumerate(inputs) if x and (c := self.tracker.carrier(x))]
-        if not carried or isinstance(op, Shape) or op.kind == "CastLike":
+        if not carried or op.kind in _READING_NO_SAMPLES:
             return super()._add(op, inputs)
         port, x, carrier = carried[0]
         try:
