@@ -13,6 +13,8 @@ from mo.graph.dims import Dim, Shape, agree, differ, product, unknown_shape
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import BOOL, FLOAT32, TensorType
+from mo.opset.masks import may_hide_every_key
+from mo.opset.shape import Transpose
 from mo.utils.error import ShapeError
 
 if TYPE_CHECKING:
@@ -54,12 +56,16 @@ def _length(g: Builder, x: Value) -> Value:
 
 
 class Prepared(NamedTuple):
-    """Attention's operands by head, with a key and a value for each head of the query, and all masks as one addend."""
+    """Attention's operands by head, with a key and a value for each head of the query, and all masks as one addend.
+
+    `blind` marks the queries that see no key, unless there can be none.
+    """
 
     query: Value
     key: Value
     value: Value
     bias: Value | None
+    blind: Value | None
     present_key: Value
     present_value: Value
 
@@ -125,7 +131,7 @@ class Attention(Op):
         keys, values = (x.astype(query.dtype).repeat(query.shape[1] // x.shape[1], 1) for x in (k, v))
         raw = query @ keys.mT * (query.shape[3] ** -0.5 if self.scale is None else self.scale)
         capped = self.softcap * np.tanh(raw / self.softcap) if self.softcap > 0 else raw
-        bias = self._bias(*raw.shape[2:], mask, past_key, valid).astype(query.dtype)
+        bias = self._bias(query.shape[2], k.shape[2], mask, past_key, valid).astype(query.dtype)
         masked = capped + bias
         powers = np.exp(masked - masked.max(-1, keepdims=True))
         shares = np.where(bias.max(-1, keepdims=True) == -np.inf, 0, powers / powers.sum(-1, keepdims=True))
@@ -152,9 +158,11 @@ class Attention(Op):
         if past_key is not None:
             k, v = g.Concat(past_key, k, axis=2), g.Concat(past_value, v, axis=2)
         bias = mask and self._build_addend(g, mask, k, may_be_short=valid is not None)
+        may_be_blind = valid is not None or self.left_window_size >= 0 or (bias and may_hide_every_key(bias))
         if (allowed := self._build_allowed(g, q, k, past_key, valid)) is not None:
             bias = g.Where(allowed, bias or g.const(0, q.dtype), -math.inf)
-        return Prepared(q, _shared(g, k, q), _shared(g, g.cast(v, q.dtype), q), bias, k, v)
+        blind = g.Not(g.ReduceMax(g.Greater(bias, -math.inf), [-1])) if may_be_blind else None
+        return Prepared(q, _shared(g, k, q), _shared(g, g.cast(v, q.dtype), q), bias, blind, k, v)
 
     @staticmethod
     def _build_addend(g: Builder, mask: Value, k: Value, may_be_short: bool) -> Value:
@@ -184,23 +192,25 @@ class Attention(Op):
         return reduce(g.And, conditions)
 
     def expand(self, g: Builder, q: Value, *others: Any) -> tuple[Value, ...]:
-        query, key, value, bias, *present = self.prepare(g, q, *others)
+        query, key, value, bias, blind, *present = self.prepare(g, q, *others)
         scale = g.Pow(g.cast(g.dim(query, 3), FLOAT32), -0.5) if self.scale is None else g.const(self.scale)
-        raw = g.MatMul(g.Mul(query, g.cast(scale, q.dtype)), g.Transpose(key, perm=(0, 1, 3, 2)))
+        raw = g.MatMul(query if self.scale == 1 else g.Mul(query, g.cast(scale, q.dtype)), _transposed(g, key))
         capped = g.Mul(g.Tanh(g.Div(raw, self.softcap)), self.softcap) if self.softcap > 0 else raw
         masked = capped if bias is None else g.Add(capped, bias)
         widen = self.softmax_precision is not None and q.dtype.itemsize < 4
         shares = g.cast(g.Softmax(g.cast(masked, FLOAT32) if widen else masked), q.dtype)
-        if bias is not None:
-            shares = g.Where(sees_no_key(g, bias), 0, shares)
+        shares = shares if blind is None else g.Where(blind, 0, shares)
         y = g.MatMul(shares, value)
         scores = (raw, capped, masked, shares)[self.qk_matmul_output_mode]
         return y if q.rank == 4 else join_heads(g, y), *present, scores
 
 
-def sees_no_key(g: Builder, bias: Value) -> Value:
-    """For each query, whether the addend hides every key."""
-    return g.Not(g.ReduceMax(g.Greater(bias, -math.inf), [-1]))
+def _transposed(g: Builder, key: Value) -> Value:
+    """With its last two axes swapped. A key has usually just been transposed, and one step can do for both."""
+    node, swap = key.producer, (0, 1, 3, 2)
+    if isinstance(node.op, Transpose):
+        return g.Transpose(node.operands[0], perm=[node.op.order(4)[axis] for axis in swap])
+    return g.Transpose(key, perm=swap)
 
 
 def _shared(g: Builder, x: Value, q: Value) -> Value:

@@ -19,7 +19,7 @@ from mo.utils.error import ShapeError
 
 class _Convolution(Windowed):
     group: int = 1
-    same_dtype = (0, 1, 2)
+    same_dtype = EVERY_OPERAND
 
     def kernel(self, w: TensorType) -> tuple[int, ...]:
         kernel = self.kernel_shape or w.with_shape(w.shape[2:]).static_shape
@@ -126,7 +126,6 @@ class DeformConv(_Convolution):
     """
 
     offset_group: int = 1
-    same_dtype = EVERY_OPERAND
 
     @property
     def plain(self) -> Conv:

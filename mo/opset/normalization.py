@@ -81,6 +81,11 @@ def _is_trivial(tensor: TensorType, number: int) -> bool:
     return tensor.constant is not None and bool(np.all(tensor.array == number))
 
 
+def _affine(g: Builder, x: Value, scale: Value, shift: Value | None = None) -> Value:
+    scaled = x if _is_trivial(scale.type, 1) else g.Mul(x, scale)
+    return scaled if shift is None or _is_trivial(shift.type, 0) else g.Add(scaled, shift)
+
+
 class Standardize(_Norm):
     """`(x - mean) / sqrt(variance + epsilon)` over any axes: the step that the other norms share."""
 
@@ -112,7 +117,7 @@ class _ChannelNorm(_Norm):
 
     @staticmethod
     def _scale_and_shift(g: Builder, x: Value, scale: Value, shift: Value) -> Value:
-        return g.Add(g.Mul(x, along_channels(g, scale, x.rank)), along_channels(g, shift, x.rank))
+        return _affine(g, x, along_channels(g, scale, x.rank), along_channels(g, shift, x.rank))
 
 
 class BatchNormalization(_ChannelNorm):
@@ -178,8 +183,7 @@ class LayerNormalization(_TrailingNorm):
         return _standardised(x, self.axes(x.ndim), self.epsilon) * scale + (0 if shift is None else shift)
 
     def expand(self, g: Builder, x: Value, scale: Value, shift: Value | None = None) -> Value:
-        scaled = g.Mul(g.Standardize(x, axes=self.axes(x.rank), epsilon=self.epsilon), scale)
-        return scaled if shift is None else g.Add(scaled, shift)
+        return _affine(g, g.Standardize(x, axes=self.axes(x.rank), epsilon=self.epsilon), scale, shift)
 
 
 class RMSNormalization(_TrailingNorm):
@@ -192,7 +196,7 @@ class RMSNormalization(_TrailingNorm):
     def expand(self, g: Builder, x: Value, scale: Value) -> Value:
         wide = g.cast(x, np.float32) if x.dtype.itemsize < 4 else x
         power = g.ReduceMean(g.Pow(wide, g.const(2, wide.dtype)), [axis - x.rank for axis in self.axes(x.rank)])
-        return g.Mul(scale, g.cast(g.Mul(wide, g.Reciprocal(g.Sqrt(g.Add(power, self.epsilon)))), x.dtype))
+        return _affine(g, g.cast(g.Div(wide, g.Sqrt(g.Add(power, self.epsilon))), x.dtype), scale)
 
 
 class LpNormalization(Op):

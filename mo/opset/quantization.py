@@ -9,7 +9,7 @@ import numpy as np
 from mo.graph.constants import Array
 from mo.graph.dims import ceil_div, differ
 from mo.graph.op import Cost, Op
-from mo.graph.operation import Value
+from mo.graph.operation import Value, type_of
 from mo.graph.types import FLOAT32, INT32, DType, TensorType, is_float, normal_axis
 from mo.opset.convolution import Conv
 from mo.opset.linear import MatMul
@@ -98,7 +98,7 @@ class QuantizeLinear(_Quantization):
         return y if is_float(dtype) and not self.saturate else np.clip(y, *limits(dtype))
 
     def expand(self, g: Builder, x: Value, scale: Value, zero: Value | None = None) -> Value:
-        dtype, precision = self.infer(x.type, scale.type, zero and zero.type).dtype, self._divides_in(scale.dtype)
+        dtype, precision = self.infer(x.type, scale.type, type_of(zero)).dtype, self._divides_in(scale.dtype)
         if is_float(dtype):
             raise Unsupported("it quantises to a float type")
         y = g.Round(g.cast(g.Div(g.cast(x, precision), self.spread(g, g.cast(scale, precision), x)), FLOAT32))

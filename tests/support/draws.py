@@ -39,6 +39,10 @@ def seeded(count):
     """Runs `test(draw)` that many times, each with another seed."""
 
     def decorate(test):
-        return pytest.mark.parametrize("seed", range(count))(lambda seed: test(Draw(seed)))
+        @pytest.mark.parametrize("seed", range(count))
+        def run(seed):
+            test(Draw(seed))
+
+        return run
 
     return decorate

@@ -36,6 +36,21 @@ def grid_sample_of_images(g: Builder, x: Value, grid: Value, *, mode: str = "bil
     return g.GridSample(x, grid, mode=mode.removeprefix("bi"), **attributes)
 
 
+@onnx.translates("AffineGrid")
+def affine_grid(g: Builder, theta: Value, size: Value, *, align_corners: int = 0) -> Value:
+    count = size.type.static_dim(0) - 2
+    grid = g.Unsqueeze(g.Gather(theta, count, axis=2), range(1, count + 1))
+    for column in range(count):  # coordinates come last axis first
+        length = g.Gather(size, -1 - column)
+        doubled = g.cast(g.Range(g.Sub(1, length), length, 2), theta.dtype)
+        coordinates = g.Div(doubled, g.cast(g.Max(g.Sub(length, 1), 1) if align_corners else length, theta.dtype))
+        if align_corners:  # a single element lies at the first corner
+            coordinates = g.Where(g.Equal(length, 1), -1, coordinates)
+        direction = g.Unsqueeze(g.Gather(theta, column, axis=2), range(1, count + 1))
+        grid = g.Add(grid, g.Mul(g.Unsqueeze(coordinates, range(1, column + 2)), direction))
+    return grid
+
+
 @onnx.translates("RoiAlign", before=16)
 def roi_align_without_shift(g: Builder, *inputs: Value, **attributes: Any) -> Value:
     return g.RoiAlign(*inputs, **{"coordinate_transformation_mode": "output_half_pixel"} | attributes)

@@ -1,7 +1,9 @@
 import numpy as np
 
+from mo import testing
 from tests.support.draws import seeded
 from tests.support.onnx_models import Weight, check_op
+from tests.support.runtimes import assert_computes
 
 
 @seeded(20)
@@ -22,3 +24,8 @@ def test_gemm_matches_onnx_runtime(draw):
     c = draw.maybe(Weight(draw.floats(*draw.one((), (columns,), (rows, 1), (rows, columns)))))
     operands = a.T if flips["transA"] else a, Weight(b.T if flips["transB"] else b), c
     check_op("Gemm", *operands, alpha=draw.maybe(0.5), beta=draw.maybe(2.0), dynamic=draw.axes(2), **flips)
+
+
+def test_product_of_no_terms_is_zero():
+    graph = testing.build(lambda g, a, b: g.MatMul(a, b), a=[2, 3, 0], b=[0, 4])
+    assert_computes(graph, testing.random_inputs(graph), [np.zeros((2, 3, 4), np.float32)])

@@ -1,7 +1,7 @@
 import numpy as np
 
 from tests.support.draws import seeded
-from tests.support.onnx_models import check_op
+from tests.support.onnx_models import Weight, check_op
 
 
 @seeded(30)
@@ -24,3 +24,10 @@ def test_roi_align_matches_onnx_runtime(draw):
     attributes |= draw.one({"sampling_ratio": draw.ints(0, 2)}, {"sampling_ratio": draw.ints(1, 2), "mode": "max"})
     operands = draw.floats(2, 3, 9, 12), regions, np.array(draw.ints(0, 1, 5))
     check_op("RoiAlign", *operands, opset=opset, dynamic=draw.axes(4), **attributes)
+
+
+@seeded(8)
+def test_affine_grid_matches_onnx_runtime(draw):
+    axes = draw.ints(2, 3)
+    size = draw.one(Weight, np.asarray)([2, 3, *draw.ints(2, 5, axes)])
+    check_op("AffineGrid", draw.floats(2, axes, axes + 1), size, align_corners=draw.flag())

@@ -1,6 +1,5 @@
 """Layers that resample images or select boxes in them."""
 
-
 from mo.graph.dims import unknown
 from mo.graph.operation import Operation, Value
 from mo.graph.types import FLOAT32, INT64, TensorType, is_float
@@ -15,7 +14,11 @@ from ..ops import InclusiveSuppression, Interpolate
 def interpolate(node: Operation[Interpolate], x: Value, target: Value) -> Layer:
     op = node.op.resize
     return Layer(
-        *("Interpolate", 11, x, target, op.axes),
+        "Interpolate",
+        11,
+        x,
+        target,
+        op.axes,
         mode="linear_onnx" if op.mode == "linear" else op.mode,
         shape_calculation_mode="scales" if is_float(target.dtype) else "sizes",
         coordinate_transformation_mode=op.coordinate_transformation_mode,
@@ -44,7 +47,9 @@ def roi_align(node: Operation[RoiAlign], *operands: Value) -> Layer:
     if op.mode == "max":
         raise Unsupported("the runtime takes the maximum after interpolating, and ONNX before")
     return Layer(
-        *("ROIAlign", 9, *operands),
+        "ROIAlign",
+        9,
+        *operands,
         pooled_h=op.output_height,
         pooled_w=op.output_width,
         sampling_ratio=op.sampling_ratio,
@@ -57,7 +62,9 @@ def roi_align(node: Operation[RoiAlign], *operands: Value) -> Layer:
 @ir.writes(InclusiveSuppression)
 def non_max_suppression(node: Operation[InclusiveSuppression], *operands: Value) -> Layer:
     return Layer(
-        *("NonMaxSuppression", 9, *operands),
+        "NonMaxSuppression",
+        9,
+        *operands,
         spare_outputs=[TensorType(FLOAT32, (unknown(), 3)), TensorType(INT64, (1,))],
         box_encoding="center" if node.op.center_point_box else "corner",
         sort_result_descending=False,

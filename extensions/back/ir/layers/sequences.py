@@ -1,5 +1,7 @@
 """Recurrent layers, attention and Fourier transforms."""
 
+from typing import Any
+
 import numpy as np
 
 from mo.graph.operation import Operation, Value
@@ -12,7 +14,7 @@ from ..ops import Fourier, RecurrentSequence, ScaledDotProductAttention
 @ir.writes(RecurrentSequence)
 def recurrent_sequence(node: Operation[RecurrentSequence], *operands: Value) -> Layer:
     op = node.op.layer
-    data = {
+    data: dict[str, Any] = {
         "direction": op.direction,
         "hidden_size": node.output.shape[3],
         "activations": [function.kind.lower() for function in op.functions()[0]],

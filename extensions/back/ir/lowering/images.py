@@ -48,7 +48,7 @@ def _may_keep_its_size(old: Dim, axis: ResizedAxis) -> bool:
 @rule(NonMaxSuppression)
 def raise_overlap_threshold(g: Builder, node: Operation[NonMaxSuppression]) -> Value:
     """The runtime drops a box at the threshold, and so all others when it is 0. The next float up keeps them."""
-    boxes, scores, most, overlap, least_score = (*node.inputs, None, None, None)[:5]
+    (boxes, scores), (most, overlap, least_score) = node.operands[:2], (*node.inputs, None, None, None)[2:5]
     floats = np.finfo(FLOAT32)
     raised = g.Max(g.Mul(overlap or 0.0, 1 + floats.eps), floats.smallest_normal)
     fitting = g.Min(most or 0, g.dim(boxes, 1))  # a larger count overflows

@@ -1,20 +1,15 @@
 """Recurrent layers, attention and Fourier transforms."""
 
-import numpy as np
 
 from mo.graph.builder import Builder
 from mo.graph.dims import Dim
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
-from mo.graph.types import is_float
-from mo.opset.attention import Attention, join_heads, sees_no_key
-from mo.opset.bases import Movement
+from mo.opset.attention import Attention, join_heads
 from mo.opset.recurrent import GRU, LSTM, RNN, Recurrent
 from mo.opset.spectral import DFT
 
 from ..ops import LSTM_GATE_ORDER, Fourier, RecurrentSequence, ScaledDotProductAttention
-
-_MOST_MASK_STEPS = 64
 
 
 @rule(LSTM, GRU, RNN)
@@ -66,41 +61,18 @@ def _one_bias(g: Builder, op: Recurrent, both: Value, hidden: int) -> Value:
 
 @rule(Attention)
 def attention_to_dot_product(g: Builder, node: Operation[Attention]) -> tuple[Value, ...] | None:
-    op, (q, k, *_) = node.op, node.operands
+    op, (q, k, v) = node.op, node.operands[:3]
     if op.softcap > 0 or node.outputs[3].uses:
         return None
     # The runtime's kernels disagree on which corner a causal mask starts from, so it must be square.
     causal = op.reach == (-1, 0) and len(node.inputs) == 3 and q.shape[-2] == k.shape[-2]
     unmasked = op.replace(is_causal=0, right_window_size=-1)
-    query, key, value, bias, *present = (unmasked if causal else op).prepare(g, *node.inputs)
+    query, key, value, bias, blind, *present = (unmasked if causal else op).prepare(g, q, k, v, *node.inputs[3:])
     if bias is not None and bias.rank < 4:
         bias = g.Unsqueeze(bias, range(4 - bias.rank))
     y = g.apply(ScaledDotProductAttention(causal=causal, scale=op.scale), query, key, value, bias)
-    if bias is not None and _may_hide_every_key(op, *node.inputs[3:]):  # the runtime then gives NaN
-        y = g.Where(sees_no_key(g, bias), 0, y)
+    y = y if blind is None else g.Where(blind, 0, y)  # the runtime gives NaN
     return y if q.rank == 4 else join_heads(g, y), *present
-
-
-def _may_hide_every_key(op: Attention, mask: Value | None = None, *caches: Value | None) -> bool:
-    counts_valid_keys = len(caches) > 2
-    return op.left_window_size >= 0 or counts_valid_keys or (mask is not None and not _is_finite(mask))
-
-
-def _is_finite(mask: Value) -> bool:
-    """Whether an addend is plainly made of finite numbers, as most exporters' masks are."""
-    pending = [mask]
-    for _ in range(_MOST_MASK_STEPS):
-        value = pending.pop()
-        if value.is_constant:
-            if not np.isfinite(value.array).all():
-                return False
-        elif isinstance(value.producer.op, Movement) or value.producer.kind in ("Cast", "Where", "Mul", "Sub"):
-            pending += [operand for operand in value.producer.operands if is_float(operand.dtype)]
-        else:
-            return False
-        if not pending:
-            return is_float(mask.dtype)
-    return False
 
 
 @rule(DFT)

@@ -3,6 +3,7 @@
 from mo.graph.builder import Builder
 from mo.graph.dims import highest, lowest
 from mo.graph.operation import Operation, Value
+from mo.graph.patterns import Var, p
 from mo.graph.rules import rule
 from mo.opset.convolution import Conv, ConvTranspose, DeformConv
 from mo.opset.linear import Gemm
@@ -14,8 +15,16 @@ from ..ops import GroupedConvolution, TransposingMatMul
 @rule(Gemm)
 def gemm_to_matmul(g: Builder, node: Operation[Gemm]) -> Value:
     a, b, c = (*node.inputs, None)[:3]
+    if 0 in node.operands[0].shape:
+        return node.op.expand(g, *node.operands)
     product = g.apply(TransposingMatMul(transpose_a=bool(node.op.transA), transpose_b=bool(node.op.transB)), a, b)
     return node.op.finish(g, product, c)
+
+
+@rule(p.MatMul(Var("a", where=lambda a: a.shape[-1] == 0), Var("b")))
+def give_empty_product_a_term(g: Builder, a: Value, b: Value) -> Value:
+    """With nothing to add up, the runtime leaves the result unset."""
+    return g.MatMul(g.Pad(a, [0, 1], None, [-1]), g.Pad(b, [0, 1], None, [max(b.rank - 2, 0)]))
 
 
 @rule(Conv, ConvTranspose)

@@ -118,8 +118,8 @@ def group_query_attention(
     softcap: float = 0.0,
 ) -> tuple[Value, ...]:
     """Each sample's new keys go where its cached ones end, so the cache may be padded, or of a fixed size."""
-    k, v, past_key, past_value, last, total, cos, sin, given_positions, bias, *more = (*others, *[None] * 4)
-    if any(more) or smooth_softmax == 1 or not causal or qk_output or last is None or total is None:
+    k, v, past_key, past_value, last, total, cos, sin, given_positions, bias = (*others, *[None] * 10)[:10]
+    if any(others[10:]) or smooth_softmax == 1 or not causal or qk_output or last is None or total is None:
         raise Unsupported("only causal attention with a plain softmax and a plain cache is supported")
     if k is None or v is None:
         size = q.type.static_dim(2) // (num_heads + 2 * kv_num_heads)
