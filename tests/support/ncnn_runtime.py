@@ -50,13 +50,16 @@ def sample_inputs(graph, seed=0):
     return list(map(sample, graph.inputs))
 
 
-def assert_runs(graph, *inputs, tolerance=1e-4, **flags):
-    """The lowered graph, and the files on ncnn, compute what the graph does. Returns the types of the layers."""
+def assert_runs(graph, *runs, tolerance=1e-4, **flags):
+    """The lowered graph, and the files on ncnn, compute what the graph does. Returns the types of the layers.
+
+    Each run is a list of inputs. Without any, random ones are used.
+    """
     is_static = all(x.type.is_static for x in graph.inputs)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.param")
         lowered = pipeline.save(graph, path, **flags).graph
-        for arrays in [inputs] if inputs else [sample_inputs(graph, seed) for seed in range(1 if is_static else 2)]:
+        for arrays in runs or [sample_inputs(graph, seed) for seed in range(1 if is_static else 2)]:
             want = testing.evaluate(graph, *arrays)
             assert_close(testing.evaluate(lowered, *arrays), want, tolerance)
             feeds = {x.name: array for x, array in zip(graph.inputs, arrays)}
@@ -69,7 +72,7 @@ def assert_runs(graph, *inputs, tolerance=1e-4, **flags):
 
 def check(function, *inputs, tolerance=1e-4, **types):
     """`assert_runs` on the graph of `function(g, *values)`, whose inputs have these types."""
-    return assert_runs(testing.build(function, **types), *inputs, tolerance=tolerance)
+    return assert_runs(testing.build(function, **types), *filter(None, [inputs]), tolerance=tolerance)
 
 
 def weights(*shape, seed=0):

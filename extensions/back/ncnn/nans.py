@@ -5,15 +5,33 @@ import numpy as np
 from mo.graph.operation import Value
 from mo.graph.types import is_float
 from mo.opset.bases import Elementwise, Movement
+from mo.opset.casting import Cast
 
-from .ops import Sized
+from .ops import Sized, View
 
 _MOST_STEPS_BACK = 6
 _NEVER_NEGATIVE = ("Abs", "Relu", "Sqrt", "Exp", "Sigmoid", "Softplus", "Softmax", "ReduceSumSquare")
+_ROUNDING = ("Round", "Floor", "Ceil")
 _KEEP_SIGN = ("View", "Transpose", "ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin")
 
 
-def may_be_nan(x: Value, steps: int = _MOST_STEPS_BACK) -> bool:
+def may_hide_nan(a: Value, b: Value) -> bool:
+    """Whether one of the two may be NaN where the other is not."""
+    for x, y in ((a, b), (b, a)):
+        node = beneath_views(x).producer
+        if node.kind in _ROUNDING and beneath_views(node.operands[0]) is beneath_views(y) and x.shape == y.shape:
+            return False
+    return _may_be_nan(a) or _may_be_nan(b)
+
+
+def beneath_views(x: Value) -> Value:
+    """The same floats, before any views and casts."""
+    while isinstance(x.producer.op, View | Cast) and is_float(x.dtype):
+        x = x.producer.operands[0]
+    return x
+
+
+def _may_be_nan(x: Value, steps: int = _MOST_STEPS_BACK) -> bool:
     node = x.producer
     if not is_float(x.dtype):
         return False
@@ -22,7 +40,7 @@ def may_be_nan(x: Value, steps: int = _MOST_STEPS_BACK) -> bool:
     if not _is_defined(node.kind, node.operands):
         return True
     passes_on = isinstance(node.op, Elementwise | Movement | Sized)
-    return steps > 0 and passes_on and any(may_be_nan(operand, steps - 1) for operand in node.operands[:3])
+    return steps > 0 and passes_on and any(_may_be_nan(operand, steps - 1) for operand in node.operands[:3])
 
 
 def _is_defined(kind: str, operands: list[Value]) -> bool:
@@ -30,8 +48,8 @@ def _is_defined(kind: str, operands: list[Value]) -> bool:
     match kind, operands:
         case "Sqrt" | "Log", [x]:
             return _lower_bound(x) >= 0
-        case "Div", [_, divisor]:
-            return bool(divisor.array.all()) if divisor.is_constant else _lower_bound(divisor) > 0
+        case "Div", _:
+            return any(x.array.all() if x.is_constant else _lower_bound(x) > 0 for x in operands)
         case "Pow", [base, exponent]:
             return _lower_bound(base) >= 0 or (exponent.is_constant and not np.any(exponent.array % 1))
     return kind not in ("Mod", "Asin", "Acos", "Acosh", "Atanh")

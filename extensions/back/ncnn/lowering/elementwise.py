@@ -18,8 +18,8 @@ from mo.opset.shape import Identity
 from ..blobs import Fit, is_blob, spread, view
 from ..layer import LARGEST_FLOAT, number
 from ..layers.elementwise import BINARY_CODES, FUNCTIONS, UNARY_CODES
-from ..nans import may_be_nan
-from ..ops import Exceeds, View
+from ..nans import beneath_views, may_hide_nan
+from ..ops import Exceeds
 
 
 def _as_float(g: Builder, x: Value) -> Value:
@@ -68,7 +68,7 @@ def _least(x: Value) -> float:
 def find_rows_that_are_all_masked(g: Builder, node: Operation[IsNaN]) -> Value | None:
     """ncnn cannot test for NaN. Attention does so to find the rows that hold only minus infinity."""
     [shares] = node.operands
-    softmax = _source(shares).producer
+    softmax = beneath_views(shares).producer
     if not isinstance(softmax.op, Softmax):
         return None
     [x] = softmax.operands
@@ -80,7 +80,7 @@ def find_rows_that_are_all_masked(g: Builder, node: Operation[IsNaN]) -> Value |
 def select_by_bounds(g: Builder, node: Operation[Where]) -> Value | None:
     """Each side is pushed down to minus infinity where it is not wanted. A product with 0 would spoil infinities."""
     condition, *sides = node.operands
-    if any(map(may_be_nan, sides)):
+    if may_hide_nan(*sides):
         return None
     a, b = (_without_nan_rows(g, _as_float(g, side)) for side in sides)
     bound = g.Mul(g.Sub(g.Cast(condition, to=a.dtype), 0.5), math.inf)
@@ -88,18 +88,11 @@ def select_by_bounds(g: Builder, node: Operation[Where]) -> Value | None:
 
 
 def _without_nan_rows(g: Builder, x: Value) -> Value:
-    node = _source(x).producer
+    node = beneath_views(x).producer
     if not isinstance(node.op, Softmax):
         return x
     [scores] = node.operands
     return g.cast(view(g, g.apply(node.op, g.Max(scores, _least(scores))), x.shape, x), x.dtype)
-
-
-def _source(x: Value) -> Value:
-    """The same floats, before any views and casts."""
-    while isinstance(x.producer.op, View | Cast) and is_float(x.dtype):
-        x = x.producer.operands[0]
-    return x
 
 
 @rule(Div)

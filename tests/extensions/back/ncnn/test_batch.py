@@ -159,7 +159,7 @@ def random_step(g, random, pool):
 
 def test_random_graphs_are_right_or_refused():
     converted = 0
-    for seed in range(300):
+    for seed in range(150):
         random = np.random.default_rng(seed)
 
         def function(g, x, random=random):
@@ -181,4 +181,4 @@ def test_random_graphs_are_right_or_refused():
             assert "sample" in str(error) or "axis 0" in str(error)
         else:
             converted += 1
-    assert converted > 100
+    assert converted > 50

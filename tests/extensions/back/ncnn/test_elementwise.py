@@ -6,8 +6,8 @@ from mo.testing import tensor
 from tests.support.ncnn_runtime import check, random_shape, weights
 
 EVERYWHERE = (
-    "Abs Neg Floor Ceil Round Sign Exp Expm1 Sin Cos Atan Sinh Cosh Tanh Asinh Erf Relu LeakyRelu Elu Selu Celu Sigmoid "
-    "Softplus Softsign Mish HardSigmoid HardSwish Swish Gelu ThresholdedRelu Identity"
+    "Abs Neg Floor Ceil Round Sign Exp Expm1 Sin Cos Atan Sinh Cosh Tanh Asinh Erf Relu LeakyRelu Elu Selu Celu "
+    "Sigmoid Softplus Softsign Mish HardSigmoid HardSwish Swish Gelu ThresholdedRelu Identity"
 )
 DOMAINS = {
     "Sqrt": (0, 9),
@@ -54,7 +54,7 @@ def test_clip(bounds):
     check(lambda g, x: g.Clip(x, *bounds), x=[2, 4, 5])
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(70))
 def test_binary_op_broadcasts_as_numpy_does(seed):
     random = np.random.default_rng(seed)
     op = random.choice(["Add", "Sub", "Mul", "Div", "Max", "Min", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"])

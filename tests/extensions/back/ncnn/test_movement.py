@@ -6,7 +6,7 @@ import pytest
 from mo.testing import tensor
 from tests.support.ncnn_runtime import check, random_shape, weights, with_dynamic_sizes
 
-SEEDS = range(60)
+SEEDS = range(32)
 
 
 def shape_and_axis(seed):

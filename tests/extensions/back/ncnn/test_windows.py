@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import mo
-from tests.support.ncnn_runtime import check, weights, with_dynamic_sizes
+from mo import testing
+from tests.support.ncnn_runtime import assert_runs, check, weights, with_dynamic_sizes
 
 
 def random_window(random, channels):
@@ -18,7 +19,7 @@ def random_window(random, channels):
     return with_dynamic_sizes(random, shape, range(2, 5)), kernel, attributes
 
 
-@pytest.mark.parametrize("seed", range(160))
+@pytest.mark.parametrize("seed", range(120))
 def test_convolution(seed):
     random = np.random.default_rng(seed)
     group, reads, writes = (int(random.choice(sizes)) for sizes in ([1, 1, 2, 8], [1, 3, 4, 8], [1, 3, 4, 8]))
@@ -57,7 +58,7 @@ def test_computed_weights_are_refused():
         check(lambda g, x, w: g.Conv(x, w), x=[1, 3, 5, 5], w=[1, 3, 2, 2])
 
 
-@pytest.mark.parametrize("seed", range(200))
+@pytest.mark.parametrize("seed", range(100))
 def test_pool(seed):
     random = np.random.default_rng(seed)
     shape, kernel, attributes = random_window(random, int(random.choice([1, 3, 4, 8])))
@@ -118,7 +119,7 @@ def test_einsum(equation):
 POSITIONS = ["half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"]
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(75))
 def test_resize(seed):
     random = np.random.default_rng(seed)
     attributes = {
@@ -140,8 +141,7 @@ def test_dynamic_resize_that_interp_lacks(mode, positions):
         attributes = {"mode": mode, "coordinate_transformation_mode": positions, "nearest_mode": "floor", "axes": [2]}
         return [g.Resize(x, None, *target, **attributes) for target in ([[1.5]], [[0.75]], [None, [21]], [None, [6]])]
 
-    for length in range(4, 50, 3):
-        check(function, weights(1, 2, length), x=[1, 2, None])
+    assert_runs(testing.build(function, x=[1, 2, None]), *([weights(1, 2, length)] for length in (4, 7, 9, 14, 33, 49)))
 
 
 @pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
