@@ -35,17 +35,22 @@ def _drops_fraction(node: Operation) -> bool:
 
 
 @rule(Div)
-def keep_whole_quotient_whole(g: Builder, node: Operation[Div]) -> Value | None:
-    """The runtime multiplies by the reciprocal, which makes floor(41 / 41) give 0."""
+def keep_exact_quotient_exact(g: Builder, node: Operation[Div]) -> Value | None:
+    """The runtime multiplies by the reciprocal, which makes floor(41 / 41) give 0 and breaks ties in rounding.
+
+    Rounding after a constant divisor is left alone: that is every layer of a quantised model.
+    """
     a, b = node.operands
-    if not is_float(a.dtype) or not any(map(_drops_fraction, node.output.consumers)):
+    readers = node.output.consumers
+    rounded = not b.is_constant and any(reader.kind == "Round" for reader in readers)
+    if not is_float(a.dtype) or not (rounded or any(map(_drops_fraction, readers))):
         return None
     if b.is_constant and b.type.size == 1 and abs(math.frexp(b.array.item())[0]) == 0.5:
         return None  # the reciprocal of a power of two is exact
     wide_a, wide_b = (g.cast(x, FLOAT32) if x.dtype.itemsize < 4 else x for x in (a, b))
     quotient = g.Mul(wide_a, g.Reciprocal(wide_b))
-    whole = g.Round(quotient)
-    return g.cast(g.Where(g.Equal(g.Mul(whole, wide_b), wide_a), whole, quotient), a.dtype)
+    exact = g.Mul(g.Round(g.Mul(quotient, 2)), 0.5) if rounded else g.Round(quotient)
+    return g.cast(g.Where(g.Equal(g.Mul(exact, wide_b), wide_a), exact, quotient), a.dtype)
 
 
 @rule(Mod)

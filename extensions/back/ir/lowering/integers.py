@@ -9,7 +9,7 @@ from mo.graph.rules import rule
 from mo.graph.types import BOOL, FLOAT32, INT32
 from mo.opset.arithmetic import Abs, Add, Div, Mod, Mul, Neg, Pow, Sub
 from mo.opset.bitwise import BitwiseAnd, BitwiseOr, BitwiseXor
-from mo.opset.reduction import ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, Reduction
+from mo.opset.reduction import ReduceL1, ReduceL2, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, Reduction
 
 from ..words import fits_a_word, is_exact_as_float
 
@@ -40,10 +40,10 @@ def divide_exactly(g: Builder, node: Operation[Div | Mod]) -> Value | None:
     a, b = node.operands
     if is_exact_as_float(a) or not (fits_a_word(a) and fits_a_word(b)):
         return None
-    divisor = g.cast(b, FLOAT32)
-    rough = g.cast(g.Div(g.cast(a, FLOAT32), divisor), INT32)
+    inverse = g.Reciprocal(g.cast(b, FLOAT32))
+    rough = g.cast(g.Mul(g.cast(a, FLOAT32), inverse), INT32)
     a, b = g.cast(a, INT32), g.cast(b, INT32)
-    correction = g.Round(g.Div(g.cast(g.Sub(a, g.Mul(rough, b)), FLOAT32), divisor))
+    correction = g.Round(g.Mul(g.cast(g.Sub(a, g.Mul(rough, b)), FLOAT32), inverse))
     nearest = g.Add(rough, g.cast(correction, INT32))
     rest = g.Sub(a, g.Mul(nearest, b))
     # The remainder must have the sign of one operand.
@@ -54,19 +54,22 @@ def divide_exactly(g: Builder, node: Operation[Div | Mod]) -> Value | None:
     return g.cast(result, node.output.dtype)
 
 
-@rule(ReduceSum, ReduceMean, ReduceMax, ReduceMin)
+@rule(ReduceSum, ReduceProd, ReduceMean, ReduceMax, ReduceMin)
 def reduce_exactly(g: Builder, node: Operation[Reduction]) -> Value | None:
     """The runtime reduces in float32, but keeps to integers for running sums and for sorting."""
     x = node.operands[0]
     reduced = node.op.axes(x.rank, *node.input_types[1:])
     if is_exact_as_float(x) or _counts_truths(x) or not reduced or min(lowest(x.shape[axis]) for axis in reduced) < 1:
         return None
+    if isinstance(node.op, ReduceProd) and x.rank == 1:
+        return None  # it multiplies a vector as integers
     result = x
     for axis in reduced:
         if isinstance(node.op, ReduceMax | ReduceMin):
             result, _ = g.TopK(result, [1], axis=axis, largest=int(isinstance(node.op, ReduceMax)))
         else:
-            result = g.Gather(g.CumSum(result, axis), [-1], axis=axis)
+            running = g.CumProd if isinstance(node.op, ReduceProd) else g.CumSum
+            result = g.Gather(running(result, axis), [-1], axis=axis)
     if isinstance(node.op, ReduceMean):
         result = g.Div(result, g.cast(g.ReduceProd(g.Gather(g.Shape(x), reduced)), x.dtype))
     return result if node.op.keepdims else g.Squeeze(result, reduced)
@@ -74,6 +77,15 @@ def reduce_exactly(g: Builder, node: Operation[Reduction]) -> Value | None:
 
 def _counts_truths(x: Value) -> bool:
     return x.producer.kind == "Cast" and x.producer.operands[0].dtype == BOOL
+
+
+@rule(ReduceSum, ReduceProd, ReduceMean, ReduceMax, ReduceMin, ReduceL1, ReduceL2)
+def reduce_as_floats(g: Builder, node: Operation[Reduction]) -> Value | None:
+    """An integer reduction over an outer axis goes wrong when a neighbour is fused with it, as in `sum - 1`."""
+    x, *axes = node.operands
+    if x.dtype.kind not in "iu" or x.rank < 2:
+        return None
+    return g.cast(g.cast(g.apply(node.op, g.cast(x, FLOAT32), *axes), INT32), x.dtype)
 
 
 @rule(Pow)

@@ -43,7 +43,8 @@ def reach_infinity(g: Builder, node: Operation[Reduction]) -> Value | None:
         return None
     start = -np.inf if node.kind == "ReduceMax" else np.inf
     if 0 in x.shape:
-        return g.Add(g.ReduceSum(x, *axes, **node.op.attributes), start)
+        # In float32, since the runtime makes a float64 constant finite.
+        return g.cast(g.Add(g.ReduceSum(g.cast(x, FLOAT32), *axes, **node.op.attributes), start), x.dtype)
     if not any(reader.kind in ("IsInf", "Equal") for reader in node.output.consumers):
         return None
     others = g.ReduceSum(g.cast(g.Not(g.Equal(x, start)), FLOAT32), *axes, **node.op.attributes)

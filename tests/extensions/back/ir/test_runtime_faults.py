@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mo.testing import build, tensor
+from mo.testing import build, evaluate, random_inputs, tensor
 from mo.utils.error import Unsupported
 from tests.support.onnx_models import Weight, check_op
 from tests.support.runtimes import assert_close, assert_computes, run_as
@@ -72,3 +72,19 @@ def test_unsigned_constant_with_its_top_bit_set():
 def test_truth_of_one_output_among_several():
     graph = build(lambda g, x: g.cast(g.Split(x, [1, 2])[1], bool), x=[3])
     assert_computes(graph, [np.float32([1, 0, 2])], [[False, True]])
+
+
+@pytest.mark.parametrize("op", ["ReduceSum", "ReduceProd", "ReduceMean", "ReduceMax", "ReduceL1"])
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_arithmetic_after_an_integer_reduction(op, axis):
+    def count(g, x):
+        return g.Sub(getattr(g, op)(g.cast(g.Greater(x, -1), np.int64), [axis]), 1)
+
+    graph = build(count, x=[2, 3, 3])
+    assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
+
+
+def test_ties_after_a_run_time_divisor():
+    halves = np.arange(200, dtype=np.float32) / 2
+    graph = build(lambda g, a, b: g.Round(g.Div(a, b)), a=[200], b=[])
+    assert_computes(graph, [halves * 41, np.float32(41)], [halves.round()])
