@@ -15,7 +15,7 @@ from mo.graph.constants import Constant
 from mo.graph.dims import Dim, Shape, product
 from mo.graph.operation import Value
 from mo.graph.types import FLOAT32
-from mo.utils.error import Unsupported
+from mo.utils.error import NotKnown, Unsupported
 
 from .formulas import Formula, spell
 from .ops import Crop, Flip, Repeat, RunningSum, Stretch, View, with_size
@@ -34,8 +34,11 @@ def is_sample(x: Value) -> bool:
 
 def formulas(g: Builder, dims: Sequence[Dim], x: Value, *like: Value) -> tuple[tuple[Formula, ...], list[Value]]:
     """Formulas for the dims and their operands. They read the shapes of `x`, else of the inputs, else of `like`."""
-    dynamic = not all(isinstance(dim, int) for dim in dims)
-    return spell(dims, x, [*g.graph.inputs, *like] if dynamic else ())
+    inputs = () if all(isinstance(dim, int) for dim in dims) else g.graph.inputs
+    try:
+        return spell(dims, x, inputs)
+    except NotKnown:  # the others come last, since reading a tensor keeps it, and it may be no blob
+        return spell(dims, x, [*inputs, *like])
 
 
 def typed(x: Value, shape: Sequence[Dim]) -> Value:

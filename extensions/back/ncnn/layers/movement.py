@@ -84,7 +84,7 @@ def padding(node: Operation[Pad], x: Value, pads: Value, fill: Value | None = No
     amounts = node.op.amounts(x.rank, pads.type, type_of(axes))
     value = 0.0 if fill is None or node.op.mode != "constant" else number(fill)
     if value is None or not all(isinstance(amount, int) and amount >= 0 for pair in amounts for amount in pair):
-        raise Unsupported("its amounts and its value must be constant")
+        raise Unsupported("its amounts must follow from the sizes of the inputs")
     if node.op.mode not in PADDING_MODES or set(amounts[: max(x.rank - 3, 1)]) != {(0, 0)}:
         raise Unsupported("ncnn pads only the last three axes, and does not wrap")
     if node.op.mode == "reflect" and any(at_most(size, maximum(*pair)) for size, pair in zip(x.shape, amounts)):

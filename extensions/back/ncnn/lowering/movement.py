@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from itertools import accumulate, groupby
 
 from mo.graph.builder import Builder
-from mo.graph.dims import Dim, at_most, maximum, product
-from mo.graph.operation import Operation, Value, type_of
+from mo.graph.dims import Dim, product
+from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.graph.types import FLOAT32, INT64, normal_axis
-from mo.opset.assembly import Concat, Pad, Split
+from mo.opset.assembly import Concat, Split
 from mo.opset.rearrangement import DepthToSpace, SpaceToDepth
 from mo.opset.shape import Shape, Transpose
 
-from ..blobs import MOST_BLOB_AXES, Fit, as_rows, crop, is_blob, spread, view
-from ..layer import is_written, number
-from ..ops import with_size
+from ..blobs import MOST_BLOB_AXES, Fit, crop, is_blob, spread, view
 
 
 @rule(Shape)
@@ -80,35 +78,6 @@ def fit_split(g: Builder, node: Operation[Split]) -> Sequence[Value] | None:
     fit = Fit([x.shape], [axis])
     parts = g.Split(fit.blob(g, x), sizes, axis=fit.axis(axis))
     return [view(g, part, old.shape, x) for part, old in zip(parts, node.outputs)]
-
-
-@rule(Pad)
-def pad_axis_by_axis(g: Builder, node: Operation[Pad]) -> Value | None:
-    (x, pads), (fill, axes) = node.operands[:2], (*node.inputs, None, None)[2:4]
-    amounts = node.op.amounts(x.rank, pads.type, type_of(axes))
-    if is_written(g, node) or not all(isinstance(amount, int) for pair in amounts for amount in pair):
-        return None
-    for axis, pair in enumerate(amounts):
-        (cut, cut_after), (before, after) = (maximum(-n, 0) for n in pair), (maximum(n, 0) for n in pair)
-        if at_most(size := x.shape[axis] - cut - cut_after, 0):
-            return None
-        x = crop(g, x, axis, cut, size)
-        if before == after == 0:
-            continue
-        if node.op.mode == "wrap":
-            if not at_most(maximum(before, after), size):
-                return None
-            ends = (crop(g, x, axis, start, n) for start, n in ((size - before, before), (0, size), (0, after)) if n)
-            x = g.Concat(*ends, axis=axis)
-        elif node.op.mode == "constant" and fill is not None and number(fill) is None:
-            front, back = (n and spread(g, view(g, fill, ()), with_size(x.shape, axis, n), x) for n in (before, after))
-            x = g.Concat(*filter(None, (front, x, back)), axis=axis)
-        else:
-            padded = g.apply(node.op, as_rows(g, x, axis), [0, 0, before, 0, 0, 0, after, 0], fill)
-            if not is_written(g, padded.producer):
-                return None
-            x = view(g, padded, with_size(x.shape, axis, size + before + after), x)
-    return x
 
 
 @rule(DepthToSpace, SpaceToDepth)

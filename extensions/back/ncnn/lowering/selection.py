@@ -33,7 +33,8 @@ def gather_rows_of_table(g: Builder, node: Operation[Gather]) -> Value | None:
     table, indices = node.operands
     if not table.is_constant or not holds_int32(indices) or normal_axis(node.op.axis, table.rank):
         return None
-    rows = g.apply(Embed(), view(g, indices, (1, indices.type.size)), g.Reshape(table, [0, -1]))
+    matrix = view(g, table, (table.shape[0], product(table.shape[1:])))
+    rows = g.apply(Embed(), view(g, indices, (1, indices.type.size)), matrix)
     return view(g, rows, node.output.shape, indices)
 
 

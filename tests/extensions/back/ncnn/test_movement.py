@@ -86,6 +86,14 @@ def test_tile_and_expand(seed):
     check(lambda g, x, y: (g.Tile(x, repeats), g.Expand(y, g.Shape(x))), x=shape, y=narrow)
 
 
+def test_pad_to_a_multiple():
+    def function(g, x):
+        height, width = (g.Sub(g.Mul(g.Div(g.Add(size, 3), 4), 4), size) for size in (g.dim(x, 2), g.dim(x, 3)))
+        return g.Pad(x, g.vector(0, 0, 0, 1, 0, 0, height, width), 0.5)
+
+    check(function, x=["n", 8, None, None])
+
+
 def test_tensors_made_from_dynamic_sizes():
     def function(g, x):
         length = g.Squeeze(g.dim(x, 1))
