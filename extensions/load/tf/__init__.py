@@ -1,12 +1,15 @@
 """Reads TensorFlow and Keras models."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mo.front.loader import Loader
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
+from mo.graph.types import TensorType
 from mo.options.flag import Flag, names, path, switch
 from mo.options.options import Options
+from mo.runner import Runner
 from mo.utils.error import UsageError
 
 _MODEL_FLAGS = ("input_model", "saved_model_dir", "input_meta_graph")
@@ -14,9 +17,17 @@ _KERAS_SUFFIXES = (".h5", ".hdf5", ".keras")
 
 
 class TensorFlowLoader(Loader):
+    """Sets `metadata["tf"]` to the files that are `Stored`, or to the function that was `Traced`."""
+
     framework = "tf"
     title = "TensorFlow"
     suffixes = (".pb", ".pbtxt", ".meta", *_KERAS_SUFFIXES)
+    absorbed_ops = (
+        *("Const", "HostConst", "Placeholder", "PlaceholderV2", "PartitionedCall", "StatefulPartitionedCall"),
+        *("Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "NoOp", "Assert"),
+        *("IteratorGetNext", "IteratorGetNextSync"),
+        *(f"QueueDequeue{count}{version}" for count in ("", "Many", "UpTo") for version in ("", "V2")),
+    )
     flags = (
         Flag("saved_model_dir", "a SavedModel's folder", path, None, "DIR"),
         Flag("saved_model_tags", "the tags of the graph to take (default: serve)", names, (), "TAGS"),
@@ -57,6 +68,11 @@ class TensorFlowLoader(Loader):
         if options.input_meta_graph or model.suffix.lower() == ".meta":
             return files.read_meta_graph(context, model)
         return files.read_graph(context, model)
+
+    def runner(self, inputs: Mapping[str, TensorType], outputs: Sequence[str]) -> Runner:
+        from .running import source_runner
+
+        return source_runner(self.context.metadata.get("tf"), inputs, outputs)
 
     def tensor_names(self, graph: Graph) -> dict[str, Value]:
         """`x` means `x:0`."""

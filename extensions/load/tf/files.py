@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mo.context import Context
 from mo.graph.graph import Graph
@@ -19,6 +19,17 @@ from .tensors import TensorReader
 from .variables import stored_values
 
 _CHECKPOINT_SUFFIX = re.compile(r"\.(index|meta|data-\d+-of-\d+)$")
+
+
+class Stored(NamedTuple):
+    """What was read, so that TensorFlow can load the same."""
+
+    path: Path
+    message_name: str
+    is_text: bool
+    checkpoint: Path | None = None
+    tags: tuple[str, ...] = ()
+    signature: str | None = None
 
 
 def read_graph(context: Context, path: Path) -> Graph:
@@ -47,7 +58,9 @@ def read_saved_model(context: Context, folder: Path) -> Graph:
 
 def _parse(context: Context, path: Path, message_type: Any, what: str) -> tuple[Any, TensorReader]:
     context.source_files.append(path)
-    if context.options.input_model_is_text or path.suffix.lower() == ".pbtxt":
+    is_text = context.options.input_model_is_text or path.suffix.lower() == ".pbtxt"
+    context.metadata["tf"] = Stored(path, message_type.DESCRIPTOR.name, is_text)
+    if is_text:
         return parse_text(path, message_type, f"{what} in text format"), TensorReader()
     file = MappedMessage(path, message_type, PAYLOADS, what)
     return file.message, TensorReader(file)
@@ -68,6 +81,7 @@ def _with_variables(
     if checkpoint is None:
         return reader.read({}, signature)
     stored = Checkpoint(_checkpoint_prefix(checkpoint), context.source_files)
+    context.metadata["tf"] = context.metadata["tf"]._replace(checkpoint=stored.prefix)
     return reader.read(stored_values(nodes, reader.nodes, stored), signature)
 
 
@@ -101,6 +115,7 @@ def _signature(context: Context, meta_graph: Any) -> Signature | None:
     name = given or (names[0] if len(names) == 1 else "serving_default")
     if name not in names:
         raise Error(f"The SavedModel has no signature '{name}'. Give --saved_model_signature one of: {listing(names)}.")
+    context.metadata["tf"] = context.metadata["tf"]._replace(tags=tuple(meta_graph.meta_info_def.tags), signature=name)
     signature = meta_graph.signature_def[name]
     return Signature(_ports(signature.inputs), _ports(signature.outputs))
 

@@ -27,7 +27,6 @@ class Traced(NamedTuple):
 
 
 def read_object(context: Context, model: Any) -> Graph:
-    """Sets `metadata["tf"]` to the `Traced` function."""
     with tensorflow("A TensorFlow object") as tf:
         if isinstance(model, tf.Graph | tf.compat.v1.GraphDef):
             return _reader(context, model.as_graph_def() if isinstance(model, tf.Graph) else model).read({})
