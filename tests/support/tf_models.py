@@ -24,7 +24,7 @@ def assert_runs(graph, inputs, want, tolerance=1e-4):
     """On the interpreter, OpenVINO and ONNX Runtime."""
     want = [np.asarray(y) for y in want]
     assert_computes(graph, inputs, want, tolerance)
-    assert_close(run_as(".onnx", graph, inputs), want, tolerance)
+    assert_close(run_as(".onnx", graph, inputs, opset=18), want, tolerance)
 
 
 def check_function(function, *inputs, dynamic=False, tolerance=1e-4):

@@ -19,7 +19,7 @@ from .operands import length, positions, scalar, wide
 WRITES = {"TensorListSetItem": 0, "TensorListPushBack": 0, "TensorArrayWriteV3": 3}
 
 # What only describes the elements, or says when their memory is freed.
-_DESCRIPTIONS = ("element_dtype", "dtype", "shape_type", "element_shape*", "num_elements", "clear_after_read")
+_DESCRIPTIONS = ("element_dtype", "dtype", "shape_type", "Tshape", "element_shape*", "num_elements", "clear_after_read")
 
 
 class Reserved(Virtual):

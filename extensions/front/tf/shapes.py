@@ -43,9 +43,14 @@ def xla_module(g: Builder, *inputs: Value) -> Value:
 
 @tf.translates("EnsureShape")
 def ensure_shape(g: Builder, x: Value, *, shape: tuple[int, ...] | None) -> Value:
-    if shape is not None and x.type.contradicts(x.type.with_shape(unknown() if size < 0 else size for size in shape)):
+    """What the model asserts may be more than can be inferred."""
+    if shape is None:
+        return x
+    if x.type.contradicts(x.type.with_shape(unknown() if size < 0 else size for size in shape)):
         raise ShapeError(f"it demands the shape {list(shape)}")
-    return x
+    if x.type.dims is not None and all(size < 0 or size == dim for size, dim in zip(shape, x.shape)):
+        return x
+    return reshape(g, x, g.vector(*(g.dim(x, axis) if size < 0 else size for axis, size in enumerate(shape))))
 
 
 @tf.translates("Shape", "ShapeN", "VariableShape")

@@ -10,7 +10,7 @@ from mo.graph.types import TensorType
 from mo.options.flag import Flag, names, path, switch
 from mo.options.options import Options
 from mo.runner import Runner
-from mo.utils.error import UsageError
+from mo.utils.error import Error, UsageError
 
 _MODEL_FLAGS = ("input_model", "saved_model_dir", "input_meta_graph")
 _KERAS_SUFFIXES = (".h5", ".hdf5", ".keras")
@@ -68,6 +68,10 @@ class TensorFlowLoader(Loader):
         if options.input_meta_graph or model.suffix.lower() == ".meta":
             return files.read_meta_graph(context, model)
         return files.read_graph(context, model)
+
+    def check_convertible(self, graph: Graph) -> None:
+        if not graph.results:
+            raise Error("The graph has no output: nothing in it computes a result. Name one with --output.")
 
     def runner(self, inputs: Mapping[str, TensorType], outputs: Sequence[str]) -> Runner:
         from .running import source_runner

@@ -39,7 +39,7 @@ def read_graph(context: Context, path: Path) -> Graph:
 
 def read_meta_graph(context: Context, path: Path) -> Graph:
     message, tensors = _parse(context, path, MetaGraphDef, "a TensorFlow meta graph")
-    beside = path if path.with_suffix(".index").is_file() else None
+    beside = path if path.with_suffix(".index").is_file() or path.with_suffix("").is_file() else None
     reader = _reader(context, message.graph_def, tensors)
     return _with_variables(context, reader, context.options.input_checkpoint or beside)
 

@@ -81,22 +81,18 @@ CASES = {
         ),
         X,
     ),
-    "unary in a domain": (lambda x: each("acos asin atanh log rsqrt sqrt", x) + [tf.acosh(x + 1)], np.abs(X) / 4),
+    "unary in a domain": (lambda x: [each("acos asin atanh log rsqrt sqrt", x), tf.acosh(x + 1)], np.abs(X) / 4),
     "near zero": (lambda x: each("log1p expm1", x * 1e-6) + each("log1p expm1", tf.abs(x)), X),
     "activations": (
         lambda x: each("relu relu6 elu selu softsign leaky_relu gelu silu softmax log_softmax", x * 4, module=tf.nn),
         X,
     ),
     "binary": (
-        lambda x, y: (
-            each(
-                "add subtract multiply divide maximum minimum floordiv floormod squared_difference atan2 less less_equal "
-                "greater greater_equal equal not_equal",
-                x,
-                y,
-            )
-            + [tf.abs(x) ** y, tf.add_n([x, y, x]), tf.truncatemod(x, y), tf.clip_by_value(x, y - 1, y)]
-        ),
+        lambda x, y: [
+            each("add subtract multiply divide maximum minimum floordiv floormod squared_difference atan2", x, y),
+            each("less less_equal greater greater_equal equal not_equal", x, y),
+            [tf.abs(x) ** y, tf.add_n([x, y, x]), tf.truncatemod(x, y), tf.clip_by_value(x, y - 1, y)],
+        ],
         X,
         Y,
     ),
@@ -115,7 +111,7 @@ CASES = {
         ints(5, 4, low=-9, high=9),
         DIVISORS,
     ),
-    "shifts": (lambda x: each("left_shift right_shift", x, [0, 1, 2, 3], module=tf.bitwise), ints(2, 4, low=-9)),
+    "shifts": (lambda x: each("left_shift right_shift", x, x % 4, module=tf.bitwise), ints(9, high=256).astype("u1")),
     "logic": (
         lambda x, y: [
             *each("logical_and logical_or logical_xor", x > 0, y > 0),
