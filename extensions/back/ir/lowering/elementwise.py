@@ -35,7 +35,7 @@ def _drops_fraction(node: Operation) -> bool:
 
 
 @rule(Div)
-def keep_exact_quotient_exact(g: Builder, node: Operation[Div]) -> Value | None:
+def divide_accurately_before_rounding(g: Builder, node: Operation[Div]) -> Value | None:
     """The runtime multiplies by the reciprocal, which makes floor(41 / 41) give 0 and breaks ties in rounding.
 
     Rounding after a constant divisor is left alone: that is every layer of a quantised model.
@@ -48,9 +48,20 @@ def keep_exact_quotient_exact(g: Builder, node: Operation[Div]) -> Value | None:
     if b.is_constant and b.type.size == 1 and abs(math.frexp(b.array.item())[0]) == 0.5:
         return None  # the reciprocal of a power of two is exact
     wide_a, wide_b = (g.cast(x, FLOAT32) if x.dtype.itemsize < 4 else x for x in (a, b))
-    quotient = g.Mul(wide_a, g.Reciprocal(wide_b))
-    exact = g.Mul(g.Round(g.Mul(quotient, 2)), 0.5) if rounded else g.Round(quotient)
-    return g.cast(g.Where(g.Equal(g.Mul(exact, wide_b), wide_a), exact, quotient), a.dtype)
+    return g.cast(_refined_quotient(g, wide_a, wide_b), a.dtype)
+
+
+def _refined_quotient(g: Builder, a: Value, b: Value) -> Value:
+    """The nearest multiple of a half, plus what its remainder gives."""
+    inverse = g.Reciprocal(b)
+    rough = g.Mul(a, inverse)
+    near = g.Mul(g.Round(g.Mul(rough, 2)), 0.5)
+    # Veltkamp's split into halves of 12 bits, whose products with `near` are exact.
+    scaled = g.Mul(b, 2**12 + 1)
+    high = g.Sub(scaled, g.Sub(scaled, b))
+    remainder = g.Sub(g.Sub(a, g.Mul(near, high)), g.Mul(near, g.Sub(b, high)))
+    refined = g.Add(near, g.Mul(remainder, inverse))
+    return g.Where(g.Less(g.Abs(refined), np.inf), refined, rough)
 
 
 @rule(Mod)

@@ -84,7 +84,8 @@ def test_arithmetic_after_an_integer_reduction(op, axis):
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
 
 
-def test_ties_after_a_run_time_divisor():
-    halves = np.arange(200, dtype=np.float32) / 2
+@pytest.mark.parametrize("divisor", np.float32([41, 5 / 255, -0.3, np.inf]))
+def test_ties_after_a_run_time_divisor(divisor):
+    x = np.arange(200, dtype=np.float32) / 2 * min(divisor, 1e3)
     graph = build(lambda g, a, b: g.Round(g.Div(a, b)), a=[200], b=[])
-    assert_computes(graph, [halves * 41, np.float32(41)], [halves.round()])
+    assert_computes(graph, [x, divisor], [(x / divisor).round()])
