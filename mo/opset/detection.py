@@ -49,7 +49,7 @@ class PriorBox(Op):
             squares = [side, *(math.sqrt(side * most) for most in self.max_sizes[index : index + 1])]
             sizes += [(length, length) for length in squares]
             sizes += [(side * math.sqrt(ratio), side / math.sqrt(ratio)) for ratio in self.aspect_ratios]
-        return np.tile(sizes, 2) * [-0.5, -0.5, 0.5, 0.5]
+        return np.asarray(np.tile(sizes, 2) * [-0.5, -0.5, 0.5, 0.5])
 
     def infer(self, features: TensorType, image: TensorType) -> TensorType:
         if not self.min_sizes or min(*self.min_sizes, *self.max_sizes, *self.aspect_ratios, 1) <= 0:
@@ -155,8 +155,10 @@ class DetectionOutput(Op):
                 found += [(image, label, score[index], *own[index]) for index in self._survivors(own, score)]
             best = sorted(found, key=lambda row: -row[2])[: self.keep_top_k if self.keep_top_k > 0 else None]
             rows += sorted(best, key=lambda row: row[1])
-        unused = len(offsets) * self.rows_per_image(count) - len(rows)
-        return np.array(rows + [(-1, 0, 0, 0, 0, 0, 0)] * unused).reshape(1, 1, -1, 7)
+        result = np.zeros(self.infer(*map(TensorType.holding, (offsets, scores, priors))).static_shape)
+        result[..., 0] = -1
+        result[0, 0, : len(rows)] = np.reshape(rows, (-1, 7))
+        return result
 
     def _decoded(self, offsets: Array, priors: Array, variances: Array) -> Any:
         shifts = offsets if self.variance_encoded_in_target else offsets * variances

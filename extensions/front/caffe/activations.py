@@ -23,7 +23,7 @@ _PLAIN = {
 
 @caffe.translates(*_PLAIN)
 def plain(g: Builder, x: Value, *, node: Operation[SourceOp]) -> Value:
-    return getattr(g, _PLAIN[node.kind])(x)
+    return g.apply(g.graph.context.registry.op(_PLAIN[node.kind])(), x)
 
 
 @caffe.translates("ReLU")

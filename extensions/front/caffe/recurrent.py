@@ -38,7 +38,7 @@ class _Recurrence:
             blobs,
             (rows, product(x.shape[2:])),
             [rows],
-            self.static and (rows, self.static.shape[1]),
+            (rows, self.static.shape[1]) if self.static else None,
             (rows, size),
             *([(size, size), [size]] if gates == 1 else []),
         )

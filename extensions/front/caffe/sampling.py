@@ -1,8 +1,9 @@
 """Layers that shrink or enlarge an image."""
 
-import numpy as np
+import math
 
 from mo.graph.builder import Builder
+from mo.graph.dims import maximum
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
 from mo.graph.types import INT64
@@ -79,11 +80,13 @@ def _winners(g: Builder, op: Pool, x: Value, y: Value) -> Value:
     """Where in its plane each window has its first maximum."""
     sizes, counts = (value.type.with_shape(value.shape[2:]).static_shape for value in (x, y))
     window = op.window(sizes, op.kernel_shape)
-    after = [max((n - 1) * axis.stride + axis.extent - axis.before - axis.size, 0) for n, axis in zip(counts, window)]
+    after = [
+        maximum((n - 1) * axis.stride + axis.extent - axis.before - axis.size, 0) for n, axis in zip(counts, window)
+    ]
     covering = op.replace(pads=[*(axis.before for axis in window), *after])
-    places = g.Reshape(g.cast(g.Range(0, int(np.prod(sizes)), 1), x.dtype), [1, 1, *sizes])
+    places = g.Reshape(g.cast(g.Range(0, math.prod(sizes), 1), x.dtype), [1, 1, *sizes])
     winners = g.const(-1, x.dtype)
-    for tap, place in reversed([*zip(window_taps(g, covering, x, -np.inf), window_taps(g, covering, places, -1))]):
+    for tap, place in reversed([*zip(window_taps(g, covering, x, -math.inf), window_taps(g, covering, places, -1))]):
         winners = g.Where(g.Equal(tap, y), place, winners)
     return winners
 

@@ -164,10 +164,10 @@ def dropout(g: Builder, x: Value, *, p: float = 0.5, mode: str = "training") -> 
 
 @mxnet.translates("Activation")
 def activation(g: Builder, x: Value, *, act_type: str) -> Value:
-    ops = {"relu": "Relu", "sigmoid": "Sigmoid", "tanh": "Tanh", "softrelu": "Softplus", "softsign": "Softsign"}
+    ops = {"relu": g.Relu, "sigmoid": g.Sigmoid, "tanh": g.Tanh, "softrelu": g.Softplus, "softsign": g.Softsign}
     if act_type not in ops:
         raise Unsupported(f"the activation '{act_type}' is not supported")
-    return getattr(g, ops[act_type])(x)
+    return ops[act_type](x)
 
 
 @mxnet.translates("LeakyReLU")

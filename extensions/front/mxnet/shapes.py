@@ -117,7 +117,7 @@ def tile(g: Builder, x: Value, *, reps: Ints) -> Value:
 
 
 @mxnet.translates("repeat")
-def repeat(g: Builder, x: Value, *, repeats: int, axis: int | None = None) -> Value:
+def repeat_elements(g: Builder, x: Value, *, repeats: int, axis: int | None = None) -> Value:
     x, axis = (g.Reshape(x, [-1]), 0) if axis is None else (x, normal_axis(axis, x.rank))
     counts = [repeats if index == axis + 1 else 1 for index in range(x.rank + 1)]
     return x if repeats == 1 else merge_axes(g, g.Tile(g.Unsqueeze(x, [axis + 1]), counts), axis, axis + 1)
@@ -178,11 +178,8 @@ def arange(
     if infer_range and stop is None:
         raise Unsupported("it takes its length from its consumers")
     bounds = (0, start, step) if stop is None else (start, stop, step)
-    return _repeated(g, g.Range(*(g.const(bound, dtype_of(dtype)) for bound in bounds)), repeat)
-
-
-def _repeated(g: Builder, x: Value, count: int) -> Value:
-    return repeat(g, x, repeats=count, axis=0)
+    numbers = g.Range(*(g.const(bound, dtype_of(dtype)) for bound in bounds))
+    return repeat_elements(g, numbers, repeats=repeat, axis=0)
 
 
 @mxnet.translates("_contrib_arange_like")

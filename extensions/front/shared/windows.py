@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from mo.graph.builder import Builder
-from mo.graph.dims import ceil_div
+from mo.graph.dims import at_most, ceil_div
 from mo.graph.operation import Value
 from mo.opset.pooling import MaxPool, Pool
 from mo.opset.slicing import BEYOND_ANY_AXIS
@@ -22,7 +22,7 @@ def pool_keeping_empty_windows(g: Builder, op: Pool, x: Value) -> Value:
     y = g.apply(op, x)
     extra = [0] * x.rank
     for axis, window in enumerate(op.window(x.shape[2:], op.kernel_shape), 2):
-        if op.ceil_mode and window.after + window.stride > window.extent:
+        if op.ceil_mode and not at_most(window.after + window.stride, window.extent):
             room = x.type.static_dim(axis) + window.before + window.after - window.extent
             extra[axis] = y.type.with_shape([ceil_div(room, window.stride) + 1 - y.shape[axis]]).static_dim(0)
     fill = np.finfo(x.dtype).min if isinstance(op, MaxPool) else 0

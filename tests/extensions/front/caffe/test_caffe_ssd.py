@@ -17,7 +17,7 @@ PRIORS = np.stack([random_boxes(COUNT), np.tile(np.float32([0.1, 0.1, 0.2, 0.2])
     "settings",
     [
         "min_size: 10 flip: true clip: false variance: 0.1",
-        "min_size: 10 max_size: 18 aspect_ratio: 2 aspect_ratio: 3 flip: true clip: true variance: [0.1, 0.1, 0.2, 0.2]",
+        "min_size: 10 max_size: 18 aspect_ratio: [2, 3] flip: true clip: true variance: [0.1, 0.1, 0.2, 0.2]",
         "min_size: [8, 12] max_size: [12, 20] aspect_ratio: [1, 2] flip: false clip: false variance: 0.3 step: 7",
         "min_size: 10 flip: true clip: false variance: 0.1 step_h: 6 step_w: 9 offset: 0.25",
     ],

@@ -88,7 +88,7 @@ def test_a_label_goes_with_all_that_fed_only_it(tmp_path, head, want):
     assert list(mo.analyze(path)["inputs"]) == ["data"]
     graph = mo.convert_model(path, input_shape=X.shape)
     assert_gives(graph, [X], y=want)
-    assert [record.name for record in graph.context.journal.passes if record.applied][0] == "SoftmaxInputPruning"
+    assert next(record.name for record in graph.context.journal.passes if record.applied) == "SoftmaxInputPruning"
 
 
 def test_a_label_that_something_else_reads_stays_an_input():
@@ -99,7 +99,7 @@ def test_a_label_that_something_else_reads_stays_an_input():
 
 
 def test_a_missing_shape_shows_the_flag_to_add(tmp_path):
-    with pytest.raises(mo.Error, match="shape of 'data'. Add --input_shape"):
+    with pytest.raises(mo.Error, match=r"shape of 'data'\. Add --input_shape"):
         mo.convert_model(write_dense(tmp_path))
     net = Symbol()
     with pytest.raises(mo.Error, match=r"shape of 'b'. Add --input 'b\["):
