@@ -17,8 +17,10 @@ _KEYS = ("framework", "inputs", "outputs", "ops", "unsupported", "cost", "messag
 
 
 def analyze(context: Context) -> dict[str, Any]:
-    """The report of docs/analysis.md. Only a model that cannot be read, or a broken plugin, is an error."""
-    findings = _consult(context.registry.analyzers, load(context))
+    """The report of docs/analysis.md. Only an unreadable model, a wrong cut or a broken plugin is an error."""
+    loaded = load(context)
+    findings = _consult(context.registry.analyzers, loaded)
+    _ = Survey.of(loaded).settled  # raises for a wrong cut, which the analyzers would each merely report
     ours = {"framework": context.framework, "messages": findings.messages, "failed_analyzers": findings.failed}
     return dict.fromkeys((*_KEYS, "suggested_command")) | findings.results | ours
 

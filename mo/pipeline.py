@@ -73,20 +73,24 @@ def load(context: Context) -> Graph:
     return graph
 
 
-def translated(context: Context) -> Graph:
-    """The graph as the middle phase gets it."""
-    source = load(context)
-    consult_plugins(source)
+def translated(source: Graph) -> Graph:
+    """Takes a loaded graph, which it changes, to where the middle phase begins."""
     graph = to_typed(source)
     add_preprocessing(graph)
     fold_constants(graph)
     return graph
 
 
-def convert(context: Context) -> Graph:
-    graph = translated(context)
+def optimised(source: Graph) -> Graph:
+    graph = translated(source)
     run_phase(graph, "middle")
     return graph
+
+
+def convert(context: Context) -> Graph:
+    source = load(context)
+    consult_plugins(source)
+    return optimised(source)
 
 
 def lower(graph: Graph, target: str, **given: Any) -> Graph:

@@ -7,17 +7,13 @@ from typing import Any, NamedTuple
 
 from mo import pipeline
 from mo.back.lowering import Blocker, Refusal, find_blockers
-from mo.front.phase import settle_interface, to_typed
+from mo.front.phase import BadCut, settle_interface, to_typed
 from mo.front.preprocessing import add_preprocessing
 from mo.front.translation import NodeError
 from mo.graph.graph import Graph
-from mo.graph.rewrite import fold_constants
 from mo.graph.structure import Opaque
 from mo.graph.types import TensorType
-from mo.schedule import run_phase
 from mo.utils.error import Error, describe
-
-_NO_CUTS: dict[str, Any] = {"input": (), "input_shape": (), "output": (), "freeze_placeholder_with_value": ()}
 
 
 class Verdict(NamedTuple):
@@ -50,14 +46,14 @@ class Survey:
 
     @cached_property
     def settled(self) -> Graph:
-        """The source graph with the converted model's inputs and outputs. Cuts that fail are left out."""
-        for changes in ({}, _NO_CUTS):
-            try:
-                settle_interface(graph := self._fresh(**changes))
-            except Error:
-                continue
-            return graph
-        return self.loaded
+        """The source graph with the converted model's inputs and outputs. Raises if the user's cuts do not fit it."""
+        try:
+            settle_interface(graph := self._fresh())
+        except BadCut:
+            raise
+        except Error:  # the verdict meets the same error, and reports it
+            return self.loaded
+        return graph
 
     @property
     def cleaned(self) -> Graph | None:
@@ -85,9 +81,7 @@ class Survey:
                 quick = self._judge(graph)
                 if not quick.error and all(_is_beyond_help(blocker, quick.graph) for blocker in quick.blockers):
                     return quick
-            add_preprocessing(graph := to_typed(self._fresh()))
-            fold_constants(graph)
-            run_phase(graph, "middle")
+            graph = pipeline.optimised(self._fresh())
         except Error as error:
             return Verdict(self.typed, _untranslated(self.typed, error) if self.typed else [], str(error))
         return self._judge(graph)

@@ -1,11 +1,13 @@
 """Decides, constant by constant, whether FP16 holds it well enough."""
 
 from collections import deque
+from functools import cache
 from itertools import islice
 
 import numpy as np
 
 from mo.back.half import as_half
+from mo.graph.op import Op
 from mo.graph.operation import Operation, Value
 from mo.graph.types import FLOAT32, FLOAT64, is_float
 from mo.opset.bases import Elementwise, Movement
@@ -53,6 +55,12 @@ def precision_note(kept: int) -> str:
     return f"Weights are stored as FP16.{exceptions}"
 
 
+@cache
+def _is_sensitive(op: type[Op]) -> bool:
+    """A target's own variant of an op is a subclass of it."""
+    return any(base.__name__ in _SENSITIVE for base in op.__mro__)
+
+
 def _reads_quantised(node: Operation, steps: int = 3) -> bool:
     """Whether a node is part of a dequantisation, whose scales runtimes recognise only as they are."""
     if node.kind in ("Cast", "DequantizeLinear"):
@@ -69,7 +77,7 @@ def _reaches_sensitive_op(constant: Value, *, through_a_product: bool = True) ->
             break
         value, product_allowed = pending.popleft()
         for node, _ in islice(value.uses, _MOST_VALUES_FOLLOWED):
-            if node.kind in _SENSITIVE or (node.kind == "Cast" and not is_float(node.output.dtype)):
+            if _is_sensitive(type(node.op)) or (node.kind == "Cast" and not is_float(node.output.dtype)):
                 return True
             is_product = product_allowed and ("MatMul" in node.kind or node.kind in ("Gemm", "Einsum"))
             if (is_product or isinstance(node.op, Elementwise | Movement)) and is_float(node.output.dtype):

@@ -15,10 +15,17 @@ from mo.utils.error import Error
 _RANKS_TRIED = range(7)
 
 
+class BadCut(Error):
+    """The names, shapes or values that the user gave do not fit the model."""
+
+
 def settle_interface(graph: Graph) -> None:
     """Leaves a source graph with the inputs and outputs that the converted model will have."""
     run_phase(graph, "front", lambda replacer: getattr(replacer, "before_cut", False))
-    cut(graph, _types_when_uncut)
+    try:
+        cut(graph, _types_when_uncut)
+    except Error as error:
+        raise BadCut(str(error)) from error
 
 
 def clean(graph: Graph) -> None:

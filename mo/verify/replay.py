@@ -42,14 +42,14 @@ class Replay:
             if record.changed:
                 snapshots.append(Stage(record, graph.copy()))
 
-        graph = pipeline.translated(self._fresh_context())
+        graph = pipeline.translated(pipeline.load(self._fresh_context()))
         graph.context.observers.append(keep)
         run_phase(graph, "middle")
         pipeline.lower(graph, self.context.target)
         yield from snapshots
 
     def _front_stages(self) -> Iterator[Stage]:
-        whole = pipeline.translated(self._fresh_context())
+        whole = pipeline.translated(pipeline.load(self._fresh_context()))
         for index, record in enumerate([None, *self._front]):
             later = [record.name for record in self._front[index:]]
             yield Stage(record, self._translated_without(later, whole) if later else whole)
@@ -58,7 +58,7 @@ class Replay:
         context = self._fresh_context()
         context.options = context.options.replace(disable_pass=[*context.options.disable_pass, *passes])
         try:
-            graph = pipeline.translated(context)
+            graph = pipeline.translated(pipeline.load(context))
         except Error:
             return None
         same_interface = _interface(graph) == _interface(whole)

@@ -128,13 +128,14 @@ def test_training_switches_are_frozen_and_other_booleans_only_named(tmp_path):
     assert pasted(report, tmp_path) == 0
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [({"input_shape": [1, 4, 4, 2]}, "try [1,2,4,4]"), ({"output": "z"}, "no tensor or node named 'z'")],
-)
-def test_what_would_stop_a_conversion_is_a_message(tmp_path, options, message):
-    report = mo.analyze(write_model(tmp_path, [node("Conv", ["x", "w"], ["y"])], W), **options)
-    assert message in report["messages"][0]
+def test_a_name_that_the_model_lacks_is_an_error(tmp_path):
+    with pytest.raises(mo.Error, match="no tensor or node named 'z'"):
+        mo.analyze(write_model(tmp_path, [node("Conv", ["x", "w"], ["y"])], W), output="z")
+
+
+def test_what_would_stop_a_conversion_is_a_message(tmp_path):
+    report = mo.analyze(write_model(tmp_path, [node("Conv", ["x", "w"], ["y"])], W), input_shape=[1, 4, 4, 2])
+    assert "try [1,2,4,4]" in report["messages"][0]
     assert (list(report["inputs"]), list(report["outputs"]), report["unsupported"]) == (["x"], ["y"], {})
 
 
