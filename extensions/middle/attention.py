@@ -1,5 +1,7 @@
 """Scaled dot-product attention."""
 
+import re
+
 from mo.graph.builder import Builder
 from mo.graph.dims import differ
 from mo.graph.operation import Operation, Value
@@ -8,9 +10,33 @@ from mo.graph.rules import Skip, rule
 from mo.opset.activation import Softmax
 from mo.opset.arithmetic import Div
 from mo.opset.attention import Attention
+from mo.opset.einsum import Einsum
 from mo.opset.masks import may_hide_every_key
 
 from .constants import is_real, is_scalar, number
+from .views import transposed
+
+
+@rule(p.Einsum(Var("a", is_real), Var("b"), name="node"))
+def multiply_by_head(g: Builder, a: Value, b: Value, node: Operation[Einsum]) -> Value | None:
+    """Keras writes both products of attention as sums over subscripts, such as `btnh,bsnh->bnts`."""
+    if not (found := re.fullmatch(r"([a-zA-Z]{4}),([a-zA-Z]{4})->([a-zA-Z]{4})", node.op.equation)):
+        return None
+    left, right, result = found.groups()
+    if result[-1] not in right:
+        a, b, left, right = b, a, right, left
+    both = [letter for letter in left if letter in right]
+    batch, summed = [each for each in both if each in result], [each for each in both if each not in result]
+    rows, columns = ([each for each in term if each not in both] for term in (left, right))
+    product = [*batch, *rows, *columns]
+    if (len(batch), len(summed)) != (2, 1) or len({*left, *right}) != 5 or sorted(product) != sorted(set(result)):
+        return None
+    if a.shape[left.index(summed[0])] != b.shape[right.index(summed[0])]:  # a size of 1 would broadcast
+        return None
+    a = transposed(g, a, [left.index(each) for each in (*batch, *rows, *summed)])
+    b = transposed(g, b, [right.index(each) for each in (*batch, *summed, *columns)])
+    return transposed(g, g.MatMul(a, b), [product.index(each) for each in result])
+
 
 _POSITIVE = Const(where=lambda value: is_scalar(value) and number(value) > 0)
 

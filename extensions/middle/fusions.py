@@ -50,7 +50,7 @@ class FuseShuffles(MiddleReplacementPattern):
 class FuseIntoLayers(MiddleReplacementPattern):
     """Takes padding, biases, reshapes and transposes into convolutions, pools and matrix products."""
 
-    rules = rules_in(windows, products)
+    rules = [windows.fuse_padding, *rules_in(products)]
 
 
 class FuseAttention(MiddleReplacementPattern):

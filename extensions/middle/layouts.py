@@ -6,6 +6,7 @@ from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.types import normal_axis
 from mo.opset.activation import LogSoftmax, Softmax
+from mo.opset.arithmetic import Clip
 from mo.opset.assembly import Concat, Pad, Split, Tile
 from mo.opset.bases import Elementwise
 from mo.opset.normalization import LpNormalization, Moments, Standardize
@@ -28,7 +29,7 @@ def laid_out_operands(node: Operation) -> list[Value]:
     op, operands = node.op, node.operands
     if not operands or any(value.type.dims is None for value in (*operands, *node.outputs)):
         return []
-    if isinstance(op, Concat) or (isinstance(op, Elementwise) and "axis" not in op.defaults):
+    if isinstance(op, Concat | Elementwise) and None not in node.inputs:
         return operands
     return operands[:1] if _takes_any_order(node) else []
 
@@ -50,7 +51,7 @@ def _takes_any_order(node: Operation) -> bool:
         case Resize():  # runtimes are at their best with channels first, so only one with channels last may change
             last = x.rank > 2 and x.shape[1] != node.output.shape[1] and x.shape[-1] == node.output.shape[-1]
             return last and operand_at(node, 1) is None and node.op.axes is None
-    return isinstance(node.op, (*_WITH_AXIS, *_WITH_AXES, Tile, Shape))
+    return isinstance(node.op, (*_WITH_AXIS, *_WITH_AXES, Clip, Tile, Shape))
 
 
 def rank_of(node: Operation) -> int:

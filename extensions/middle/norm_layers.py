@@ -5,13 +5,19 @@ from __future__ import annotations
 import numpy as np
 
 from mo.graph.builder import Builder
-from mo.graph.dims import Shape, broadcast
+from mo.graph.dims import Shape, broadcast, highest
 from mo.graph.operation import Operation, Value
 from mo.graph.patterns import Const, Maybe, OneOf, Var, p
 from mo.graph.rules import Skip, rule
 from mo.graph.types import normal_axes
 from mo.opset.arithmetic import Mul
-from mo.opset.normalization import InstanceNormalization, LayerNormalization, RMSNormalization, Standardize
+from mo.opset.normalization import (
+    GroupNormalization,
+    InstanceNormalization,
+    LayerNormalization,
+    RMSNormalization,
+    Standardize,
+)
 
 from .constants import MOST_ELEMENTS_READ, filled, is_small, varying_axes
 from .views import RESHAPES, any_reshape, axis_groups, inverse, operand_at, reshaped, source, transposed
@@ -107,20 +113,23 @@ def choose_norm_layer(g: Builder, node: Operation[Standardize]) -> Value | None:
     axes, gain_axes, rank = sorted(normal_axes(node.op.axes, x.rank)), _axes_of_gain(node.output), x.rank
     if not axes:
         return None
-    for order in (tuple(range(rank)), _channels_first(rank)) if rank > 2 else ():
-        channels = x.type.with_shape([x.shape[order[1]]])
-        if channels.is_static and (gain_axes == [order[1]] or (rank > 3 and not gain_axes)):
-            vectors = filled(g, channels, 1), filled(g, channels, 0)
-            if axes == sorted(order[2:]):
-                y = g.InstanceNormalization(transposed(g, x, order), *vectors, epsilon=epsilon)
-                return transposed(g, y, inverse(order))
-            if axes == list(range(1, rank)) and gain_axes:
-                y = g.GroupNormalization(transposed(g, x, order), *vectors, num_groups=1, epsilon=epsilon)
-                return transposed(g, y, inverse(order))
     normalised = x.type.with_shape(x.shape[axes[0] :])
-    if normalised.rank == len(axes) and isinstance(normalised.size, int) and normalised.size <= MOST_ELEMENTS_READ:
-        return g.LayerNormalization(x, filled(g, normalised, 1), axis=-len(axes), epsilon=epsilon)
-    return None
+    is_layer = normalised.rank == len(axes) and normalised.is_static and highest(normalised.size) <= MOST_ELEMENTS_READ
+    for order in (tuple(range(rank)), _channels_first(rank)) if rank > 2 else ():
+        channels, per_channel = x.type.with_shape([x.shape[order[1]]]), gain_axes == [order[1]]
+        # Without a gain, one axis of a sequence is more likely a layer norm's.
+        is_likely = per_channel or (not gain_axes and (rank > 3 or (order[1] == 1 and not is_layer)))
+        if (
+            channels.is_static
+            and is_likely
+            and (axes == sorted(order[2:]) or (per_channel and axes == sorted(order[1:])))
+        ):
+            op = InstanceNormalization() if len(axes) == rank - 2 else GroupNormalization(num_groups=1)
+            y = g.apply(
+                op.replace(epsilon=epsilon), transposed(g, x, order), filled(g, channels, 1), filled(g, channels, 0)
+            )
+            return transposed(g, y, inverse(order))
+    return g.LayerNormalization(x, filled(g, normalised, 1), axis=-len(axes), epsilon=epsilon) if is_layer else None
 
 
 _X, _SCALE, _SHIFT = Var("x"), Const("scale", is_small), Maybe(Const("shift", is_small))

@@ -17,11 +17,15 @@ from .weights import Weighted
 _MATRIX = Const("w", lambda w: w.rank == 2 and is_real(w))
 
 
-@rule(any_reshape(p.MatMul(any_reshape(Var("x"), "inner"), _MATRIX), "outer"))
-def multiply_without_flattening(g: Builder, x: Value, w: Value, outer: Operation) -> Value | None:
-    """`tensordot` makes a matrix of its operand, which MatMul does not need."""
-    fits = x.shape[-1:] == w.shape[:1] and outer.output.shape == (*x.shape[:-1], w.shape[1])
-    return g.MatMul(x, w) if fits else None
+_ROWS = any_reshape(Var("x"), "inner")
+
+
+@rule(any_reshape(p.MatMul(_ROWS, _MATRIX) | p.Gemm(_ROWS, _MATRIX, Const("bias", lambda b: b.rank == 1)), "outer"))
+def multiply_without_flattening(g: Builder, x: Value, w: Value, bias: Value | None, outer: Operation) -> Value | None:
+    """`tensordot` and `addmm` make a matrix of their operand, which MatMul does not need."""
+    if x.shape[-1:] != w.shape[:1] or outer.output.shape != (*x.shape[:-1], w.shape[1]):
+        return None
+    return g.MatMul(x, w) if bias is None else g.Add(g.MatMul(x, w), bias)
 
 
 @rule(p.MatMul(Var("x"), _MATRIX, name="product") + Const("bias"))

@@ -15,7 +15,7 @@ from mo.opset.slicing import Gather, Slice
 
 from .constants import MOST_ELEMENTS_READ, is_real, is_scalar
 from .slices import sole_cut
-from .views import any_reshape, axis_groups, order_of, source
+from .views import any_reshape, axis_groups, order_of, reshaped, source
 
 _SHUFFLED: Pattern = any_reshape(p.Transpose(any_reshape(Var("x"), "inner"), name="transpose"), "outer")
 
@@ -75,17 +75,25 @@ def _is_only_read_by(op: type[Slice | Gather], node: Operation) -> bool:
     return all(isinstance(reader.op, op) for reader, _ in node.output.uses)
 
 
-@rule(any_reshape(p.Tile(any_reshape(Var("x", is_real), "inner"), Const("repeats"), name="tile"), "outer"))
+_ROWS = p.Tile(any_reshape(Var("x", is_real), "inner"), Const("down"), name="rows")
+_BETWEEN = any_reshape(_ROWS | any_reshape(_ROWS, "merged"), "parted")
+
+
+@rule(any_reshape(p.Tile(_BETWEEN, Const("across"), name="columns"), "outer"))
 def resize_instead_of_repeating(
-    g: Builder, x: Value, repeats: Value, tile: Operation, outer: Operation
+    g: Builder, x: Value, down: Value, across: Value, rows: Operation, columns: Operation, outer: Operation
 ) -> Value | None:
     """Keras 3 upsamples an image by repeating its rows, and then its columns."""
-    count = max(repeats.ints)
-    axis = repeats.ints.index(count) - 1
-    if x.rank != 4 or axis not in (1, 2) or repeats.ints.count(1) != x.rank:
+    if x.rank != 4:
         return None
-    before, after = x.shape[: axis + 1], x.shape[axis + 1 :]
-    if source(tile).shape != (*before, 1, *after) or outer.output.shape != (*before[:-1], before[-1] * count, *after):
+    (batch, height, width, channels), a, b = x.shape, max(down.ints), max(across.ints)
+    found = source(rows).shape, down.ints, source(columns).shape, across.ints
+    if found != (
+        (batch, height, 1, width, channels),
+        (1, 1, a, 1, 1),
+        (batch, height * a, width, 1, channels),
+        (1, 1, 1, b, 1),
+    ):
         return None
-    scales = [1.0, 1.0, *(float(count) if each == axis else 1.0 for each in (1, 2))]
-    return g.Transpose(g.Resize(g.Transpose(x, perm=(0, 3, 1, 2)), None, scales), perm=(0, 2, 3, 1))
+    larger = g.Resize(g.Transpose(x, perm=(0, 3, 1, 2)), None, [1.0, 1.0, float(a), float(b)])
+    return reshaped(g, g.Transpose(larger, perm=(0, 2, 3, 1)), outer.output.shape)

@@ -11,12 +11,13 @@ from . import broadcasts, no_ops, reshapes, slices
 from .sizes import RebuildSizes
 from .twins import MergeTwins
 from .views import is_reshape, order_of, reshaped, source
+from .windows import drop_idle_window_axis
 
 
 class Simplify(MiddleReplacementPattern):
     """Removes ops that do nothing, shortens chains of reshapes and slices, and makes computed targets constant."""
 
-    rules = rules_in(no_ops, reshapes, broadcasts, slices)
+    rules = [*rules_in(no_ops, reshapes, broadcasts, slices), drop_idle_window_axis]
 
 
 @rule(Transpose)

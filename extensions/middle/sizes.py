@@ -10,6 +10,7 @@ from mo.graph.types import INT64, TensorType
 from mo.middle.replacement import MiddleReplacementPattern
 from mo.opset import shape as ops
 from mo.opset.assembly import Concat
+from mo.opset.casting import Cast
 
 from .views import source
 
@@ -53,8 +54,11 @@ class _Sizes:
 
     def _rebuilt(self, g: Builder, node: Operation) -> Value | None:
         result, runs = node.output, self._runs(node.output.type.elements)
-        if result.dtype != INT64 or result.rank > 1 or runs is None:
+        if result.rank > 1 or runs is None:
             return None
+        if result.dtype != INT64:
+            is_part = result.rank == 1 and len(runs) == 1 and not isinstance(node.op, Cast)
+            return g.cast(self._read(g, runs[0]), result.dtype) if is_part else None
         if len(runs) > 1:
             stands = isinstance(node.op, ops.Shape) or (isinstance(node.op, Concat) and len(node.inputs) <= len(runs))
             return None if stands else g.Concat(*(self._read(g, run) for run in runs), axis=0)

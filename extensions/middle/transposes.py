@@ -17,6 +17,7 @@ from mo.graph.operation import Operation, Value
 from mo.middle.replacement import MiddleReplacementPattern
 from mo.opset.activation import LogSoftmax, Softmax
 from mo.opset.bases import Elementwise
+from mo.opset.normalization import BatchNormalization, GroupNormalization, InstanceNormalization
 from mo.opset.shape import Transpose
 from mo.opset.window import Windowed
 
@@ -25,6 +26,7 @@ from .layouts import in_order, laid_out_operands, rank_of, result_order
 from .reshapes import merge_transposes
 from .views import Order, composed, inverse, is_ascending, moves_elements, order_of, permuted, source, transposed
 
+_CHANNELS_FIRST = (Windowed, BatchNormalization, InstanceNormalization, GroupNormalization)
 _MOST_ORDERS_TRIED = 3
 # Where transposes cancel, regions grow together, and may gain from another switch.
 _MOST_ROUNDS = 3
@@ -50,7 +52,7 @@ class _Cost(NamedTuple):
 
     moves: int = 0
     nodes: int = 0
-    # Transposes that part a convolution from ops that would fuse with it, and softmaxes off their fastest axis.
+    # Transposes that part a layer from ops that would fuse with it, and softmaxes off their fastest axis.
     hindrances: int = 0
 
 
@@ -91,23 +93,23 @@ class _Region:
         if x.rank < self.rank:
             return _transpose_cost((1,) * (self.rank - x.rank) + x.shape, order)
         if not isinstance(x.producer.op, Transpose):
-            return _transpose_cost(x.shape, order, isinstance(x.producer.op, Windowed))
+            return _transpose_cost(x.shape, order, isinstance(x.producer.op, _CHANNELS_FIRST))
         if is_ascending(order) and any(reader not in self.members for reader, _ in x.uses):
             return _Cost()  # it stays for its other readers in any case
-        first, follows_window = order_of(x.producer), isinstance(source(x.producer).producer.op, Windowed)
-        return _transpose_cost(permuted(x.shape, inverse(first)), composed(first, order), follows_window)
+        first, follows_layer = order_of(x.producer), isinstance(source(x.producer).producer.op, _CHANNELS_FIRST)
+        return _transpose_cost(permuted(x.shape, inverse(first)), composed(first, order), follows_layer)
 
     def _exit_costs(self, value: Value, order: Order) -> Iterator[_Cost]:
         shape, back = permuted(value.shape, order), inverse(order)
         others = []
         for reader, _ in value.uses:
             if isinstance(reader.op, Transpose):
-                feeds_window = any(isinstance(node.op, Windowed) for node, _ in reader.output.uses)
-                yield _transpose_cost(shape, composed(back, order_of(reader)), feeds_window)
+                feeds_layer = any(isinstance(node.op, _CHANNELS_FIRST) for node, _ in reader.output.uses)
+                yield _transpose_cost(shape, composed(back, order_of(reader)), feeds_layer)
             elif reader not in self.members or value not in self.inner:
                 others.append(reader)
         if others:
-            yield _transpose_cost(shape, back, any(isinstance(reader.op, Windowed) for reader in others))
+            yield _transpose_cost(shape, back, any(isinstance(reader.op, _CHANNELS_FIRST) for reader in others))
 
     def _switch(self, editor: Editor, order: Order) -> None:
         """Builds the region again between transposes, which then merge with those that were at its border."""

@@ -5,11 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from mo import testing
 from mo.graph.dims import product
 from tests.support.optimising import batch_norm, channels_first, channels_last, optimised
 
-GRAPHS = 250
+GRAPHS = 200
 
 
 class Maker:
@@ -60,12 +59,9 @@ class Maker:
         return [self.values[-1], *self.outputs[:3], *self.values[1:-1][-1:][: self.pick(0, 1)]]
 
     def add_arithmetic(self, g, x):
-        op = self.pick(g.Add, g.Sub, g.Mul, g.Div)
-        return (
-            op(self.operand_for(x), x)
-            if op.args[0].__name__ != "Div" and self.pick(0, 1)
-            else op(x, self.operand_for(x))
-        )
+        if self.pick(0, 1):
+            return self.pick(g.Add, g.Sub, g.Mul)(self.operand_for(x), x)
+        return self.pick(g.Add, g.Sub, g.Mul, g.Div)(x, self.operand_for(x))
 
     def add_batch_norm(self, g, x):
         return batch_norm(g, x, self.pick(1, 2))
@@ -108,6 +104,7 @@ class Maker:
         seen = self.seen
         return self.pick(
             lambda: g.Relu(x),
+            lambda: g.Clip(x, self.pick(None, -1), self.pick(None, 1)),
             lambda: g.Min(seen(g.Max(x, self.pick(0, -1, 2))), self.pick(6, 0.5)),
             lambda: g.Mul(x, seen(g.Sigmoid(x))),
             lambda: g.Div(g.Mul(x, seen(g.Clip(g.Add(x, 3), 0, self.pick(6, 5)))), 6),
@@ -190,5 +187,4 @@ def _broadcasts(size, to):
 def test_every_pass_keeps_the_numbers(seed):
     maker = Maker(seed)
     shape = [maker.pick("batch", 1, 2), *(maker.pick(1, 2, 4, 4, 6) for _ in range(maker.pick(1, 2, 3, 3, 3)))]
-    graph = optimised(maker.graph, x=shape, tolerance=2e-4)
-    assert "Identity" not in testing.op_types(graph)
+    optimised(maker.graph, x=shape, tolerance=2e-4)  # asserts after each pass

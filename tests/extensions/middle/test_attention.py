@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from mo import testing
+from tests.support.optimising import noise, ops_left, optimised, reasons
+from tests.support.runtimes import assert_close, run_as
+
+HEADS = ["batch", 2, "steps", 4]
+X = noise(2, 2, 3, 4)
+# The second sample may see no key at all.
+ALLOWED = np.array([[1, 1, 0], [0, 0, 0]], bool).reshape(2, 1, 1, 3)
+MASK = testing.tensor(["samples", 1, 1, "keys"], bool)
+
+
+def attend(g, x, addend=None, guarded=False, axis=-1):
+    scores = g.Div(g.MatMul(g.Mul(g.Sin(x), 0.5), g.Transpose(g.Cos(x), perm=(0, 1, 3, 2))), 3)
+    shares = g.Softmax(scores if addend is None else g.Add(scores, addend), axis=axis)
+    return g.MatMul(g.Where(g.IsNaN(shares), 0, shares) if guarded else shares, x)
+
+
+def hiding(g, allowed, penalty):
+    return g.Where(allowed, g.const(0.0), penalty)
+
+
+def test_without_a_mask():
+    assert ops_left(attend, x=HEADS) == ["Sin", "Cos", "Attention"]
+
+
+@pytest.mark.parametrize("suffix", [".xml", ".onnx"])
+@pytest.mark.parametrize(("penalty", "guarded"), [(-1e4, False), (np.finfo("f").min, False), (-np.inf, True)])
+@pytest.mark.parametrize("allowed", [ALLOWED, ALLOWED[..., :1]])
+def test_query_that_sees_no_key(penalty, guarded, allowed, suffix):
+    def model(g, x, mask):
+        return attend(g, x, hiding(g, mask, penalty), guarded)
+
+    graph = optimised(model, X, allowed, x=HEADS, mask=MASK, tolerance=1e-3)
+    assert "Attention" in testing.op_types(graph)
+    want = testing.evaluate(testing.build(model, x=HEADS, mask=MASK), X, allowed)
+    assert_close(run_as(suffix, graph, [X, allowed]), want, 1e-3)
+
+
+def test_rows_that_give_nan_are_not_fused():
+    graph = optimised(lambda g, x, mask: attend(g, x, hiding(g, mask, -np.inf)), X, ALLOWED, x=HEADS, mask=MASK)
+    assert "Attention" not in testing.op_types(graph)
+    assert "gives NaN here" in reasons(graph)
+
+
+def test_softmax_over_the_queries_is_not_fused():
+    assert "Attention" not in ops_left(lambda g, x: attend(g, x, axis=2), x=HEADS)
+
+
+def test_mask_that_enlarges_the_batch_is_not_fused():
+    assert "Attention" not in ops_left(lambda g, x: attend(g, x, noise(5, 1, 3, 3)), x=[1, 2, 3, 4])
+
+
+def test_shares_with_a_second_consumer_are_not_fused():
+    def model(g, x):
+        y = attend(g, x)
+        return y, y.producer.inputs[0]
+
+    assert "Attention" not in ops_left(model, x=HEADS)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("BTNH,BSNH->BNTS", "BNTS,BSNH->BTNH"), ("aecd,abcd->acbe", "acbe,aecd->abcd")]
+)
+def test_sums_over_subscripts(first, second):
+    def model(g, x):
+        return g.Einsum(g.Softmax(g.Mul(g.Einsum(g.Sin(x), g.Cos(x), equation=first), 0.5)), x, equation=second)
+
+    assert {"Einsum", "Softmax"}.isdisjoint(ops_left(model, x=["batch", "steps", 2, 4]))
