@@ -143,7 +143,7 @@ class Resize(Op):
 
     def _taps(self, positions: Array, old: int, scale: Any) -> tuple[Array, Array]:
         """The indices that each position reads and their weights, a row for each tap."""
-        squeeze = min(scale, 1) if self.antialias else 1
+        squeeze = min(scale, 1) if self.antialias and positions.size else 1
         reach = math.ceil(self._radius / squeeze)
         indices = np.floor(positions) + np.arange(1 - reach, reach + 1)[:, None]
         distances = np.abs(indices - positions) * squeeze

@@ -140,6 +140,7 @@ class RoiAlign(Op):
     sampling_ratio: int = 0
     spatial_scale: float = 1.0
     same_dtype = (0, 1)
+    foldable = False  # the regions, not the sizes of the operands, bound its work
 
     def infer(self, x: TensorType, regions: TensorType, samples: TensorType) -> TensorType:
         if (x.rank, regions.rank, samples.rank) != (4, 2, 1):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,10 +13,14 @@ from mo.graph.constants import Array
 from mo.graph.dims import Dim, ceil_div, highest, maximum, minimum
 from mo.graph.op import Op
 from mo.graph.operation import Value
-from mo.utils.error import ShapeError
+from mo.utils.error import ShapeError, Unsupported
 
 if TYPE_CHECKING:
     from mo.graph.builder import Builder
+
+# Bounds on evaluation, whose memory and time a few attributes could otherwise dictate.
+MOST_PADDING = 1 << 27
+MOST_TAPS = 1 << 18
 
 
 class WindowAxis(NamedTuple):
@@ -101,12 +106,19 @@ class Windowed(Op):
 def pad_for_window(x: Array, window: Sequence[WindowAxis], fill: float) -> Array:
     """A negative amount crops."""
     amounts = np.array([(0, 0), (0, 0), *((axis.before, axis.after) for axis in window)], int)
+    padded = math.prod(
+        size + max(before, 0) + max(after, 0) for size, (before, after) in zip(x.shape, amounts.tolist())
+    )
+    if padded - x.size > MOST_PADDING:
+        raise Unsupported(f"it would pad a tensor by more than {MOST_PADDING:,} elements")
     kept = tuple(slice(before, -after or None) for before, after in np.maximum(-amounts, 0).tolist())
     return np.pad(x, np.maximum(amounts, 0), constant_values=fill)[kept]
 
 
 def taps(window: Sequence[WindowAxis], counts: Sequence[int]) -> Iterator[tuple[tuple[int, ...], tuple[slice, ...]]]:
     """Each place within the kernel, with the elements of the padded tensor that it meets as the window slides."""
+    if math.prod(axis.kernel for axis in window) > MOST_TAPS:
+        raise Unsupported(f"its kernel has more than {MOST_TAPS:,} places")
     for place in product(*(range(axis.kernel) for axis in window)):
         starts = (offset * axis.dilation for offset, axis in zip(place, window))
         met = (slice(start, start + (n - 1) * a.stride + 1, a.stride) for start, n, a in zip(starts, counts, window))

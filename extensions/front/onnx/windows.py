@@ -1,12 +1,13 @@
-"""Pools with indices, and the ops that put the contents of windows back into an image."""
+"""Pools, and the ops that put the contents of windows back into an image."""
 
 from typing import Any
 
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
-from mo.opset.pooling import MaxPoolWithIndices
+from mo.opset.pooling import AveragePool, MaxPoolWithIndices
 from mo.opset.window import Windowed
+from mo.utils.error import Unsupported
 
 from .dialect import onnx
 
@@ -23,6 +24,18 @@ def max_pool(
         numbered = g.Reshape(g.Range(0, g.ReduceProd(g.Shape(x), keepdims=0), 1), g.Gather(g.Shape(x), order))
         indices = g.Gather(g.Reshape(g.Transpose(numbered, perm=order), [-1]), indices)
     return maxima, indices
+
+
+@onnx.translates("AveragePool")
+def average_pool(g: Builder, x: Value, **attributes: Any) -> Value:
+    """ONNX's reference counts what `ceil_mode` reaches beyond the padding, and ONNX Runtime does not.
+
+    The frameworks side with the runtime. But none of them dilates this pool, so nothing settles what that would mean.
+    """
+    op = AveragePool(**attributes)
+    if op.ceil_mode and op.count_include_pad and max(op.dilations, default=1) > 1:
+        raise Unsupported("with dilations, ceil_mode and count_include_pad, ONNX's implementations disagree")
+    return g.apply(op, x)
 
 
 @onnx.translates("MaxUnpool")

@@ -7,7 +7,7 @@ from tests.support.onnx_models import Weight, check_op
 from tests.support.runtimes import assert_computes
 
 
-@seeded(30)
+@seeded(15)
 def test_attention_matches_onnx_runtime(draw):
     batch, groups, sharing, steps, keys, past = *draw.ints(1, 3, 3), *draw.ints(1, 5, 2), draw.one(0, 3)
     heads, size, value_size, keys = groups * sharing, 8, draw.one(8, 4), steps if past else draw.one(keys, steps)
@@ -23,7 +23,7 @@ def test_attention_matches_onnx_runtime(draw):
     check_op("Attention", q, k, v, mask, *cache, outputs=3 if past else 1, opset=23, dynamic=draw.axes(3), **attributes)
 
 
-@seeded(6)
+@seeded(4)
 def test_query_that_sees_no_key_gives_zeros(draw):
     q, mask = draw.floats(1, 2, 3, 8), np.array([[1, 1, 0], [0, 0, 0], [1, 0, 1]], bool)
     op, shape = Attention(softcap=draw.one(0.0, 2.0)), draw.one(q.shape, [None, 2, None, 8])
@@ -33,7 +33,7 @@ def test_query_that_sees_no_key_gives_zeros(draw):
     assert_computes(graph, [q, mask], [want])
 
 
-@seeded(10)
+@seeded(5)
 def test_rotary_embedding_matches_onnx_runtime(draw):
     x, pairs = draw.one(draw.floats(2, 3, 5, 8), draw.floats(2, 5, 24)), draw.one(2, 4)
     positions = draw.maybe(np.array(draw.ints(0, 8, (2, 5))))

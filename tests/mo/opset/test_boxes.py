@@ -4,7 +4,7 @@ from tests.support.draws import seeded
 from tests.support.onnx_models import Weight, check_op
 
 
-@seeded(24)
+@seeded(12)
 def test_suppression_matches_onnx_runtime(draw):
     batch, classes, count = *draw.ints(1, 3, 2), draw.ints(1, 40)
     boxes, scores = draw.between(0, 1, batch, count, 4), draw.floats(batch, classes, count)

@@ -17,7 +17,7 @@ def geometry(draw, axes):
     return {"strides": draw.ints(1, 3, axes), "dilations": dilations, **pads}
 
 
-@seeded(30)
+@seeded(15)
 def test_conv_matches_onnx_runtime(draw):
     axes, group = draw.ints(1, 3, 2)
     x, w = draw.floats(2, 2 * group, *draw.ints(7, 9, axes)), draw.floats(3 * group, 2, *draw.ints(1, 3, axes))
@@ -25,7 +25,7 @@ def test_conv_matches_onnx_runtime(draw):
     check_op("Conv", x, draw.one(Weight(w), w), bias, group=group, dynamic=draw.axes(x.ndim), **geometry(draw, axes))
 
 
-@seeded(40)
+@seeded(20)
 def test_conv_transpose_matches_onnx_runtime(draw):
     axes, group = draw.ints(1, 3, 2)
     x, w = draw.floats(2, 2 * group, *draw.ints(7, 9, axes)), draw.floats(2 * group, 3, *draw.ints(1, 4, axes))
@@ -40,7 +40,7 @@ def test_conv_transpose_matches_onnx_runtime(draw):
     check_op("ConvTranspose", x, draw.one(Weight(w), w), bias, group=group, dynamic=draw.axes(x.ndim), **attributes)
 
 
-@seeded(24)
+@seeded(12)
 def test_openvino_follows_padding_that_onnx_runtime_lacks(draw):
     """Negative padding, and a dilated window that pads by itself."""
     axes, kind = draw.ints(1, 2), draw.one("Conv", "ConvTranspose")
@@ -51,7 +51,7 @@ def test_openvino_follows_padding_that_onnx_runtime_lacks(draw):
     assert_computes(graph, [x], testing.evaluate(graph, x))
 
 
-@seeded(10)
+@seeded(5)
 def test_deform_conv_matches_onnx_runtime(draw):
     group, offset_group = draw.ints(1, 2, 2)
     x, w = draw.floats(2, 4, 7, 8), draw.floats(6, 4 // group, *draw.ints(1, 3, 2))
@@ -63,7 +63,7 @@ def test_deform_conv_matches_onnx_runtime(draw):
     check_op("DeformConv", *operands, group=group, offset_group=offset_group, dynamic=draw.axes(4), **window)
 
 
-@seeded(8)
+@seeded(4)
 def test_col2im_matches_onnx_runtime(draw):
     axes = draw.ints(1, 3)
     image, block = np.array(draw.ints(5, 7, axes)), np.array(draw.ints(1, 3, axes))

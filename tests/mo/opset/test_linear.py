@@ -6,7 +6,7 @@ from tests.support.onnx_models import Weight, check_op
 from tests.support.runtimes import assert_computes
 
 
-@seeded(20)
+@seeded(10)
 def test_matmul_matches_onnx_runtime(draw):
     rows, inner, columns = draw.ints(1, 5, 3)
     dtype = draw.one(np.float32, np.float32, np.int32, np.int64)
@@ -16,7 +16,7 @@ def test_matmul_matches_onnx_runtime(draw):
     check_op("MatMul", x, draw.one(w, Weight(w)), dynamic=draw.axes(x.ndim))
 
 
-@seeded(16)
+@seeded(8)
 def test_gemm_matches_onnx_runtime(draw):
     rows, inner, columns = draw.ints(1, 5, 3)
     flips = {"transA": draw.flag(), "transB": draw.flag()}

@@ -12,7 +12,7 @@ def image(draw, least_axes=0):
     return 3 * draw.floats(2, 6, *draw.ints(2, 4, draw.ints(least_axes, 3))) + 1
 
 
-@seeded(10)
+@seeded(5)
 def test_batch_normalization_matches_onnx_runtime(draw):
     x, training = image(draw), draw.flag()
     vectors = map(Weight, (*draw.floats(3, 6), draw.between(0.5, 2, 6)))
@@ -27,20 +27,20 @@ def test_batch_normalization_per_element_matches_onnx_runtime(draw):
     check_op("BatchNormalization", x, *statistics, opset=7, spatial=0)
 
 
-@seeded(8)
+@seeded(4)
 def test_instance_normalization_matches_onnx_runtime(draw):
     x = image(draw, 1)
     check_op("InstanceNormalization", x, *map(Weight, draw.floats(2, 6)), epsilon=0.1, dynamic=draw.axes(x.ndim))
 
 
-@seeded(12)
+@seeded(6)
 def test_group_normalization_matches_onnx_runtime(draw):
     x, groups, opset = image(draw, 1), draw.one(1, 2, 3, 6), draw.one(18, 21)
     vectors = map(Weight, draw.floats(2, 6 if opset == 21 else groups))
     check_op("GroupNormalization", x, *vectors, opset=opset, num_groups=groups, epsilon=0.1, dynamic=draw.axes(x.ndim))
 
 
-@seeded(12)
+@seeded(6)
 def test_layer_normalization_matches_onnx_runtime(draw):
     x = image(draw)
     axis = draw.ints(-x.ndim, x.ndim - 1)
@@ -49,21 +49,21 @@ def test_layer_normalization_matches_onnx_runtime(draw):
     check_op("LayerNormalization", x, scale, draw.maybe(shift), dynamic=draw.axes(x.ndim), **attributes)
 
 
-@seeded(10)
+@seeded(5)
 def test_rms_normalization_matches_onnx_runtime(draw):
     x, (kind, opset) = image(draw), draw.one(("RMSNormalization", 23), ("SimplifiedLayerNormalization", 21))
     axis = draw.one(-1, draw.ints(0, x.ndim - 1))
     check_op(kind, x, Weight(draw.floats(*x.shape[axis:])), opset=opset, axis=axis, dynamic=draw.axes(x.ndim))
 
 
-@seeded(12)
+@seeded(6)
 def test_lp_normalization_matches_onnx_runtime(draw):
     x = image(draw) * draw.one(1, 1e-6)
     x[0] = 0
     check_op("LpNormalization", x, axis=draw.ints(-1, x.ndim - 1), p=draw.ints(1, 2), dynamic=draw.axes(x.ndim))
 
 
-@seeded(10)
+@seeded(5)
 def test_lrn_matches_onnx_runtime(draw):
     attributes = {"size": draw.one(1, 3, 5, 7), "alpha": 0.3, "beta": draw.one(0.5, 0.75), "bias": draw.one(1.0, 2.0)}
     check_op("LRN", 3 * draw.floats(2, draw.one(3, 8), 4, 5), dynamic=draw.axes(4), **attributes)

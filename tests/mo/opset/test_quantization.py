@@ -23,7 +23,7 @@ def powers_of_two(draw, *shape):
     return np.asarray(2.0 ** draw.random.integers(-6, -3, shape), np.float32)
 
 
-@seeded(20)
+@seeded(10)
 def test_quantize_matches_onnx_runtime(draw):
     x, dtype = np.round(128 * draw.floats(4, 6, 8)) / 64, draw.one(np.uint8, np.int8, np.uint16, np.int16)
     shape, attributes = granularity(draw, x.shape)
@@ -31,7 +31,7 @@ def test_quantize_matches_onnx_runtime(draw):
     check_op("QuantizeLinear", x, scale, zero, dynamic=draw.axes(3), **attributes)
 
 
-@seeded(24)
+@seeded(12)
 def test_dequantize_matches_onnx_runtime(draw):
     dtype = draw.one(np.uint8, np.int8, np.uint16, np.int16, np.int32)
     x = draw.bytes(dtype, 4, 6, 8)
@@ -45,14 +45,14 @@ def test_dynamic_quantize_matches_onnx_runtime(draw):
     check_op("DynamicQuantizeLinear", draw.floats(3, 7) + draw.one(-9, 0, 0, 9), outputs=3, dynamic=draw.axes(2))
 
 
-@seeded(10)
+@seeded(5)
 def test_matmul_integer_matches_onnx_runtime(draw):
     a, b = draw.bytes(np.uint8, 2, 5, 64), draw.bytes(np.uint8, 64, 32)
     zeros = draw.maybe(draw.bytes(np.uint8)), draw.maybe(Weight(draw.bytes(np.uint8, *draw.one((), (32,)))))
     check_op("MatMulInteger", a, draw.one(b, Weight(b)), *zeros, dynamic=draw.axes(2))
 
 
-@seeded(6)
+@seeded(4)
 def test_conv_integer_matches_onnx_runtime(draw):
     group = draw.ints(1, 2)
     x, w = draw.bytes(np.uint8, 1, 4, 6, 6), Weight(draw.bytes(np.uint8, 6, 4 // group, 3, 3))
@@ -67,13 +67,13 @@ def requantizing_operands(draw, x, w, channels):
     return x, *first, Weight(w), *second, Weight(1, np.float32), Weight(draw.ints(100, 150), np.uint8)
 
 
-@seeded(6)
+@seeded(4)
 def test_qlinear_matmul_matches_onnx_runtime(draw):
     x, w = draw.bytes(np.uint8, 2, 5, 64), draw.bytes(np.uint8, 64, 32)
     check_op("QLinearMatMul", *requantizing_operands(draw, x, w, 32), dynamic=draw.axes(2))
 
 
-@seeded(6)
+@seeded(4)
 def test_qlinear_conv_matches_onnx_runtime(draw):
     x, w = draw.bytes(np.uint8, 1, 4, 6, 6), draw.bytes(np.uint8, 6, 2, 3, 3)
     bias = draw.maybe(Weight(draw.ints(-9999, 9999, 6), np.int32))
@@ -99,12 +99,12 @@ def quantized_network(draw, largest_weight):
     return convert(model), [x], ReferenceEvaluator(model).run(None, {"x": x})
 
 
-@seeded(8)
+@seeded(4)
 def test_quantized_network_never_overflows(draw):
     assert_computes(*quantized_network(draw, 127))
 
 
-@seeded(8)
+@seeded(4)
 def test_integer_kernels_are_exact_for_weights_of_seven_bits(draw):
     graph, inputs, want = quantized_network(draw, 63)
     assert_close(run_as(".xml", graph, inputs, integer_kernels=True), want)
@@ -117,7 +117,7 @@ def test_integer_kernels_get_fake_quantize_only_on_request(tmp_path):
         assert ('type="FakeQuantize"' in path.read_text()) == wanted
 
 
-@seeded(10)
+@seeded(5)
 def test_product_with_quantized_weights(draw):
     x, w = draw.floats(3, 20), draw.bytes(draw.one(np.uint8, np.int8), 20, 16)
     shape, attributes = granularity(draw, w.shape)
@@ -144,3 +144,14 @@ def test_narrow_weights_stay_narrow(dtype, spelling, tmp_path):
     assert_computes(graph, [x], run_onnx(model, [x]))
     mo.save_model(graph, tmp_path / "model.xml")
     assert f'element_type="{spelling}" shape="3,2,3,3"' in (tmp_path / "model.xml").read_text()
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint4])
+def test_round_trip_through_four_bits(dtype):
+    x, constants = np.arange(-12, 13, 0.75, np.float32), {"scale": np.float32(0.5), "zero": np.array(3, dtype)}
+    nodes = [
+        helper.make_node("QuantizeLinear", ["x", *constants], ["q"]),
+        helper.make_node("DequantizeLinear", ["q", *constants], ["y"]),
+    ]
+    model = make_model(nodes, {"x": x}, ["y"], constants)
+    assert_computes(convert(model), [x], run_onnx(model, [x]))

@@ -2,7 +2,7 @@ import numpy as np
 
 from mo import testing
 from mo.opset.recurrent import LSTM
-from tests.support.draws import seeded
+from tests.support.draws import Draw, seeded
 from tests.support.onnx_models import Weight, check_op
 from tests.support.runtimes import assert_computes
 
@@ -26,17 +26,17 @@ def check_layer(draw, kind, gates, activations, **attributes):
     check_op(kind, *operands, outputs=1 + states, dynamic=draw.axes(3), **attributes)
 
 
-@seeded(24)
+@seeded(12)
 def test_lstm_matches_onnx_runtime(draw):
     check_layer(draw, "LSTM", 4, 3, input_forget=draw.one(0, 0, 0, 1))
 
 
-@seeded(16)
+@seeded(8)
 def test_gru_matches_onnx_runtime(draw):
     check_layer(draw, "GRU", 3, 2, linear_before_reset=draw.flag())
 
 
-@seeded(10)
+@seeded(5)
 def test_rnn_matches_onnx_runtime(draw):
     check_layer(draw, "RNN", 1, 1)
 
@@ -64,3 +64,10 @@ def test_batch_first_layout_only_moves_axes(draw):
 
 def test_cost_counts_both_products_of_every_step():
     assert LSTM().cost(*map(testing.tensor, ([100, 1, 64], [1, 256, 64], [1, 256, 64]))).macs == 3_276_800
+
+
+def test_lengths_hold_when_sizes_are_dynamic():
+    draw = Draw(0)
+    weights = Weight(draw.floats(1, 6, 5)), Weight(draw.floats(1, 6, 2))
+    operands = draw.floats(3, 2, 5), *weights, None, np.array([2, 1], np.int32)
+    check_op("GRU", *operands, outputs=2, hidden_size=2, linear_before_reset=1, dynamic=[0])

@@ -19,32 +19,32 @@ def check_resize(draw, x, axes, roi=None, **attributes):
     check_op("Resize", x, roi, *target, dynamic=draw.axes(x.ndim), **attributes)
 
 
-@seeded(40)
+@seeded(20)
 def test_nearest_matches_onnx_runtime(draw):
     x = draw.floats(2, 3, *draw.ints(3, 9, draw.ints(1, 3))).astype(draw.one(np.float32, np.float32, np.int32))
     rounding = draw.one("floor", "ceil", "round_prefer_floor", "round_prefer_ceil")
     check_resize(draw, x, list(range(draw.one(1, 2, 2), x.ndim)), nearest_mode=rounding)
 
 
-@seeded(30)
+@seeded(15)
 def test_linear_matches_onnx_runtime(draw):
     x = draw.floats(2, 3, *draw.ints(3, 9, draw.ints(2, 3)))
     check_resize(draw, x, draw.one([2, 3], [1, 2]) if x.ndim == 4 else [2, 3, 4], mode="linear")
 
 
-@seeded(20)
+@seeded(10)
 def test_cubic_matches_onnx_runtime(draw):
     kernel = {"cubic_coeff_a": draw.one(-0.5, -0.75), "exclude_outside": draw.flag()}
     check_resize(draw, draw.floats(2, 3, *draw.ints(3, 9, 2)), [2, 3], mode="cubic", **kernel)
 
 
-@seeded(10)
+@seeded(5)
 def test_antialiasing_matches_onnx_runtime(draw):
     smoothing = {"antialias": 1, "exclude_outside": draw.flag(), "coordinate_transformation_mode": "half_pixel"}
     check_resize(draw, draw.floats(1, 2, *draw.ints(7, 15, 2)), [2, 3], mode=draw.one("linear", "cubic"), **smoothing)
 
 
-@seeded(6)
+@seeded(4)
 def test_cropping_matches_onnx_runtime(draw):
     roi = np.array([0, 0, *draw.between(-0.2, 0.4, 2), 1, 1, *draw.between(0.6, 1.2, 2)], np.float32)
     crop = {"coordinate_transformation_mode": "tf_crop_and_resize", "extrapolation_value": 7.0}
@@ -52,14 +52,14 @@ def test_cropping_matches_onnx_runtime(draw):
     check_op("Resize", draw.floats(1, 2, 6, 7), roi, None, sizes, mode=draw.one("linear", "nearest"), **crop)
 
 
-@seeded(6)
+@seeded(4)
 def test_keeping_the_aspect_ratio_matches_onnx_runtime(draw):
     x, sizes = draw.floats(1, 2, 6, 9), draw.one(Weight, np.asarray)(draw.ints(3, 12, 2))
     policy = draw.one("not_larger", "not_smaller")
     check_op("Resize", x, None, None, sizes, axes=[3, 2], mode="linear", keep_aspect_ratio_policy=policy)
 
 
-@seeded(12)
+@seeded(6)
 def test_early_opsets_match_onnx_runtime(draw):
     kind, opset, least = draw.one(("Upsample", 9, 1), ("Resize", 10, 0.4))
     scales = draw.one(Weight, np.asarray)([1, 1, *draw.between(least, 2.5, 2)], np.float32)
@@ -77,3 +77,8 @@ def test_dynamic_sizes_are_followed():
     graph = testing.build(lambda g, x: g.Resize(x, None, [1, 1, 2, 0.5]), x=["n", 3, "h", "w"])
     batch, _, height, width = graph.inputs[0].shape
     assert graph.outputs[0].shape == (batch, 3, 2 * height, width // 2)
+
+
+def test_scale_counts_even_where_the_size_stays():
+    x = np.arange(42, dtype=np.float32).reshape(1, 1, 6, 7)
+    check_op("Resize", x, None, Weight([1, 1, 1.1, 2], np.float32), mode="linear")

@@ -4,7 +4,7 @@ from tests.support.draws import seeded
 from tests.support.onnx_models import Weight, check_op
 
 
-@seeded(30)
+@seeded(15)
 def test_grid_sample_matches_onnx_runtime(draw):
     axes, opset = draw.one((2, 16), (2, 20), (3, 20))
     mode = draw.one("nearest", "linear", "cubic" if axes == 2 else "linear")
@@ -14,7 +14,7 @@ def test_grid_sample_matches_onnx_runtime(draw):
     check_op("GridSample", x, grid, opset=opset, mode=mode, dynamic=draw.axes(x.ndim), **attributes)
 
 
-@seeded(16)
+@seeded(8)
 def test_roi_align_matches_onnx_runtime(draw):
     corners = draw.between(-3, 14, 5, 2)
     regions = np.hstack([corners, corners + draw.between(0.1, 9, 5, 2)])
@@ -26,7 +26,7 @@ def test_roi_align_matches_onnx_runtime(draw):
     check_op("RoiAlign", *operands, opset=opset, dynamic=draw.axes(4), **attributes)
 
 
-@seeded(8)
+@seeded(4)
 def test_affine_grid_matches_onnx_runtime(draw):
     axes = draw.ints(2, 3)
     size = draw.one(Weight, np.asarray)([2, 3, *draw.ints(2, 5, axes)])

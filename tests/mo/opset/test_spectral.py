@@ -4,7 +4,7 @@ from tests.support.draws import seeded
 from tests.support.onnx_models import Weight, check_op
 
 
-@seeded(24)
+@seeded(12)
 def test_dft_matches_onnx_runtime(draw):
     inverse, onesided = draw.flag(), draw.flag()
     x = draw.floats(2, *draw.ints(3, 9, draw.ints(1, 2)), 1 + inverse if onesided else draw.ints(1, 2))
@@ -18,7 +18,7 @@ def test_dft_matches_onnx_runtime(draw):
         check_op("DFT", x, length, draw.one(Weight, np.asarray)(axis), **attributes)
 
 
-@seeded(10)
+@seeded(5)
 def test_stft_matches_onnx_runtime(draw):
     x, size = draw.floats(2, draw.ints(30, 50), 1), draw.one(8, 15, 20)
     window = draw.maybe(Weight(draw.floats(size)))

@@ -1,10 +1,10 @@
 """Recurrent layers, attention and Fourier transforms."""
 
-
 from mo.graph.builder import Builder
 from mo.graph.dims import Dim
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
+from mo.graph.types import FLOAT32
 from mo.opset.attention import Attention, join_heads
 from mo.opset.recurrent import GRU, LSTM, RNN, Recurrent
 from mo.opset.spectral import DFT
@@ -86,5 +86,5 @@ def dft_to_fourier(g: Builder, node: Operation[DFT]) -> Value | None:
         x = g.Squeeze(x, [-1])
     elif x.shape[-1] != 2:
         x = g.Slice(g.Pad(x, [0, 1], None, [-1]), [0], [2], [-1])
-    y = g.apply(op, x, axes)
+    y = g.cast(g.apply(op, g.cast(x, FLOAT32), axes), x.dtype)
     return g.Unsqueeze(y, [-1]) if op.writes_real else y

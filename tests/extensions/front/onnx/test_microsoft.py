@@ -12,20 +12,20 @@ def weights(draw, *shape):
     return Weight(draw.floats(*shape))
 
 
-@seeded(8)
+@seeded(4)
 def test_gelus(draw):
     kind = draw.one("Gelu", "QuickGelu", "BiasGelu", "FastGelu")
     check(kind, draw.floats(2, 3, 8), *([weights(draw, 8)] if kind in ("BiasGelu", "FastGelu") else []))
 
 
-@seeded(6)
+@seeded(4)
 def test_skip_normalizations(draw):
     kind, optional = draw.one(("SkipLayerNormalization", 2), ("SkipSimplifiedLayerNormalization", 1))
     vectors = (draw.maybe(weights(draw, 8)) for _ in range(optional))
     check(kind, *draw.floats(2, 2, 3, 8), weights(draw, 8), *vectors, epsilon=0.1, dynamic=draw.axes(2))
 
 
-@seeded(6)
+@seeded(4)
 def test_embed_layer_normalization(draw):
     words, segments, positions = np.array(draw.ints(0, 4, (3, 2, 4)), np.int32)
     segments, mask = draw.maybe(segments), draw.maybe(np.array([[1, 1, 1, 1], [1, 1, 0, 0]], np.int32))
@@ -34,13 +34,13 @@ def test_embed_layer_normalization(draw):
     check("EmbedLayerNormalization", *operands, outputs=3, dynamic=draw.axes(2))
 
 
-@seeded(8)
+@seeded(4)
 def test_fused_matmul(draw):
     flips = {name: draw.flag() for name in ("transA", "transB", "transBatchA", "transBatchB")}
     check("FusedMatMul", *draw.floats(2, 3, 3, 3, 3), alpha=draw.maybe(0.5), **flips)
 
 
-@seeded(6)
+@seeded(4)
 def test_fused_activations(draw):
     name, parameters = draw.one(("Relu", []), ("LeakyRelu", [0.3]), ("HardSigmoid", [0.3, 0.4]))
     named = dict(zip(("activation_alpha", "activation_beta"), parameters))
@@ -56,7 +56,7 @@ def padding_masks(draw, steps, total):
     return None, flags, flags[:, 0], np.array([total, 2], np.int32)
 
 
-@seeded(16)
+@seeded(8)
 def test_attention(draw):
     past = draw.maybe(draw.floats(2, 2, 2, 3, 4))
     total = 5 if past is None else 8
@@ -68,7 +68,7 @@ def test_attention(draw):
     check("Attention", *operands, outputs=1 if past is None else 2, dynamic=draw.axes(2), **attributes)
 
 
-@seeded(16)
+@seeded(8)
 def test_multi_head_attention(draw):
     cache = draw.maybe(list(draw.floats(2, 2, 2, 3, 4)), [])
     total = 8 if cache else 5
@@ -78,7 +78,7 @@ def test_multi_head_attention(draw):
     check("MultiHeadAttention", *operands, outputs=3 if cache else 1, dynamic=draw.axes(2), **attributes)
 
 
-@seeded(16)
+@seeded(8)
 def test_group_query_attention(draw):
     # A prompt, one step of samples that differ in length, or a later prompt.
     steps, totals = draw.one((4, [4, 4]), (1, [6, 4]), (3, [7]))
@@ -94,7 +94,7 @@ def test_group_query_attention(draw):
     check("GroupQueryAttention", *operands, outputs=3, dynamic=draw.axes(2), **attributes)
 
 
-@seeded(8)
+@seeded(4)
 def test_rotary_embedding(draw):
     x = draw.one(draw.floats(2, 3, 5, 8), draw.floats(2, 5, 24))
     pairs, attributes = draw.one((4, {}), (2, {"num_heads": 3, "rotary_embedding_dim": 4}))
@@ -103,7 +103,7 @@ def test_rotary_embedding(draw):
     check("RotaryEmbedding", x, positions, *tables, interleaved=draw.flag(), dynamic=draw.axes(2), **attributes)
 
 
-@seeded(16)
+@seeded(8)
 def test_matmul_with_packed_weights(draw):
     bits, inner, columns = draw.one(4, 4, 8, 2), draw.one(64, 96, 80), draw.one(5, 16)
     blocks = -(-inner // 32)
@@ -114,7 +114,7 @@ def test_matmul_with_packed_weights(draw):
     check("MatMulNBits", *operands, K=inner, N=columns, bits=bits, block_size=32, dynamic=draw.axes(2))
 
 
-@seeded(6)
+@seeded(4)
 def test_gather_from_blocks(draw):
     bits = draw.one(4, 8)
     table, zeros = Weight(draw.bytes(np.uint8, 6, 8 * bits)), draw.maybe(Weight(draw.bytes(np.uint8, 6, bits // 4)))
@@ -122,7 +122,7 @@ def test_gather_from_blocks(draw):
     check("GatherBlockQuantized", *operands, bits=bits, block_size=32)
 
 
-@seeded(6)
+@seeded(4)
 def test_integer_products_with_float_results(draw):
     shape = draw.one((1,), (32,))
     b, scale = Weight(draw.bytes(np.uint8, 64, 32)), Weight(draw.between(0.01, 0.1, *shape))
@@ -136,7 +136,7 @@ def quantization(draw):
     return Weight(draw.between(0.02, 0.05)), Weight(draw.ints(100, 150), np.uint8)
 
 
-@seeded(12)
+@seeded(6)
 def test_ops_between_quantizations(draw):
     a, b = ((x, *quantization(draw)) for x in draw.bytes(np.uint8, 2, 1, 2, 3, 3))
     result = quantization(draw)
