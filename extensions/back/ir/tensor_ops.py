@@ -64,5 +64,5 @@ class RandomOfShape(Movement):
     def infer(self, shape: TensorType) -> TensorType:
         return TensorType(self.dtype, shape.as_shape)
 
-    def evaluate(self, shape: Array) -> Array:
+    def evaluate(self, shape: Array) -> Any:
         return self.like.evaluate(np.empty(shape.tolist()))

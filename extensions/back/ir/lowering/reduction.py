@@ -1,14 +1,20 @@
 """Reductions."""
 
+from itertools import islice
+
 import numpy as np
 
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.graph.types import BOOL, FLOAT32, is_float
+from mo.opset.activation import LogSoftmax
+from mo.opset.bases import Movement
+from mo.opset.indexing import GatherElements
 from mo.opset.reduction import ReduceL1, ReduceL2, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, Reduction
 
 _PLAIN = (ReduceSum, ReduceProd, ReduceMean, ReduceMax, ReduceMin)
+_MOST_NODES_FOLLOWED = 16
 
 
 @rule(*_PLAIN)
@@ -49,3 +55,26 @@ def reach_infinity(g: Builder, node: Operation[Reduction]) -> Value | None:
         return None
     others = g.ReduceSum(g.cast(g.Not(g.Equal(x, start)), FLOAT32), *axes, **node.op.attributes)
     return g.Where(g.Greater(others, 0), g.apply(node.op, x, *axes), start)
+
+
+@rule(LogSoftmax)
+def keep_small_losses(g: Builder, node: Operation[LogSoftmax]) -> Value | None:
+    """The runtime rounds a log-probability near 0 away, which shows once a loss picks it out from the large ones."""
+    if not _is_picked_from(node):
+        return None
+    [x], axes = node.operands, [node.op.axis]
+    shifted = g.Sub(x, g.ReduceMax(x, axes))
+    is_largest = g.Equal(shifted, 0)
+    ties = g.Sub(g.ReduceSum(g.cast(is_largest, x.dtype), axes), 1)
+    others = g.ReduceSum(g.Where(is_largest, 0, g.Exp(shifted)), axes)
+    return g.Sub(shifted, g.Log1p(g.Add(others, ties)))
+
+
+def _is_picked_from(node: Operation) -> bool:
+    readers = node.output.consumers
+    for reader in islice(readers, _MOST_NODES_FOLLOWED):
+        if isinstance(reader.op, GatherElements):
+            return True
+        if isinstance(reader.op, Movement):
+            readers += reader.output.consumers[:_MOST_NODES_FOLLOWED]
+    return False

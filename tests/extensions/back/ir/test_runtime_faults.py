@@ -89,3 +89,9 @@ def test_ties_after_a_run_time_divisor(divisor):
     x = np.arange(200, dtype=np.float32) / 2 * min(divisor, 1e3)
     graph = build(lambda g, a, b: g.Round(g.Div(a, b)), a=[200], b=[])
     assert_computes(graph, [x, divisor], [(x / divisor).round()])
+
+
+def test_small_loss():
+    graph = build(lambda g, x: g.GatherElements(g.LogSoftmax(x), [[0], [1]], axis=1), x=[2, 3])
+    [got] = run_as(".xml", graph, [np.float32([[0, -18, -18], [5, 5, -np.inf]])])
+    np.testing.assert_allclose(got, [[-2 * np.exp(-18)], [-np.log(2)]], rtol=1e-5)
