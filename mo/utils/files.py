@@ -24,9 +24,7 @@ def map_file(path: Path) -> mmap.mmap:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise Error(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        return path.read_text("utf-8-sig", "surrogateescape")  # a comment may be in any code page
     except OSError as error:
         raise Error(f"Cannot read {path}: {error.strerror}.") from error
 

@@ -12,6 +12,7 @@ _SIGNATURES = [
     (rb"version https://git-lfs", "a Git LFS pointer, not the file itself. Run git lfs pull"),
     (rb"(?is)(\xef\xbb\xbf)?\s*<(!doctype html|html|head)", "a web page. Download the raw file instead"),
     (rb"(?s)(\xef\xbb\xbf)?\s*(<\?xml.*)?<net\b", "OpenVINO IR, which mo writes but does not read"),
+    (rb"(?s)\xff\xfe.\0|\xfe\xff\0", "UTF-16 text. Save it as UTF-8"),
     (rb"7767517\s", "an ncnn model, which mo writes but does not read"),
     (rb"(?s)....TFL3", "a TensorFlow Lite model. Convert the model that it was made from, or export it with tf2onnx"),
     (rb"\x80[\x02-\x05][\x8a\x95c}]", f"a pickle, perhaps {_PYTORCH}"),
