@@ -1,7 +1,7 @@
 """Finds the mean and the variance of a tensor, on which the norms rest."""
 
 from mo.graph.builder import Builder
-from mo.graph.dims import product
+from mo.graph.dims import Dim, lowest, product
 from mo.graph.operation import Operation, Value
 from mo.graph.patterns import Const, OneOf, Pattern, Var, is_near, p
 from mo.graph.rules import Skip, rule
@@ -10,23 +10,40 @@ from mo.opset.normalization import Moments
 from mo.opset.reduction import Reduction
 from mo.opset.shape import Squeeze
 
-from .constants import is_real, is_scalar
+from .constants import fill_of, is_real, is_small
 from .spellings import square
 from .views import any_reshape, reduced_axes, source
 
 _X = Var("x", is_real)
-_SUM, _COUNT = p.ReduceSum(_X, ..., name="total"), Const("count", is_scalar)
+_SUM, _COUNT = p.ReduceSum(_X, ..., name="total"), Const("count", is_small)
+_COUNTED = p.ReduceSum(Var("ones", lambda value: fill_of(value) == 1), ..., name="counted")
 
 
 @rule(p.Div(_SUM, _COUNT, name="node"), p.Mul(_SUM, _COUNT, name="node"))
 def fuse_mean(g: Builder, x: Value, total: Operation[Reduction], count: Value, node: Operation) -> Value | None:
     """sum(x) / n -> mean(x)"""
-    axes = reduced_axes(total)
-    size = product(x.shape[axis] for axis in axes)
-    if not axes or not isinstance(size, int) or not size or count.rank > total.output.rank:
+    size = _summed_elements(total)
+    if not isinstance(size, int) or size < 2 or node.output.shape != total.output.shape:
         return None
-    fits = count.array.item() == size if isinstance(node.op, Div) else is_near(count, 1 / size)
-    return g.ReduceMean(x, axes, keepdims=total.op.keepdims) if fits else None
+    fits = fill_of(count) == size if isinstance(node.op, Div) else is_near(count, 1 / size)
+    return g.ReduceMean(x, reduced_axes(total), keepdims=total.op.keepdims) if fits else None
+
+
+@rule(_SUM / _COUNTED, shared=True)
+def fuse_evenly_weighted_mean(g: Builder, x: Value, total: Operation, ones: Value, counted: Operation) -> Value | None:
+    """sum(x) / sum(ones_like(x)) -> mean(x), as Keras 2 has it in a group norm without a mask"""
+    axes = reduced_axes(total)
+    alike = (x.shape, total.output.shape, axes) == (ones.shape, counted.output.shape, reduced_axes(counted))
+    return g.ReduceMean(x, axes, keepdims=total.op.keepdims) if axes and alike else None
+
+
+@rule(p.Where(p.Equal(_COUNTED, 0), 0, Var("mean"), name="node"), shared=True)
+def drop_guard_against_no_elements(g: Builder, counted: Operation, mean: Value, node: Operation) -> Value | None:
+    return mean if lowest(_summed_elements(counted)) > 0 and mean.shape == node.output.shape else None
+
+
+def _summed_elements(node: Operation[Reduction]) -> Dim:
+    return product(source(node).shape[axis] for axis in reduced_axes(node))
 
 
 def _mean(of: Pattern, name: str) -> Pattern:

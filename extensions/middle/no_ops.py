@@ -6,7 +6,7 @@ from mo.front.translation import inline
 from mo.graph.builder import Builder
 from mo.graph.dims import broadcast
 from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, Var, p
+from mo.graph.patterns import Var, p
 from mo.graph.rules import rule
 from mo.graph.types import UNKNOWN, DType
 from mo.opset.arithmetic import Add, Div, Mul, Pow, Sub
@@ -82,7 +82,7 @@ def drop_double_negation(g: Builder, x: Value) -> Value:
     return x
 
 
-@rule(p.Where(Const("condition"), Var("a"), Var("b"), name="node"))
+@rule(p.Where(Var("condition"), Var("a"), Var("b"), name="node"))
 def drop_decided_choice(g: Builder, condition: Value, a: Value, b: Value, node: Operation) -> Value | None:
     if (holds := fill_of(condition)) is None:
         return None

@@ -43,18 +43,15 @@ class FoldScales(MiddleReplacementPattern):
 
 
 def _fold_backwards(editor: Editor, node: Operation) -> None:
-    """layer(x) * scale + shift, also behind one reshape or transpose"""
+    """layer(x) * scale + shift, also behind reshapes and transposes"""
     layer = Weighted.of(node)
     is_norm = isinstance(node.op, InstanceNormalization | GroupNormalization) and all(map(is_small, node.operands[1:]))
-    if not (layer or is_norm) or len(node.output.uses) != 1 or node.output.type.dims is None:
+    if not (layer or is_norm) or node.output.type.dims is None:
         return
-    axis, [reader] = layer.axis if layer else 1, node.output.consumers
-    view = reader if isinstance(reader.op, (*RESHAPES, Transpose)) and reader.output.type.dims is not None else None
-    if (moved_axis := axis_after(view, axis) if view else axis) is None:
+    views, axis = _views_after(node.output, layer.axis if layer else 1)
+    if not (steps := steps_after([node, *views][-1].output, axis)) or not (run := chained(steps)).is_representable:
         return
-    if not (steps := steps_after((view or node).output, moved_axis)) or not (run := chained(steps)).is_representable:
-        return
-    g = editor.builder(*filter(None, (node, view)), *run.nodes)
+    g = editor.builder(node, *views, *run.nodes)
     if layer is None:
         x, gain, offset = node.operands
         y = g.apply(node.op, x, gain.array * run.scale, offset.array * run.scale + run.shift)
@@ -63,7 +60,20 @@ def _fold_backwards(editor: Editor, node: Operation) -> None:
     else:
         layer.scale_outputs(g, run.scale, run.shift)
         y = layer.build(g)
-    editor.commit("fold_scale_backwards", g, run.nodes[-1], g.apply(view.op, y, *view.inputs[1:]) if view else y)
+    for view in views:
+        y = g.apply(view.op, y, *view.inputs[1:])
+    editor.commit("fold_scale_backwards", g, run.nodes[-1], y)
+
+
+def _views_after(x: Value, axis: int) -> tuple[list[Operation], int]:
+    """The reshapes and transposes that alone read a tensor and keep an axis whole, and where they put that."""
+    views: list[Operation] = []
+    while len(x.uses) == 1 and isinstance((view := x.consumers[0]).op, (*RESHAPES, Transpose)):
+        if view.output.type.dims is None or (moved := axis_after(view, axis)) is None:
+            break
+        views.append(view)
+        x, axis = view.output, moved
+    return views, axis
 
 
 def _fold_forwards(editor: Editor, node: Operation) -> None:

@@ -7,7 +7,7 @@ from mo.graph.rules import rule, rules_in
 from mo.middle.replacement import MiddleReplacementPattern
 from mo.opset.shape import Transpose
 
-from . import broadcasts, no_ops, reshapes, slices
+from . import broadcasts, dropout, no_ops, reshapes, slices
 from .sizes import RebuildSizes
 from .twins import MergeTwins
 from .views import is_reshape, order_of, reshaped, source
@@ -17,7 +17,7 @@ from .windows import drop_idle_window_axis
 class Simplify(MiddleReplacementPattern):
     """Removes ops that do nothing, shortens chains of reshapes and slices, and makes computed targets constant."""
 
-    rules = [*rules_in(no_ops, reshapes, broadcasts, slices), drop_idle_window_axis]
+    rules = [*rules_in(no_ops, dropout, reshapes, broadcasts, slices), drop_idle_window_axis]
 
 
 @rule(Transpose)

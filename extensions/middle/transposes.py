@@ -154,7 +154,7 @@ def _connected(graph: Graph) -> list[list[Operation]]:
     if not any(isinstance(node.op, Transpose) for node in graph.operations.values()):
         return []
     ranks: dict[Operation, int] = {}
-    sets = UnionFind()
+    sets: UnionFind[Operation] = UnionFind()
     for node in graph.ordered():
         operands = laid_out_operands(node)
         if not all(x.is_constant for x in operands) and (rank := rank_of(node)) > 1:

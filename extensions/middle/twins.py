@@ -82,5 +82,5 @@ def _digest_of(constant: Constant) -> Hashable:
         return None
     digest = hashlib.sha256()
     for chunk in constant.chunks():
-        digest.update(chunk.view("u1"))
+        digest.update(chunk.view("u1").data)
     return digest.digest()

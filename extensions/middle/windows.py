@@ -35,20 +35,19 @@ def fuse_padding(
     if amounts[:2] != [(0, 0), (0, 0)] or min(pads.ints) < 0:
         return Skip("it crops, or pads the batch or the channels")
     befores = [axis.before + before for axis, (before, _) in zip(window, amounts[2:])]
-    totals = [*befores, *(axis.after + after for axis, (_, after) in zip(window, amounts[2:]))]
-    if not all(isinstance(total, int) for total in totals):
+    afters = [axis.after + after for axis, (_, after) in zip(window, amounts[2:])]
+    if len(totals := [total for total in (*befores, *afters) if isinstance(total, int)]) < 2 * len(window):
         return Skip("the layer's own padding depends on a dynamic size")
     if (0 if fill is None else number(fill)) not in _neutral_fills(layer, x):
         return Skip("the layer pads with another value")
-    changes = {"pads": totals, "auto_pad": "NOTSET"}
     if isinstance(op, Pool):
         if op.ceil_mode or any(total >= axis.kernel or axis.dilation > 1 for total, axis in zip(totals, window * 2)):
             return Skip("a window could come to lie wholly in the padding")
         if isinstance(op, AveragePool):
             if not op.count_include_pad and any(axis.before or axis.after for axis in window):
                 return Skip("the pool does not count its own padding")
-            changes["count_include_pad"] = 1
-    return g.apply(op.replace(**changes), x, *layer.inputs[1:])
+            op = op.replace(count_include_pad=1)
+    return g.apply(op.replace(pads=totals, auto_pad="NOTSET"), x, *layer.inputs[1:])
 
 
 def _neutral_fills(layer: _Layer, x: Value) -> tuple[float, ...]:

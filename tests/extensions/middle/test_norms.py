@@ -30,6 +30,15 @@ def moments_of_squares(g, x, axes):
     return mean, g.Max(g.Sub(g.ReduceMean(square(g, x), axes), square(g, mean)), 0)
 
 
+def moments_with_even_weights(g, x, axes):
+    count = g.ReduceSum(g.Expand(g.const(1.0), g.Shape(x)), axes)
+
+    def average(values):
+        return g.Where(g.Equal(count, 0), 0, g.Div(g.ReduceSum(values, axes), count))
+
+    return (mean := average(x)), average(square(g, g.Sub(x, mean)))
+
+
 def moments_squeezed_and_restored(g, x, axes):
     return [g.Unsqueeze(g.Squeeze(value, axes), axes) for value in moments_with_correction(g, x, axes)]
 
@@ -53,7 +62,13 @@ def without_gain(g, x, mean, variance, gain, offset):
     return g.Add(g.Mul(x, factor), g.Mul(g.Neg(mean), factor))
 
 
-MOMENTS = [moments_of_deviations, moments_with_correction, moments_of_squares, moments_squeezed_and_restored]
+MOMENTS = [
+    moments_of_deviations,
+    moments_with_correction,
+    moments_of_squares,
+    moments_with_even_weights,
+    moments_squeezed_and_restored,
+]
 SPELLINGS = [as_pytorch, as_tensorflow, as_keras, without_gain]
 
 
@@ -61,7 +76,7 @@ def norm(g, x, axes, shape, moments=moments_with_correction, spelling=as_tensorf
     return spelling(g, x, *moments(g, x, axes), noise(*shape, seed=1), noise(*shape, seed=2))
 
 
-@pytest.mark.parametrize("moments", MOMENTS[:3])
+@pytest.mark.parametrize("moments", MOMENTS[:-1])
 @pytest.mark.parametrize("keep", [False, True])
 def test_moments(moments, keep):
     def model(g, x):
@@ -70,6 +85,11 @@ def test_moments(moments, keep):
     graph = optimised(model, x=["batch", 3, 4, 5])
     assert testing.op_types(graph) == ["Moments"]
     assert only(graph, "Moments").op.keep_dims == keep
+
+
+@pytest.mark.parametrize(("count", "left"), [(6, ["ReduceMean"]), (5, ["ReduceSum", "Div"])])
+def test_sum_over_its_count_is_a_mean(count, left):
+    assert ops_left(lambda g, x: g.Div(g.ReduceSum(x, [1]), count), x=["batch", 6]) == left
 
 
 def test_variance_around_another_mean_is_no_moment():

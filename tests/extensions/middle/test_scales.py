@@ -118,11 +118,12 @@ def test_large_shared_matrix_is_not_copied():
     assert ops_left(model, x=[1, 2, 200]) == ["MatMul", "MatMul", "Mul"]
 
 
-def test_fold_looks_through_a_reshape():
+@pytest.mark.parametrize(("target", "folds"), [([0, 4, 16], True), ([0, 16, 4], False)])
+def test_fold_looks_through_views_that_keep_the_channels(target, folds):
     def model(g, x):
-        return batch_norm(g, g.Flatten(g.Conv(x, noise(5, 4, 6, 6))))
+        return g.Mul(g.Transpose(g.Reshape(conv(g, x), target), perm=(0, 2, 1)), noise(target[1]))
 
-    assert ops_left(model, x=IMAGE) == ["Conv", "Flatten"]
+    assert ("Mul" not in ops_left(model, x=IMAGE)) == folds
 
 
 @pytest.mark.parametrize("group", [1, 2])

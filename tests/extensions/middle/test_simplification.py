@@ -112,6 +112,21 @@ def test_random_ops_are_not_merged():
     assert len(testing.op_types(graph)) == 3
 
 
+@pytest.mark.parametrize("rate", [0, 0.5])
+@pytest.mark.parametrize(
+    "drop",
+    [
+        lambda g, x, random, rate: g.Mul(g.Div(x, 1 - rate), g.Floor(g.Add(1 - rate, random))),
+        lambda g, x, random, rate: g.Mul(x, g.Cast(g.GreaterOrEqual(random, rate), to=FLOAT32)),
+        lambda g, x, random, rate: g.Where(g.GreaterOrEqual(random, rate), g.Mul(x, 1 / (1 - rate)), 0),
+    ],
+)
+def test_only_dropout_that_drops_nothing_vanishes(drop, rate):
+    graph = testing.build(lambda g, x: drop(g, x, g.RandomUniformLike(g.Expand(g.const(0.0), g.Shape(x))), rate), x=X)
+    run_phase(graph, "middle")
+    assert (graph.outputs == graph.inputs) == (rate == 0)
+
+
 @pytest.mark.parametrize(("change", "count"), [(0, 1), (1, 2)])
 def test_weights_are_merged_only_if_equal_to_the_last_element(change, count):
     other = noise(6, 600)
