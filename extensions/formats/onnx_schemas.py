@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from mo.graph.types import UNKNOWN, DType
 
-from .onnx import code_of, load_alone, proto
+from .onnx import STANDARD_DOMAIN, code_of, dialect_of, load_alone, proto
 
 _definitions = load_alone("onnx_cpp2py_export").defs
 
@@ -41,8 +41,8 @@ def standard_op_types() -> list[str]:
 
 
 @cache
-def schema_of(op_type: str, opset: int) -> Schema | None:
-    if (found := _find(op_type, opset)) is None or found.deprecated:
+def schema_of(op_type: str, opset: int, domain: str = "") -> Schema | None:
+    if (found := _find(op_type, opset, domain)) is None or found.deprecated:
         return None
     attributes = found.attributes
     return Schema(
@@ -60,7 +60,7 @@ def port_at(ports: Sequence[Port], index: int) -> Port | None:
 
 def definition_of(node: Any, opset: int, input_types: Sequence[Any]) -> Any:
     """The `FunctionProto` by which the standard defines a node with inputs of these `TypeProto`s, or None."""
-    if (schema := _find(node.op_type, opset)) is None:
+    if (schema := _find(node.op_type, opset, node.domain)) is None:
         return None
     if versions := schema.context_dependent_function_opset_versions:
         arguments = node.SerializeToString(), [type.SerializeToString() for type in input_types]
@@ -75,9 +75,9 @@ def definition_of(node: Any, opset: int, input_types: Sequence[Any]) -> Any:
     return function if function.node else None
 
 
-def _find(op_type: str, opset: int) -> Any:
+def _find(op_type: str, opset: int, domain: str) -> Any:
     try:
-        return _definitions.get_schema(op_type, min(opset, NEWEST_OPSET), "")
+        return _definitions.get_schema(op_type, opset, "" if dialect_of(domain) == STANDARD_DOMAIN else domain)
     except _definitions.SchemaError:
         return None
 

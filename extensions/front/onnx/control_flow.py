@@ -36,6 +36,11 @@ def _spread(captures: Sequence[Any]) -> tuple[list[Value], Callable[[Sequence[Va
     return tensors, gather
 
 
+def _inline(g: Builder, body: Graph, arguments: Sequence[Any]) -> list[Any]:
+    """Unlike a function's, a body's nodes appear once, so they keep their own names."""
+    return inline(Builder(g.graph), body, arguments)
+
+
 def _as_tensors(g: Builder, values: Sequence[Any]) -> list[Value]:
     return [value.tensor(g) if isinstance(value, Virtual) else value for value in values]
 
@@ -56,14 +61,14 @@ def _emit_loop(
 @onnx.translates("If", virtual=True)
 def branch(g: Builder, condition: Value, *captures: Any, then_branch: Graph, else_branch: Graph) -> Sequence[Any]:
     if condition.is_constant:
-        return inline(g, then_branch if condition.array.item() else else_branch, captures)
+        return _inline(g, then_branch if condition.array.item() else else_branch, captures)
     op = If(then_branch=then_branch, else_branch=else_branch)
     if not any(isinstance(capture, Virtual) for capture in captures):
         return emit_with_bodies(g, op, condition, *captures)
     tensors, gather = _spread(captures)
 
     def typed(body: Graph) -> Graph:
-        return build_body(g, [x.type for x in tensors], lambda g, *x: _as_tensors(g, inline(g, body, gather(x))))
+        return build_body(g, [x.type for x in tensors], lambda g, *x: _as_tensors(g, _inline(g, body, gather(x))))
 
     return g.emit(op.with_bodies(typed), condition, *tensors)
 
@@ -80,7 +85,7 @@ def loop(g: Builder, *inputs: Any, node: Operation[SourceOp], body: Graph) -> Se
 
     def step(g: Builder, index: Value, condition: Value, *values: Any) -> list[Any]:
         arguments = [Growing(growths[i]) if i in growths else x for i, x in enumerate(values)]
-        again, *outputs = inline(g, body, [index, condition, *arguments])
+        again, *outputs = _inline(g, body, [index, condition, *arguments])
         for i, growth in growths.items():
             outputs[i], row = growth.step(g, values[i], outputs[i])
             outputs.append(row)
@@ -107,7 +112,7 @@ def scan(
     carried = _count_states(len(inputs) - node.op.captures, num_scan_inputs)
     collected = len(body.results) - carried
     ways_in = _ways(scan_input_axes, scan_input_directions, num_scan_inputs)
-    results = _scan(g, body, inputs, carried, ways_in, lambda g, *values: inline(g, body, values))
+    results = _scan(g, body, inputs, carried, ways_in, lambda g, *values: _inline(g, body, values))
     ways_out = _ways(scan_output_axes, scan_output_directions, collected)
     return [*results[:carried], *(_arranged(g, rows, *way) for rows, way in zip(results[carried:], ways_out))]
 
@@ -129,7 +134,7 @@ def scan_each_sample(
     carried, ways = _count_states(own, num_scan_inputs), _ways((), directions, num_scan_inputs)
 
     def one_sample(g: Builder, *values: Value) -> Sequence[Value]:
-        return _scan(g, body, values, carried, ways, lambda g, *values: inline(g, body, values))
+        return _scan(g, body, values, carried, ways, lambda g, *values: _inline(g, body, values))
 
     return _scan(g, body, inputs, 0, [(0, 0)] * own, one_sample)
 

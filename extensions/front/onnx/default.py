@@ -5,16 +5,16 @@ from itertools import islice
 from typing import Any, cast
 
 from mo.front.dialect import ANY_OP, LAST_RESORT, NoTranslator
-from mo.front.translation import inline
+from mo.front.translation import NodeError, inline
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import Opaque, SourceOp
 from mo.graph.types import UNKNOWN
 from mo.utils.error import Unsupported
 
-from ...formats.onnx import NEWEST_MEANING_SINCE, STANDARD_DOMAIN, code_of, proto
+from ...formats.onnx import NEWEST_MEANING_SINCE, code_of, proto
 from ...load.onnx import OnnxLoader
-from .dialect import onnx
+from .dialect import onnx, preview
 
 
 @onnx.translates(ANY_OP)
@@ -28,12 +28,13 @@ def same_name(g: Builder, *inputs: Value | None, node: Operation[SourceOp], **at
 
 
 @onnx.translates(LAST_RESORT, ignores=("*",))
+@preview.translates(LAST_RESORT, ignores=("*",))
 def by_definition(g: Builder, *inputs: Value | None, node: Operation[SourceOp]) -> list[Value | None]:
     """Expands the function body that the standard gives the op."""
     from ...formats.onnx_schemas import definition_of, schema_of
 
-    op, schema = node.op, schema_of(node.op.op_type, node.op.version)
-    if schema is None or op.message is None or op.bodies or any(x and x.dtype == UNKNOWN for x in inputs):
+    op, schema = node.op, schema_of(node.op.op_type, node.op.version, node.op.dialect)
+    if schema is None or op.message is None or op.captures or any(x and x.dtype == UNKNOWN for x in inputs):
         raise NoTranslator
     call = op.message()
     if not schema.required <= {attribute.name for attribute in call.attribute} <= set(schema.attributes):
@@ -43,9 +44,12 @@ def by_definition(g: Builder, *inputs: Value | None, node: Operation[SourceOp]) 
     call.output[:] = [name and f"output_{port}" for port, name in enumerate(call.output)]
     if (function := definition_of(call, op.version, list(map(_type_message, inputs)))) is None:
         raise NoTranslator
-    body = cast(OnnxLoader, g.graph.context.loader).model.read_call(call, function, {STANDARD_DOMAIN: op.version})
+    body = cast(OnnxLoader, g.graph.context.loader).model.read_call(call, function)
     size_before = len(g.graph)
-    results = iter(inline(g, body, list(filter(None, inputs))))
+    try:
+        results = iter(inline(g, body, list(filter(None, inputs))))
+    except NodeError as error:
+        raise Unsupported(f"its definition does not fit its inputs: {error.cause}") from error
     if _any_opaque(islice(reversed(g.graph.operations.values()), len(g.graph) - size_before)):
         raise Unsupported("its definition holds an op that is not supported")
     return [next(results) if name else None for name in call.output]

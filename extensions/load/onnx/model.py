@@ -1,6 +1,6 @@
 """Opens an ONNX model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -31,15 +31,17 @@ class Model:
         self.tensors = TensorReader(self.file, path, context.source_files)
 
     def read(self) -> Graph:
-        functions = Functions(self.message.functions, self.message.graph)
-        scope = Scope(self.context, self.tensors, functions, opsets_of(self.message))
-        return GraphReader(scope).read(self.message.graph)
+        return self._read(self.message.graph, self.message.functions)
 
-    def read_call(self, node: Any, function: Any, opsets: Mapping[str, int]) -> Graph:
+    def read_call(self, node: Any, function: Any) -> Graph:
         """The graph that a function makes of one node. Its inputs and outputs are those that the node does not omit."""
         message = proto.GraphProto(
             node=[node],
             input=[{"name": name} for name in node.input if name],
             output=[{"name": name} for name in node.output if name],
         )
-        return GraphReader(Scope(self.context, self.tensors, Functions([function], message), opsets)).read(message)
+        return self._read(message, [function])
+
+    def _read(self, graph: Any, functions: Iterable[Any]) -> Graph:
+        scope = Scope(self.context, self.tensors, Functions(functions, graph), opsets_of(self.message))
+        return GraphReader(scope).read(graph)

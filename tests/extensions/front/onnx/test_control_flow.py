@@ -34,6 +34,11 @@ def test_known_condition_leaves_only_its_branch():
     assert sorted(op_types(graph)) == ["Abs", "Add", "Relu"]
 
 
+def test_fault_in_the_taken_branch_names_its_own_node():
+    with pytest.raises(mo.Error, match=r"^Node 'p' \(Transpose\)"):
+        convert(branching("p = Transpose<perm = [0]>(x) q = Abs(z)", "p = Neg(x) q = Neg(z)"), input="c->True")
+
+
 def test_branches_of_different_rank_are_refused_for_ir(tmp_path):
     graph = convert(branching("p = ReduceMax<keepdims = 0>(x) q = Neg(x)", "p = Neg(x) q = Neg(x)"))
     with pytest.raises(mo.Error, match="different ranks"):
