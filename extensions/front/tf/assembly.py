@@ -1,15 +1,17 @@
 """Ops that join, split, pad, repeat or rearrange tensors."""
 
+from collections.abc import Sequence
+
 from mo.graph.builder import Builder
 from mo.graph.dims import differ
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
 from mo.graph.types import normal_axes, normal_axis
 from mo.opset.slicing import BEYOND_ANY_AXIS
-from mo.utils.error import ShapeError, Unsupported
+from mo.utils.error import ShapeError
 
 from .dialect import tf
-from .operands import channels_first, length, positions, require_rank, single, transposed, wide
+from .operands import channels_first, require_rank, single, transposed, wide
 
 
 @tf.translates("ConcatV2")
@@ -114,14 +116,14 @@ def move_blocks(
     return channels_first(g, x, data_format, lambda x: move(x, blocksize=block_size))
 
 
-def _pad_space(g: Builder, x: Value, amounts: Value, count: int) -> Value:
-    return g.Pad(x, flat_pads(g, g.Pad(wide(g, amounts), [1, 0, x.rank - count - 1, 0])))
+def _pad_axes(g: Builder, x: Value, amounts: Value, axes: Sequence[int]) -> Value:
+    return g.Pad(x, flat_pads(g, amounts), None, axes)
 
 
 @tf.translates("SpaceToBatchND", ignores=("Tblock_shape", "Tpaddings"))
 def space_to_batch(g: Builder, x: Value, block_shape: Value, amounts: Value) -> Value:
     blocks, count = block_shape.ints, len(block_shape.ints)
-    x = _pad_space(g, x, amounts, count)
+    x = _pad_axes(g, x, amounts, range(1, count + 1))
     sizes, rest = [g.Div(g.dim(x, axis), block) for axis, block in enumerate(blocks, 1)], g.Shape(x, start=count + 1)
     split = g.Reshape(x, g.vector(g.dim(x, 0), *(part for pair in zip(sizes, blocks) for part in pair), rest))
     order = [*range(2, 2 * count + 1, 2), 0, *range(1, 2 * count, 2), *range(2 * count + 1, split.rank)]
@@ -135,7 +137,8 @@ def batch_to_space(g: Builder, x: Value, block_shape: Value, crops: Value) -> Va
     pairs = (axis for index in range(count) for axis in (count + 1 + index, index))
     moved = transposed(g, split, [count, *pairs, *range(2 * count + 1, split.rank)])
     sizes = (g.Mul(g.dim(x, axis), block) for axis, block in enumerate(blocks, 1))
-    return _pad_space(g, g.Reshape(moved, g.vector(-1, *sizes, g.Shape(x, start=count + 1))), g.Neg(crops), count)
+    joined = g.Reshape(moved, g.vector(-1, *sizes, g.Shape(x, start=count + 1)))
+    return _pad_axes(g, joined, g.Neg(crops), range(1, count + 1))
 
 
 @tf.translates("SpaceToBatch", "BatchToSpace", ignores=("Tpaddings",))
@@ -145,61 +148,6 @@ def move_square_blocks(g: Builder, x: Value, amounts: Value, *, node: Operation[
 
 
 @tf.translates("_PadThenCrop")
-def pad_then_crop(g: Builder, x: Value, amounts: Value, crops: Value, *, count: int) -> Value:
+def pad_then_crop(g: Builder, x: Value, amounts: Value, crops: Value, *, axes: Sequence[int]) -> Value:
     """What `RestoreDilations` leaves of a SpaceToBatchND and its BatchToSpaceND."""
-    return _pad_space(g, x, g.Sub(wide(g, amounts), wide(g, crops)), count)
-
-
-def _above_diagonal(g: Builder, rows: Value, columns: Value) -> Value:
-    """How far each element of a matrix is above the main diagonal."""
-    return g.Sub(positions(g, columns), g.Unsqueeze(positions(g, rows), [1]))
-
-
-@tf.translates("MatrixBandPart", ignores=("Tindex",))
-def band(g: Builder, x: Value, lower: Value, upper: Value) -> Value:
-    """A negative count keeps the whole triangle."""
-    require_rank(x, 2)
-    for count, keeps_upper in ((wide(g, lower), True), (wide(g, upper), False)):
-        if not count.is_constant:
-            count = g.Where(g.Less(count, 0), g.Max(length(g, x, -2), length(g, x, -1)), count)
-        elif single(count) < 0:
-            continue
-        x = g.Trilu(x, g.Neg(count) if keeps_upper else count, upper=int(keeps_upper))
-    return x
-
-
-def _require_main_diagonal(k: Value | None) -> None:
-    if k is not None and any(k.ints):
-        raise Unsupported("only the main diagonal is supported")
-
-
-@tf.translates("MatrixDiag", "MatrixDiagV2", "MatrixDiagV3", ignores=("align",))
-def diagonal_matrix(
-    g: Builder,
-    x: Value,
-    k: Value | None = None,
-    rows: Value | None = None,
-    columns: Value | None = None,
-    padding: Value | None = None,
-) -> Value:
-    _require_main_diagonal(k)
-    if any(count is not None and single(count) != -1 for count in (rows, columns)):
-        raise Unsupported("only square matrices are supported")
-    on_diagonal = g.Equal(_above_diagonal(g, g.dim(x, -1), g.dim(x, -1)), 0)
-    return g.Where(on_diagonal, g.Unsqueeze(x, [-1]), padding or 0)
-
-
-@tf.translates("MatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3", ignores=("align",))
-def diagonal(g: Builder, x: Value, k: Value | None = None, padding: Value | None = None) -> Value:
-    _require_main_diagonal(k)
-    rows, columns = g.dim(x, -2), g.dim(x, -1)
-    flat = g.Reshape(x, g.vector(g.Shape(x, end=-2), -1))
-    return g.Gather(flat, g.Mul(positions(g, g.Min(rows, columns)), g.Add(columns, 1)), axis=-1)
-
-
-@tf.translates("MatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3", ignores=("align",))
-def set_diagonal(g: Builder, x: Value, values: Value, k: Value | None = None) -> Value:
-    _require_main_diagonal(k)
-    rows = g.dim(x, -2)
-    per_row = g.Pad(values, g.vector(*[0] * (2 * values.rank - 1), g.Sub(rows, g.dim(values, -1))))
-    return g.Where(g.Equal(_above_diagonal(g, rows, g.dim(x, -1)), 0), g.Unsqueeze(per_row, [-1]), x)
+    return _pad_axes(g, x, g.Sub(wide(g, amounts), wide(g, crops)), axes)

@@ -29,7 +29,7 @@ def truth(g: Builder, x: Value) -> Value:
 
 @tf.translates("If", "StatelessIf", ignores=_DESCRIPTIONS, virtual=True)
 def branch(g: Builder, condition: Value, *arguments: Any, then_branch: Graph, else_branch: Graph) -> Sequence[Any]:
-    return _choose(g, truth(g, condition), arguments, partial(_call, then_branch), partial(_call, else_branch))
+    return _choose(g, truth(g, condition), arguments, partial(call, then_branch), partial(call, else_branch))
 
 
 @tf.translates("Case", "StatelessCase", ignores=(*_DESCRIPTIONS, "branches*"), virtual=True)
@@ -38,7 +38,7 @@ def case(g: Builder, index: Value, *arguments: Any, node: Operation[SourceOp]) -
 
     def among(first: int, stop: int, g: Builder, index: Value, *arguments: Any) -> Sequence[Any]:
         if stop - first == 1:
-            return _call(branches[first], g, *arguments)
+            return call(branches[first], g, *arguments)
         middle = (first + stop) // 2
         halves = partial(among, first, middle), partial(among, middle, stop)
         return _choose(g, g.Less(index, middle), [index, *arguments], *halves)
@@ -47,8 +47,12 @@ def case(g: Builder, index: Value, *arguments: Any, node: Operation[SourceOp]) -
     return among(0, len(branches), g, g.Where(g.Less(index, 0), len(branches), index), *arguments)
 
 
-def _call(function: Graph, g: Builder, *arguments: Any) -> list[Any]:
-    return inline(g, function, arguments)
+def call(function: Graph, g: Builder, *arguments: Any) -> list[Any]:
+    """Translates a body in place. Its nodes have names of their own, so they do not take the builder's."""
+    unnamed = Builder(g.graph)
+    results = inline(unnamed, function, arguments)
+    g.created += unnamed.created
+    return results
 
 
 def _choose(g: Builder, condition: Value, arguments: Sequence[Any], then: _Branch, otherwise: _Branch) -> Sequence[Any]:

@@ -45,22 +45,24 @@ def _dilate(
     graph: Graph, first: Operation, chain: list[Operation[SourceOp]], last: Operation, blocks: list[int]
 ) -> None:
     """A convolution over one axis comes between ExpandDims and Squeeze."""
-    kinds, dilations = [node.kind for node in chain], [1, *blocks]
+    kinds, axes = [node.kind for node in chain], list(range(1, len(blocks) + 1))
     if kinds == ["ExpandDims", "Conv2D", "Squeeze"] or kinds == ["ExpandDims", "DepthwiseConv2dNative", "Squeeze"]:
         added = [axis % 4 for axis in literal(chain[0].operands[1]) or ()]
         if len(added) != 1 or added == [0] or added != [axis % 4 for axis in chain[2].op.attrs.get("squeeze_dims", ())]:
             return
-        dilations.insert(added[0], 1)
+        axes = [axis + (axis >= added[0]) for axis in axes]
     elif kinds not in (["Conv2D"], ["Conv3D"], ["DepthwiseConv2dNative"]):
         return
     convolution = chain[len(chain) // 2]
     attrs = convolution.op.attrs
-    dilations += [1] * (len(attrs["strides"]) - len(dilations))
+    dilations = [dict(zip(axes, blocks)).get(axis, 1) for axis in range(len(attrs["strides"]))]
     channel = 1 if attrs.get("data_format", "NHWC").startswith("NC") else -1
     if attrs["padding"] != "VALID" or max(*attrs["strides"], *attrs.get("dilations", ()), dilations[channel]) > 1:
         return
-    operands = [first.operands[0], first.operands[2], last.operands[2]]
-    graph.set_input(chain[0], 0, add_node(graph, first, "_PadThenCrop", operands, count=len(blocks)).port(0))
+    graph.set_input(chain[0], 0, first.operands[0])
+    operands = [convolution.operands[0], first.operands[2], last.operands[2]]
+    graph.set_input(convolution, 0, add_node(graph, first, "_PadThenCrop", operands, axes=tuple(axes)).port(0))
     graph.set_op(convolution, convolution.op.replace(attrs=attrs | {"dilations": tuple(dilations)}))
-    chain[-1].output.names.clear()
+    for node in chain:
+        node.output.names.clear()
     graph.replace(last.output, chain[-1].output)

@@ -121,7 +121,8 @@ def _build_conditionals(graph: Graph, scope: _Scope, merges: Sequence[Operation]
     for merge in merges:
         for side, value in zip(sides, merge.operands):
             for node in _Region(graph, side, [value]).nodes:
-                groups.union(merge, owners.setdefault(node, merge))
+                if node.inputs:  # anyone may share a constant
+                    groups.union(merge, owners.setdefault(node, merge))
     together: dict[Operation, list[Operation]] = defaultdict(list)
     for merge in merges:
         together[groups[merge]].append(merge)

@@ -1,9 +1,7 @@
-"""Biases, normalisation, simulated quantisation, and the fusions of them that Grappler writes."""
+"""Biases, normalisation, and the fusions of them that Grappler writes."""
 
 from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
@@ -81,28 +79,6 @@ def local_response_norm(
     """TensorFlow scales the sum of the squares, not their mean."""
     size = 2 * depth_radius + 1
     return channels_first(g, x, "NHWC", lambda x: g.LRN(x, size=size, alpha=alpha * size, beta=beta, bias=bias))
-
-
-@tf.translates("FakeQuantWithMinMaxVars", "FakeQuantWithMinMaxVarsPerChannel")
-def fake_quantize(
-    g: Builder, x: Value, low: Value, high: Value, *, num_bits: int = 8, narrow_range: bool = False
-) -> Value:
-    """The range is first nudged so that it holds 0 exactly. Halves round up."""
-    levels = 2**num_bits - 1 - narrow_range
-    span = g.Sub(high, low)
-    span = g.Where(g.Equal(span, 0), np.finfo(np.float32).tiny * levels, span)
-    step = g.Div(span, levels)
-    zero = g.Floor(g.Add(g.Clip(g.Neg(g.Div(low, step)), 0, levels), 0.5))
-    low, high = g.Mul(g.Neg(zero), step), g.Mul(g.Sub(levels, zero), step)
-    level = g.Floor(g.Add(g.Sub(g.Mul(g.Max(g.Min(x, high), low), g.Reciprocal(step)), g.Neg(zero)), 0.5))
-    return g.Mul(g.Sub(level, zero), step)
-
-
-@tf.translates("FakeQuantWithMinMaxArgs")
-def fake_quantize_by_attributes(
-    g: Builder, x: Value, *, min: float = -6.0, max: float = 6.0, num_bits: int = 8, narrow_range: bool = False
-) -> Value:
-    return fake_quantize(g, x, g.const(min), g.const(max), num_bits=num_bits, narrow_range=narrow_range)
 
 
 def _apply_fused(

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any
 
-from mo.front.translation import inline
 from mo.graph.builder import Builder
 from mo.graph.dims import lowest
 from mo.graph.graph import Graph
@@ -14,7 +13,7 @@ from mo.graph.types import TensorType
 from mo.opset.control_flow import Loop, build_body
 from mo.utils.error import ShapeError, Unsupported
 
-from .branches import truth
+from .branches import call, truth
 from .dialect import literal, origin_of, tf
 from .lists import WRITES, Write, after_writes, as_tensor, extended, scatter_rows
 from .operands import wide
@@ -64,7 +63,7 @@ class _While:
 
     def emit(self) -> list[Any]:
         g, first = self.g, self.first
-        spans = [wide(g, g.Sub(limit, first[i])) for i, limit in zip(self.bounded, inline(g, self.limits, first))]
+        spans = [wide(g, g.Sub(limit, first[i])) for i, limit in zip(self.bounded, call(self.limits, g, *first))]
         trips = g.Max(reduce(g.Min, spans), 0) if spans else None
         operands = [trips, self._holds(g, first), *(as_tensor(g, first[i]) for i in (*self.carried, *self.captured))]
 
@@ -78,7 +77,7 @@ class _While:
         return [results.get(i) for i in range(len(first))]
 
     def _holds(self, g: Builder, variables: Sequence[Any]) -> Value | None:
-        terms = [truth(g, term) for term in inline(g, self.tests, variables)]
+        terms = [truth(g, term) for term in call(self.tests, g, *variables)]
         return reduce(g.And, terms) if terms else None
 
     def _step(self, g: Builder, step: Value, condition: Value, *inputs: Value) -> list[Value]:
@@ -88,7 +87,7 @@ class _While:
             count = g.cast(step, before[i].dtype)
             before[i] = count if i in from_zero else g.Add(count, before[i])
         before |= {i: Write() for i in self.written}
-        after = inline(g, self.body, [before[i] for i in sorted(before)])
+        after = call(self.body, g, *(before[i] for i in sorted(before)))
         outputs = [self._holds(g, after) or condition, *(as_tensor(g, after[i]) for i in self.carried)]
         for i in self.written:
             write = self.writes[i] = after[i]

@@ -54,6 +54,11 @@ def top_k_by_attribute(g: Builder, x: Value, *, k: int) -> tuple[Value, Value]:
     return top_k(g, x, g.const(k))
 
 
+@tf.translates("NthElement")
+def nth_element(g: Builder, x: Value, n: Value, *, reverse: bool = False) -> Value:
+    return g.Gather(g.TopK(x, g.vector(g.Add(n, 1)), largest=int(reverse))[0], -1, axis=-1)
+
+
 @tf.translates("InTopKV2")
 def in_top_k(g: Builder, scores: Value, targets: Value, k: Value) -> Value:
     own = g.GatherElements(scores, g.Unsqueeze(wide(g, targets), [1]), axis=1)

@@ -142,3 +142,16 @@ def one_hot(g: Builder, indices: Value, depth: Value, on: Value, off: Value, *, 
     indices, depth = wide(g, indices), wide(g, depth)
     values = g.Concat(g.Reshape(off, [1]), g.Reshape(on, [1]), axis=0)
     return g.OneHot(g.Where(g.Less(indices, 0), depth, indices), depth, values, axis=axis)
+
+
+@tf.translates("RandomUniform", "RandomStandardNormal", ignores=("seed", "seed2"))
+def random_numbers(g: Builder, shape: Value, *, node: Operation[SourceOp], dtype: DType) -> Value:
+    """No other runtime has TensorFlow's generator, so its seeds would mean nothing."""
+    like = zeros(g, shape, dtype=dtype)
+    return g.RandomUniformLike(like) if node.kind == "RandomUniform" else g.RandomNormalLike(like)
+
+
+@tf.translates("UnravelIndex")
+def unravel(g: Builder, indices: Value, shape: Value) -> Value:
+    sizes = g.Unsqueeze(shape, [1]) if indices.rank else shape
+    return g.Mod(g.Div(indices, g.CumProd(sizes, 0, exclusive=1, reverse=1)), sizes)

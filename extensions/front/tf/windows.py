@@ -88,6 +88,28 @@ def convolution(
     return channels_first(g, x, layout, convolve)
 
 
+@tf.translates("Conv")
+def general_convolution(
+    g: Builder,
+    x: Value,
+    w: Value,
+    *,
+    strides: Ints,
+    padding: str,
+    explicit_paddings: Ints = (),
+    data_format: str = "CHANNELS_LAST",
+    dilations: Ints = (),
+    batch_dims: int = 1,
+    groups: int = 1,
+) -> Value:
+    if batch_dims != 1 or w.rank not in (4, 5):
+        raise Unsupported("only one batch axis and a window over two or three axes are supported")
+    space = "DHW"[5 - w.rank :]
+    layout = f"N{space}C" if data_format == "CHANNELS_LAST" else f"NC{space}"
+    window = _window(layout, strides, padding, explicit_paddings, dilations)
+    return channels_first(g, x, layout, lambda x: g.Conv(x, _filters_first(g, w), group=groups, **window))
+
+
 @tf.translates(
     "Conv2DBackpropInput", "DepthwiseConv2dNativeBackpropInput", "Conv3DBackpropInputV2", ignores=("Tshape",)
 )

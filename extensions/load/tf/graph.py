@@ -58,11 +58,11 @@ class GraphReader:
                     graph.add_output(value.name, value)
         return graph
 
-    def _body(self, name: str) -> Graph:
+    def _body(self, name: str, prefix: str) -> Graph:
         graph = Graph(self.context)
         for argument in self.library.function(name).signature.input_arg:
             graph.add_input(argument.name, TensorType(dtype_of(argument.type)))
-        nodes, results = self.library.function_nodes(name)
+        nodes, results = self.library.function_nodes(name, prefix)
         self._add_nodes(graph, nodes, {})
         for index, port in enumerate(results):
             graph.add_output(f"output_{index}", _find(graph, port, f"The function '{name}'"))
@@ -113,11 +113,12 @@ class GraphReader:
 
     def _bodies(self, node: Node) -> dict[str, Graph]:
         """By attribute. Those of a list are `branches_0`, `branches_1` and so on."""
-        return {
-            key if attribute.HasField("func") else f"{key}_{index}": self._body(name)
+        functions = {
+            key if attribute.HasField("func") else f"{key}_{index}": name
             for key, attribute in sorted(node.message.attr.items())
             for index, name in enumerate(function_names(attribute))
         }
+        return {key: self._body(name, f"{node.id}/{key}/") for key, name in functions.items()}
 
 
 def _find(graph: Graph, port: Port, reader: str) -> Value:

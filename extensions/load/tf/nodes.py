@@ -52,10 +52,10 @@ class Library:
         """A node within a call is named `call/node`. The call itself remains as an IdentityN of its results."""
         return _by_id(node for message in messages for node in self._expand(message, _Scope()))
 
-    def function_nodes(self, name: str) -> tuple[dict[str, Node], list[Port]]:
+    def function_nodes(self, name: str, prefix: str) -> tuple[dict[str, Node], list[Port]]:
         """The nodes of a function and its results. Its arguments are read as nodes of their names."""
         function = self.function(name)
-        scope = _FunctionScope(function, "", [Port(argument.name) for argument in function.signature.input_arg])
+        scope = _FunctionScope(function, prefix, [Port(argument.name) for argument in function.signature.input_arg])
         return _by_id(node for message in function.node_def for node in self._expand(message, scope)), scope.results()
 
     def _expand(self, message: Any, scope: _Scope, inherited: Sequence[str] = ()) -> Iterator[Node]:

@@ -16,6 +16,8 @@ _BOOKKEEPING = re.compile(
 # Nodes that only watch a model. What they read may still be an output.
 _WATCHING_OPS = re.compile(r".*Summary(V2)?")
 _WATCHING_SCOPES = re.compile(r"(.*/)?(gradients|gradient_tape|report_uninitialized_\w+)(_\d+)?/.+|save(_\d+)?/.+")
+# Training code leaves many of these unread.
+_MEASURES = ("Shape", "ShapeN", "Size", "Rank")
 _FEEDS = re.compile(r"Placeholder.*|IteratorGetNext.*|QueueDequeue.*")
 
 
@@ -33,7 +35,7 @@ def default_outputs(nodes: dict[str, Node]) -> list[str]:
         for id, node in nodes.items()
         if id not in watching
         and watching.issuperset(readers[id])
-        and (id in fed or not (trains or id.endswith("/read")))
+        and (id in fed and node.op_type not in _MEASURES if trains else id in fed or not id.endswith("/read"))
         and not _BOOKKEEPING.fullmatch(node.op_type)
         and not _marks_a_branch(node, nodes)
     ]

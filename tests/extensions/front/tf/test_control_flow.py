@@ -39,9 +39,9 @@ def growing(x):
 
 
 def in_a_row(x):
-    positive = x[0, 0] > 0
-    y, z = tf.cond(positive, lambda: (t := tf.tanh(x), t * 2), lambda: (x, -x))
-    return tf.cond(positive, lambda: y + tf.sin(z), lambda: y * z)
+    positive, w = x[0, 0] > 0, tf.constant(W)
+    y, z = tf.cond(positive, lambda: (t := tf.tanh(x @ w), t * 2), lambda: (x, -x))
+    return tf.cond(positive, lambda: y + tf.sin(z @ w), lambda: y * z)
 
 
 def in_each_other(x):

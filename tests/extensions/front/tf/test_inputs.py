@@ -61,7 +61,7 @@ def test_a_default_that_is_named_stays_an_input_or_takes_the_given_value(tmp_pat
 
 def test_an_input_without_a_shape_gets_the_rank_that_its_readers_demand(tmp_path):
     with old_graph() as graph:
-        tf.matmul(v1.placeholder(tf.float32, None, "x"), floats(3, 2))
+        tf.raw_ops.MatMul(a=v1.placeholder(tf.float32, None, "x"), b=floats(3, 2))
     assert check_graph(graph, tmp_path, {"x:0": floats(5, 3)}).inputs[0].rank == 2
 
 

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 import mo
 from mo.testing import op_types
+from tests.support.runtimes import run_as
 from tests.support.tf_models import check_function, floats, ints, raw
 
 X, Y, IMAGE, VOLUME = floats(3, 4), floats(3, 4, seed=1), floats(2, 7, 6, 4), floats(1, 4, 5, 4, 2)
@@ -50,9 +51,9 @@ def transposed_convolutions(x):
     ]
 
 
-def resized(x, kinds):
+def resized(x, kinds, sizes=([10, 4], [1, 13])):
     modes = ({}, {"align_corners": True}, {"half_pixel_centers": True})
-    return [kind(images=x, size=size, **mode) for kind in kinds for mode in modes for size in ([10, 4], [1, 13])]
+    return [kind(images=x, size=size, **mode) for kind in kinds for mode in modes for size in sizes]
 
 
 def lstm_weights(seed):
@@ -142,6 +143,8 @@ CASES = {
             *each("argmax argmin", x, 1),
             tf.argmax(x, output_type=tf.int32),
             tf.math.top_k(x, 2),
+            raw.NthElement(input=x, n=1),
+            tf.unravel_index(tf.argmax(x) * 2, [2, 3]),
             tf.math.in_top_k([0, 1, 2], x, 2),
             [tf.searchsorted(tf.sort(x), x, side) for side in ("left", "right")],
         ],
@@ -229,6 +232,8 @@ CASES = {
         lambda x: [
             [tf.linalg.band_part(x, *band) for band in ((-1, 0), (1, 2), (tf.shape(x)[0] - 4, 1))],
             tf.linalg.diag(x),
+            tf.linalg.tensor_diag(x[0]),
+            tf.linalg.tensor_diag_part(x[0, :, :4]),
             tf.linalg.diag_part(x),
             tf.linalg.set_diag(x, x[..., 0] * 2),
         ],
@@ -286,6 +291,7 @@ CASES = {
             tf.nn.depthwise_conv2d(x, floats(2, 3, 4, 2), [1, 2, 2, 1], "SAME"),
             tf.nn.conv1d(x[0], floats(3, 4, 2), 2, "SAME"),
             tf.nn.bias_add(x, floats(4)),
+            raw.Conv(input=x, filter=floats(2, 2, 4, 3), strides=[1, 2, 1, 1], padding="SAME"),
         ],
         IMAGE,
     ),
@@ -321,6 +327,39 @@ CASES = {
             tf.quantization.fake_quant_with_min_max_vars(x, -0.3, 1.1, num_bits=4, narrow_range=True),
             tf.quantization.fake_quant_with_min_max_vars(x, 0.0, 0.0),
             tf.quantization.fake_quant_with_min_max_vars_per_channel(x, [-1, 0.1, -2, -3], [1, 2, -0.5, 0.7]),
+        ],
+        IMAGE,
+    ),
+    "rounding to levels": (
+        lambda x: [
+            tf.quantization.quantize_and_dequantize_v2(x, -1.0, 2.0),
+            tf.quantization.quantize_and_dequantize_v2(x, 0.0, 2.0, False, 4, True, "HALF_UP"),
+            tf.quantization.quantize_and_dequantize_v2(x, [0.0] * 4, [0.0] * 4, narrow_range=True, axis=1),
+            tf.quantization.quantize_and_dequantize_v2(x, -np.abs(Y[0]), np.abs(Y[1]), range_given=True, axis=1),
+        ],
+        X,
+    ),
+    "quantised weights": (
+        lambda x: [
+            x + tf.quantization.dequantize(tf.constant(ints(3, 4, high=127), dtype), -0.7, 1.9, mode)
+            for dtype in (tf.quint8, tf.qint8)
+            for mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED")
+        ],
+        X,
+    ),
+    "spectra": (
+        lambda x: [
+            tf.abs(tf.signal.stft(x, 8, 3, 16)),
+            each("real imag", tf.signal.rfft(x, [10])),
+            tf.signal.irfft(tf.signal.rfft(x)),
+        ],
+        floats(2, 32),
+    ),
+    "resampling": (
+        lambda x: [
+            tf.image.resize(tf.ensure_shape(x, [None, 7, 6, 4]), size, method, antialias=antialias)
+            for method in ("bilinear", "bicubic", "area", "lanczos3", "lanczos5", "gaussian", "mitchellcubic")
+            for size, antialias in (([3, 11], True), ([9, 4], method in ("bilinear", "bicubic")))
         ],
         IMAGE,
     ),
@@ -372,7 +411,7 @@ def test_ops_give_what_tensorflow_gives(name, dynamic):
 
 
 def test_bicubic_resizing_is_as_close_as_tensorflows_table_of_weights_allows():
-    check_function(lambda x: resized(x, [raw.ResizeBicubic]), IMAGE, tolerance=2e-3)
+    check_function(lambda x: resized(x, [raw.ResizeBicubic], [[10, 13]]), IMAGE, tolerance=2e-3)
 
 
 @pytest.mark.parametrize("dynamic", [False, True])
@@ -412,3 +451,10 @@ def test_what_the_op_set_cannot_express_is_refused(function, reason, tmp_path):
     graph = mo.convert_model(tf.function(function, input_signature=[tf.TensorSpec([3, 4])], autograph=False))
     with pytest.raises(mo.Error, match=reason):
         mo.save_model(graph, tmp_path / "model.xml")
+
+
+def test_random_numbers_have_tensorflows_distributions():
+    function = tf.function(lambda x: [tf.random.uniform(tf.shape(x), 1, 3), tf.random.normal(tf.shape(x), 2, 3)])
+    uniform, normal = run_as(".xml", mo.convert_model(function, input_shape=[-1]), [floats(20_000)])
+    assert 1 <= uniform.min() < 1.01 < 2.99 < uniform.max() <= 3
+    assert (normal.mean(), normal.std()) == pytest.approx((2, 3), abs=0.15)

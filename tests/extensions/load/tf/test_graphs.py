@@ -44,7 +44,7 @@ def test_constants_are_read_in_every_encoding(dtype, name, tmp_path):
 
     with old_graph() as graph:
         given = [tf.constant(numbers(values)) for values in (1, [0, 1] * 3000)]
-        given += [tf.constant(numbers(values), shape=[2, 4]) for values in ([1], [1, 0, 1])]
+        given += [v1.constant(numbers(values), shape=[2, 4]) for values in ([1], [1, 0, 1])]
         tf.identity_n([v1.placeholder(tf.float32), *given])
     nodes = load(write(graph, tmp_path, name)).operations
     for tensor in given:
@@ -109,7 +109,7 @@ def calling(*functions):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "holds no graph"),
+        ("version: 1", "holds no graph"),
         ("node {", "not a TensorFlow graph"),
         (INPUT * 2, "two nodes named 'x'"),
         ("node {name: 'y' op: 'Relu' input: 'z'}", "'z:0', which nothing produces"),

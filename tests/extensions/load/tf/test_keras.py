@@ -24,7 +24,7 @@ def randomised(model):
 
 def two_ways(k):
     z, a = k.Input([3], name="z"), k.Input([3], name="a")
-    hidden = k.layers.Dropout(0.5)(k.layers.BatchNormalization()(k.layers.Dense(4)(z - a)))
+    hidden = k.layers.Dropout(0.5)(k.layers.BatchNormalization()(k.layers.Dense(4)(k.layers.Subtract()([z, a]))))
     return randomised(k.Model([z, a], [k.layers.Dense(2, name="y")(hidden), k.layers.Softmax(name="b")(hidden)]))
 
 
@@ -59,7 +59,9 @@ def test_a_lambda_layer_runs_only_when_allowed(k, name, tmp_path):
 
 
 def test_a_keras_file_may_not_call_what_does_more_than_compute(tmp_path):
-    two_ways(tf_keras).save(path := str(tmp_path / "model.h5"))
+    x = tf_keras.Input([3])
+    tf_keras.Model(x, x - 1).save(path := str(tmp_path / "model.h5"))
+    assert_close(evaluate(mo.convert_model(path), X), [X - 1])
     with h5py.File(path, "r+") as file:
         file.attrs["model_config"] = file.attrs["model_config"].replace('"math.subtract"', '"io.write_file"')
     with pytest.raises(mo.Error, match=r"tf\.io\.write_file"):
@@ -83,7 +85,7 @@ def test_files_that_hold_no_model_are_refused(tmp_path):
 
 
 def test_without_tensorflow_the_message_says_how_to_install_it(tmp_path, monkeypatch):
-    (tmp_path / "model.h5").touch()
+    (tmp_path / "model.h5").write_text("weights")
     monkeypatch.setitem(sys.modules, "tensorflow", None)
     with pytest.raises(mo.Error, match=r'pip install "\.\[tensorflow\]"'):
         mo.convert_model(tmp_path / "model.h5")
