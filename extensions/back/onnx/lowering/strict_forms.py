@@ -5,21 +5,27 @@ from typing import Any
 
 from mo.graph.builder import Builder
 from mo.graph.dims import differ
-from mo.graph.operation import Operation, Value
+from mo.graph.operation import Operation, Value, type_of
 from mo.graph.rules import rule
-from mo.graph.types import FLOAT64, INT64, UNKNOWN
+from mo.graph.types import FLOAT32, FLOAT64, INT64, UNKNOWN
 from mo.opset.arithmetic import Clip, Log1p
-from mo.opset.assembly import Range
+from mo.opset.assembly import Concat, Pad, Range
 from mo.opset.attention import Attention
+from mo.opset.bases import Elementwise
 from mo.opset.control_flow import Loop
+from mo.opset.indexing import OneHot
 from mo.opset.quantization import ConvInteger
 from mo.opset.recurrent import GRU, LSTM, RNN
+from mo.opset.resize import Resize
+from mo.opset.shape import Transpose
+from mo.opset.slicing import Slice
 from mo.opset.spectral import STFT
 
 from ....formats.onnx_schemas import schema_of
 from ..opsets import opset_of
 
 _FIRST_STATES = (5, 6)
+_MOST_STEPS_BACK = 16
 
 
 @rule(Clip, Range)
@@ -39,6 +45,47 @@ def log1p_without_atanh(g: Builder, node: Operation[Log1p]) -> Value | None:
     rounded = g.Add(x, 1)
     lost = g.Div(g.Sub(x, g.Sub(rounded, 1)), rounded)
     return g.Add(g.Log(rounded), g.Where(g.Less(g.Abs(x), 0.5), lost, 0))
+
+
+@rule(OneHot)
+def one_hot_in_usual_types(g: Builder, node: Operation[OneHot]) -> Value | None:
+    """The runtime has kernels for only a few combinations of types."""
+    indices, depth, values = node.operands
+    if values.dtype in (FLOAT32, INT64, UNKNOWN):
+        is_usual = indices.dtype == depth.dtype == INT64
+        return None if is_usual else g.apply(node.op, g.cast(indices, INT64), g.cast(depth, INT64), values)
+    return g.Gather(values, g.apply(node.op, indices, depth, [0, 1]))
+
+
+@rule(Resize)
+def hide_transpose_from_cubic_resize(g: Builder, node: Operation[Resize]) -> Value | None:
+    """The runtime would move it to channels-last, where it can only enlarge. It does not see through a Reshape."""
+    x, roi, scales, sizes = (*node.inputs, None, None)[:4]
+    if x is None or node.op.mode != "cubic" or x.rank != 4 or roi or node.op.keep_aspect_ratio_policy != "stretch":
+        return None
+    changed = node.op.resized(x.type, type_of(scales), type_of(sizes))
+    if any(each.axis < 2 for each in changed) or all((each.scale or 0) >= 1 for each in changed):
+        return None
+    if not _follows_transpose(x):
+        return None
+    planes = g.Reshape(x, g.vector(-1, 1, g.Shape(x, start=2)))
+    listed = list(node.op.listed_axes(x.rank))
+    y = g.apply(
+        node.op,
+        planes,
+        None,
+        scales,
+        sizes and g.Where([axis < 2 for axis in listed], g.Gather(g.Shape(planes), listed), sizes),
+    )
+    return g.Reshape(y, g.vector(g.Shape(x, end=2), g.Shape(y, start=2)))
+
+
+def _follows_transpose(x: Value) -> bool:
+    node = x.producer
+    for _ in range(_MOST_STEPS_BACK):
+        if isinstance(node.op, Elementwise | Pad | Concat | Slice | Resize):
+            node = next((value for value in node.operands if not value.is_constant), node.operands[0]).producer
+    return isinstance(node.op, Transpose)
 
 
 @rule(Loop)
@@ -67,11 +114,12 @@ def put_steps_before_batch(g: Builder, node: Operation) -> Sequence[Value] | Non
 
 @rule(Attention)
 def expand_unusual_attention(g: Builder, node: Operation) -> Any:
-    """The runtime takes no mask that is shorter than the keys, and hides scores with a finite number."""
-    mask, scores = (*node.inputs, None)[3], node.outputs[3]
+    """The runtime needs a whole mask, outputs for the past that it reads, and hides scores with a finite number."""
+    (mask, past), (_, keys, values, scores) = (*node.inputs, None, None)[3:5], node.outputs
+    drops_past = past is not None and not (keys.uses and values.uses)
     is_short = mask is not None and differ(mask.shape[-1], scores.shape[-1])
     shows_hidden = scores.uses and node.op.qk_matmul_output_mode in (1, 2) and node.op.is_causal
-    return node.op.expand(g, *node.inputs) if is_short or shows_hidden else None
+    return node.op.expand(g, *node.inputs) if is_short or drops_past or shows_hidden else None
 
 
 @rule(ConvInteger)

@@ -24,6 +24,20 @@ OPS = {
     "log1p of doubles": lambda g, x: g.Log1p(g.Pow(g.cast(x, np.float64), 20)),
     "space to depth": lambda g, x: g.SpaceToDepth(g.Pad(x, [0, 1], None, [2]), blocksize=2, mode="CRD"),
     "swish": lambda g, x: g.Swish(x),
+    "cubic shrinking of channels-last": lambda g, x: (
+        g.Transpose(
+            g.Resize(g.Abs(g.Transpose(x, perm=(0, 3, 1, 2))), None, None, [2, 8, 2, 7], mode="cubic"),
+            perm=(0, 2, 3, 1),
+        )
+        if x.type.is_static
+        else g.Transpose(
+            g.Resize(g.Transpose(x, perm=(0, 3, 1, 2)), None, [1.0, 1.0, 0.5, 2.0], mode="cubic"), perm=(0, 2, 3, 1)
+        )
+    ),
+    "one hot": lambda g, x: [
+        g.OneHot(g.cast(x, np.int32), 3, np.array([2, 5], dtype)) for dtype in (np.int32, np.float32, np.float64)
+    ],
+    "past that is not handed on": lambda g, x: g.Attention(x, x, x, None, g.Neg(x), g.Abs(x))[0],
     "reduce": lambda g, x: g.ReduceMean(x, [-1, 1], keepdims=0),
     "reduce all": lambda g, x: g.ReduceMax(x),
     "reduce none": lambda g, x: g.ReduceMin(x, [], noop_with_empty_axes=1),
@@ -63,7 +77,7 @@ NEED_OPSET_17 = ("grid", "mean of scattered", "fourier", "short-time fourier")
 @pytest.mark.parametrize("case", OPS)
 def test_every_opset_computes_the_same(case, shape):
     graph = build(OPS[case], x=shape)
-    for opset in (17, 18, 21, 28) if case in NEED_OPSET_17 else (13, 17, 18, 21, 28):
+    for opset in (17, 18, 21, 28) if case in NEED_OPSET_17 else (13, 17, 18, 21, 23, 28):
         check(graph, floats(2, 4, 5, 8), opset=opset)
 
 

@@ -6,6 +6,7 @@ from mo.graph.structure import Opaque
 from mo.testing import op_types
 from tests.support.onnx_models import check_op, convert
 from tests.support.onnx_text import floats, parse
+from tests.support.runtimes import assert_computes, run_onnx
 
 
 @pytest.mark.parametrize("attributes", [{}, {"bias": 0.25, "lambd": 1.0}])
@@ -20,6 +21,13 @@ def test_definition_that_depends_on_the_node(reduction):
 
 def test_definition_stands_in_where_our_op_lacks_an_output():
     check_op("LayerNormalization", floats(3, 4), floats(4), outputs=3)
+
+
+def test_definition_in_the_preview_domain():
+    model = parse("m (float[1,2,3,4] q) => (y) { y = ai.onnx.preview.FlexAttention(q, q, q) }", opset=23)
+    model.opset_import.add(domain="ai.onnx.preview", version=1)
+    plain, q = parse("m (float[1,2,3,4] q) => (y) { y = Attention(q, q, q) }", opset=23), floats(1, 2, 3, 4)
+    assert_computes(convert(model), [q], run_onnx(plain, [q]))
 
 
 def test_attribute_that_the_standard_lacks_is_not_dropped():
