@@ -6,7 +6,7 @@ from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import product
 from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, Pattern, Var, p
+from mo.graph.patterns import Const, Var, p
 from mo.graph.rules import rule
 from mo.graph.types import normal_axis
 from mo.opset.assembly import Split
@@ -17,7 +17,8 @@ from .constants import MOST_ELEMENTS_READ, is_real, is_scalar
 from .slices import sole_cut
 from .views import any_reshape, axis_groups, order_of, reshaped, source
 
-_SHUFFLED: Pattern = any_reshape(p.Transpose(any_reshape(Var("x"), "inner"), name="transpose"), "outer")
+_MOST_PARTS = 16
+_SHUFFLED = any_reshape(p.Transpose(any_reshape(Var("x"), "inner"), name="transpose"), "outer")
 
 
 def _shuffle(x: Value, transpose: Operation[Transpose], outer: Operation, axis: int) -> Array | None:
@@ -72,7 +73,8 @@ def gather_every_nth_channel(
 
 def _is_only_read_by(op: type[Slice | Gather], node: Operation) -> bool:
     """Otherwise the shuffle would have to stay."""
-    return all(isinstance(reader.op, op) for reader, _ in node.output.uses)
+    uses = node.output.uses
+    return len(uses) <= _MOST_PARTS and all(isinstance(reader.op, op) for reader, _ in uses)
 
 
 _ROWS = p.Tile(any_reshape(Var("x", is_real), "inner"), Const("down"), name="rows")

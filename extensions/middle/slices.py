@@ -17,8 +17,8 @@ from .constants import is_small
 from .editor import Editor
 from .views import reshaped, source
 
-# Merging concatenations one by one into a longer one would take quadratic time.
-_MOST_MERGED_PARTS = 32
+# Going through a long concatenation for each of its neighbours would take quadratic time.
+_MOST_PARTS = 32
 
 
 def cuts(node: Operation[Slice]) -> dict[int, slice] | None:
@@ -54,9 +54,10 @@ def merge_slices(g: Builder, x: Value, first: Operation[Slice], second: Operatio
     return g.Slice(x, *map(list, columns))
 
 
-@rule(p.Slice(p.Concat(..., name="concat"), ..., name="node"), shared=True)
-def take_part_before_concat(g: Builder, concat: Operation[Concat], node: Operation[Slice]) -> Value | None:
-    cut = sole_cut(node) if len(concat.inputs) <= _MOST_MERGED_PARTS else None
+@rule(Slice)
+def take_part_before_concat(g: Builder, node: Operation[Slice]) -> Value | None:
+    concat = source(node).producer
+    cut = sole_cut(node) if isinstance(concat.op, Concat) and len(concat.inputs) <= _MOST_PARTS else None
     if cut is None or cut[0] != normal_axis(concat.op.axis, concat.output.rank):
         return None
     axis, taken = cut
@@ -72,7 +73,7 @@ def simplify_parts(g: Builder, node: Operation[Concat]) -> Value | None:
     for part in node.operands:
         inner = part.producer
         nested = isinstance(inner.op, Concat) and normal_axis(inner.op.axis, rank) == axis and len(part.uses) == 1
-        if nested and len(inner.inputs) + len(node.inputs) <= _MOST_MERGED_PARTS:
+        if nested and len(inner.inputs) + len(node.inputs) <= _MOST_PARTS:
             parts += inner.operands
             g.lineage = (inner.lineage, g.lineage)
         elif part.shape[axis] != 0:
