@@ -5,7 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from mo.graph.builder import Builder
+from mo.graph.constants import Array
 from mo.graph.dims import Shape, broadcast, highest
+from mo.graph.op import Op
 from mo.graph.operation import Operation, Value
 from mo.graph.patterns import Const, Maybe, OneOf, Var, p
 from mo.graph.rules import Skip, rule
@@ -20,7 +22,7 @@ from mo.opset.normalization import (
 )
 
 from .constants import MOST_ELEMENTS_READ, filled, is_small, varying_axes
-from .views import RESHAPES, any_reshape, axis_groups, inverse, operand_at, reshaped, source, transposed
+from .views import RESHAPES, Order, any_reshape, axis_groups, inverse, operand_at, reshaped, source, transposed
 
 _GROUPED = Var("grouped", lambda value: isinstance(value.producer.op, RESHAPES))
 _GAIN, _OFFSET = Const("gain", is_small), Const("offset", is_small)
@@ -91,7 +93,7 @@ def fuse_group_norm_on_instance_norm(
     return reshaped(g, g.GroupNormalization(x, *vectors, num_groups=groups, epsilon=norm.op.epsilon), shape)
 
 
-def _channels_first(rank: int) -> tuple[int, ...]:
+def _channels_first(rank: int) -> Order:
     return 0, rank - 1, *range(1, rank - 1)
 
 
@@ -109,27 +111,28 @@ def _axes_of_gain(y: Value) -> list[int]:
 @rule(Standardize)
 def choose_norm_layer(g: Builder, node: Operation[Standardize]) -> Value | None:
     """One over other axes stays as it is. Scales and shifts start as ones and zeros, for later passes to fold into."""
-    x, epsilon = source(node), node.op.epsilon
-    axes, gain_axes, rank = sorted(normal_axes(node.op.axes, x.rank)), _axes_of_gain(node.output), x.rank
-    if not axes:
+    x, gain_axes = source(node), _axes_of_gain(node.output)
+    if not (axes := sorted(normal_axes(node.op.axes, x.rank))):
         return None
-    normalised = x.type.with_shape(x.shape[axes[0] :])
-    is_layer = normalised.rank == len(axes) and normalised.is_static and highest(normalised.size) <= MOST_ELEMENTS_READ
-    for order in (tuple(range(rank)), _channels_first(rank)) if rank > 2 else ():
-        channels, per_channel = x.type.with_shape([x.shape[order[1]]]), gain_axes == [order[1]]
+    trailing = x.type.with_shape(x.shape[axes[0] :])
+    fits_layer_norm = trailing.rank == len(axes) and trailing.is_static and highest(trailing.size) <= MOST_ELEMENTS_READ
+    for order in (tuple(range(x.rank)), _channels_first(x.rank)) if x.rank > 2 else ():
         # Without a gain, one axis of a sequence is more likely a layer norm's.
-        is_likely = per_channel or (not gain_axes and (rank > 3 or (order[1] == 1 and not is_layer)))
-        if (
-            channels.is_static
-            and is_likely
-            and (axes == sorted(order[2:]) or (per_channel and axes == sorted(order[1:])))
-        ):
-            op = InstanceNormalization() if len(axes) == rank - 2 else GroupNormalization(num_groups=1)
-            y = g.apply(
-                op.replace(epsilon=epsilon), transposed(g, x, order), filled(g, channels, 1), filled(g, channels, 0)
-            )
-            return transposed(g, y, inverse(order))
-    return g.LayerNormalization(x, filled(g, normalised, 1), axis=-len(axes), epsilon=epsilon) if is_layer else None
+        is_likely = gain_axes == [order[1]] if gain_axes else x.rank > 3 or (order[1] == 1 and not fits_layer_norm)
+        if is_likely and isinstance(x.shape[order[1]], int):
+            if axes == sorted(order[2:]):
+                return _by_channel(g, InstanceNormalization(epsilon=node.op.epsilon), x, order)
+            if axes == sorted(order[1:]) and gain_axes:
+                return _by_channel(g, GroupNormalization(epsilon=node.op.epsilon, num_groups=1), x, order)
+    if not fits_layer_norm:
+        return None
+    return g.LayerNormalization(x, filled(g, trailing, 1), axis=-len(axes), epsilon=node.op.epsilon)
+
+
+def _by_channel(g: Builder, norm: Op, x: Value, order: Order) -> Value:
+    channels = x.type.with_shape([x.shape[order[1]]])
+    y = g.apply(norm, transposed(g, x, order), filled(g, channels, 1), filled(g, channels, 0))
+    return transposed(g, y, inverse(order))
 
 
 _X, _SCALE, _SHIFT = Var("x"), Const("scale", is_small), Maybe(Const("shift", is_small))
@@ -152,7 +155,7 @@ def fold_into_layer_norm(
         return Skip("the constant varies along axes that are not normalised")
     shape = x.type.with_shape(x.shape[axes[0] :]).static_shape
 
-    def spread(vector: Value | None, neutral: float) -> np.typing.NDArray[np.float64]:
+    def spread(vector: Value | None, neutral: float) -> Array:
         numbers = vector.array.reshape(vector.array.shape[-len(shape) :]) if vector else neutral
         return np.broadcast_to(numbers, shape).astype(np.float64)
 

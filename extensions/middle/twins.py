@@ -1,6 +1,5 @@
 """Computes each thing once, and stores each constant once."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
@@ -80,6 +79,8 @@ def _sample_of(constant: Constant) -> Hashable:
 def _digest_of(constant: Constant) -> Hashable:
     if constant.is_deferred or constant.dtype == object or constant.size <= SMALL:
         return None
+    import hashlib  # slow to import, and rarely needed
+
     digest = hashlib.sha256()
     for chunk in constant.chunks():
         digest.update(chunk.view("u1").data)

@@ -137,6 +137,19 @@ def test_instance_norm(spelling):
     assert last == ["Transpose", "InstanceNormalization", "Transpose"]
 
 
+@pytest.mark.parametrize(
+    ("axes", "gain", "shape", "left"),
+    [
+        ([2], [1], ["b", 4, "steps"], "InstanceNormalization"),
+        ([2], [4, 1], ["b", 4, 5], "InstanceNormalization"),
+        ([2], [1], ["b", 4, 5], "LayerNormalization"),
+        ([1, 2, 3], [4, 1, 1], ["b", 4, "h", "w"], "GroupNormalization"),
+    ],
+)
+def test_gain_and_sizes_decide_the_layer(axes, gain, shape, left):
+    assert ops_left(lambda g, x: norm(g, x, axes, gain), x=shape) == [left]
+
+
 @pytest.mark.parametrize("spelling", SPELLINGS)
 @pytest.mark.parametrize("spatial", [[], ["h"], ["h", "w"], [2, "h", "w"]])
 def test_group_norm_channels_last(spatial, spelling):
