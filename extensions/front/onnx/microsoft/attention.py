@@ -1,4 +1,4 @@
-"""The three kinds of attention, and rotary embeddings."""
+"""The kinds of attention, and rotary embeddings."""
 
 import math
 from typing import Any
@@ -11,6 +11,7 @@ from mo.utils.error import Unsupported
 
 from . import microsoft
 from .fused import plus
+from .quantized import matmul_integer_to_float
 
 
 def _steps(g: Builder, x: Value, axis: int) -> Value:
@@ -41,8 +42,11 @@ def _attend(
     mask_filter_value: float = -10000.0,
     scale: float = 0.0,
     unidirectional: int = 0,
+    **unknown: Any,
 ) -> tuple[Value, ...]:
     """The result with its heads joined, all keys and all values."""
+    if unknown:
+        raise Unsupported(f"its attribute '{min(unknown)}' is not supported")
     q, k, v = (split_heads(g, x, num_heads) for x in (q, k, v))
     if mask is not None:
         count = plus(g, g.Gather(g.Shape(k), 2), g.Gather(g.Shape(past[0]), 2) if past and past[0] else None)
@@ -54,10 +58,30 @@ def _attend(
 
 @microsoft.translates("Attention", ignores=("rotary_embedding_dim",))
 def projecting_attention(
+    g: Builder, x: Value, weights: Value, shift: Value | None = None, *others: Value | None, **attributes: Any
+) -> tuple[Value, Value | None]:
+    return _attend_to_itself(g, plus(g, g.MatMul(x, weights), shift), *others[:3], **attributes)
+
+
+@microsoft.translates("QAttention")
+def quantized_attention(
     g: Builder,
     x: Value,
     weights: Value,
-    shift: Value | None = None,
+    shift: Value,
+    x_scale: Value,
+    w_scale: Value,
+    *others: Value,
+    **attributes: Any,
+) -> tuple[Value, Value | None]:
+    mask, x_zero, w_zero, past = (*others, *[None] * 4)[:4]
+    projected = matmul_integer_to_float(g, x, weights, x_scale, w_scale, x_zero, w_zero, shift)
+    return _attend_to_itself(g, projected, mask, past, **attributes)
+
+
+def _attend_to_itself(
+    g: Builder,
+    projected: Value,
     mask: Value | None = None,
     past: Value | None = None,
     bias: Value | None = None,
@@ -67,10 +91,11 @@ def projecting_attention(
     qkv_hidden_sizes: tuple[int, ...] = (),
     **attributes: Any,
 ) -> tuple[Value, Value | None]:
+    """For queries, keys and values that lie side by side. The cache is keys and values, stacked."""
     if do_rotary or past_present_share_buffer:
         raise Unsupported("it rotates its keys, or updates its cache in place")
-    sizes = qkv_hidden_sizes or [weights.type.static_dim(1) // 3] * 3
-    q, k, v = g.Split(plus(g, g.MatMul(x, weights), shift), sizes, axis=2)
+    sizes = qkv_hidden_sizes or [projected.type.static_dim(2) // 3] * 3
+    q, k, v = g.Split(projected, sizes, axis=2)
     cache = [g.Gather(past, 0), g.Gather(past, 1)] if past else []
     y, *present = _attend(g, q, k, v, mask, bias, *cache, **attributes)
     return y, g.Concat(*(g.Unsqueeze(each, [0]) for each in present), axis=0) if sizes[1] == sizes[2] else None

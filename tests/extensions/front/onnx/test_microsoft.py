@@ -68,6 +68,14 @@ def test_attention(draw):
     check("Attention", *operands, outputs=1 if past is None else 2, dynamic=draw.axes(2), **attributes)
 
 
+@seeded(4)
+def test_quantized_attention(draw):
+    x, w = draw.bytes(np.uint8, 2, 5, 6), Weight(draw.bytes(np.uint8, 6, 24))
+    (x_scale, x_zero), (w_scale, w_zero) = quantization(draw), quantization(draw)
+    operands = x, w, weights(draw, 24), x_scale, w_scale, draw.one(*padding_masks(draw, 5, 5)), x_zero, w_zero
+    check("QAttention", *operands, num_heads=2, scale=0.01, unidirectional=draw.flag())
+
+
 @seeded(8)
 def test_multi_head_attention(draw):
     cache = draw.maybe(list(draw.floats(2, 2, 2, 3, 4)), [])
