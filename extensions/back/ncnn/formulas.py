@@ -81,8 +81,10 @@ def _open(kind: str, parts: Shape, operands: Sequence[Value]) -> Formula:
     formulas = [_spell(part, operands) for part in parts]
     if kind != "floor":
         return _joined(kind, formulas)
-    # While it loads, ncnn tries each formula with sizes of 0, and stops at an integer division by one.
-    return Call("//" if lowest(parts[0]) >= 0 and isinstance(parts[1], int) else "floor", *formulas)
+    if min(map(lowest, parts)) < 0:
+        return Call("floor", *formulas)
+    # While it loads, ncnn tries each formula with sizes of 0, and would stop at a division by zero.
+    return Call("//", formulas[0], parts[1] if isinstance(parts[1], int) else Call("max", formulas[1], 1))
 
 
 def _joined(function: str, formulas: Sequence[Formula]) -> Formula:
@@ -107,6 +109,8 @@ def expression(formulas: Sequence[Formula], operands: Sequence[Value]) -> str:
             return f"{formula.operand}{_AXIS_LETTERS[operands[formula.operand].rank - 1][formula.axis - 1]}"
         return str(formula)
 
+    if any(x.rank - 1 not in _AXIS_LETTERS for x in operands):
+        raise Unsupported("it needs the size of a tensor that is no blob")
     result = ",".join(map(text, formulas))
     if len(result) > _MOST_CHARACTERS or len(operands) > _MOST_OPERANDS:
         raise Unsupported("a dynamic size is too involved for ncnn; fix it with --input_shape")

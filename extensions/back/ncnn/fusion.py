@@ -9,16 +9,16 @@ from mo.graph.types import is_float
 from .layer import per_channel
 from .layers.elementwise import clip_bounds
 from .layers.windows import ACTIVATION_CODES
-from .ops import Activated, InnerProduct, Scale
+from .ops import Activated, MatMulByWeights, Scale
 
-_LAYER = OneOf(*(OpPattern(kind, ..., name="layer") for kind in ("Conv", "ConvTranspose", "InnerProduct")))
+_LAYER = OneOf(*(OpPattern(kind, ..., name="layer") for kind in ("Conv", "ConvTranspose", "MatMulByWeights")))
 
 
-@rule(p.InnerProduct(Var("x"), Var("w")) + Const("bias"))
+@rule(p.MatMulByWeights(Var("x"), Var("w")) + Const("bias"))
 def add_bias_in_inner_product(g: Builder, x: Value, w: Value, bias: Value) -> Value | None:
     if not bias.type.size == bias.shape[-1] == w.shape[0]:
         return None
-    return g.apply(InnerProduct(), x, w, g.Reshape(bias, [-1]))
+    return g.apply(MatMulByWeights(), x, w, g.Reshape(bias, [-1]))
 
 
 @rule(Var("x", lambda x: is_float(x.dtype)) * Const("factor"))

@@ -7,7 +7,7 @@ from mo.graph.types import is_float
 from mo.opset.bases import Elementwise, Movement
 from mo.opset.casting import Cast
 
-from .ops import Sized, View
+from .ops import View
 
 _MOST_STEPS_BACK = 6
 _NEVER_NEGATIVE = ("Abs", "Relu", "Sqrt", "Exp", "Sigmoid", "Softplus", "Softmax", "ReduceSumSquare")
@@ -39,7 +39,7 @@ def _may_be_nan(x: Value, steps: int = _MOST_STEPS_BACK) -> bool:
         return bool(np.isnan(x.array).any())
     if not _is_defined(node.kind, node.operands):
         return True
-    passes_on = isinstance(node.op, Elementwise | Movement | Sized)
+    passes_on = isinstance(node.op, Elementwise | Movement)
     return steps > 0 and passes_on and any(_may_be_nan(operand, steps - 1) for operand in node.operands[:3])
 
 

@@ -13,7 +13,7 @@ from mo.graph.graph import Graph
 from mo.graph.interpreter import interpret
 from mo.graph.op import Op, Retype
 from mo.graph.types import BOOL, FLOAT32, DType, TensorType
-from mo.opset.bases import Unary
+from mo.opset.bases import Movement, Unary
 from mo.opset.detection import DetectionOutput
 from mo.opset.recurrent import Recurrent
 from mo.opset.resize import Resize
@@ -52,7 +52,7 @@ class PerSample(Op):
         return tuple(map(np.concatenate, zip(*results)))
 
 
-class Sized(Op):
+class Sized(Movement):
     """Base of the ops whose `sizes` are formulas. Operands after the first are there only for their shapes."""
 
     sizes: tuple[Formula, ...]
@@ -97,7 +97,7 @@ class Stretch(Sized):
         return np.broadcast_to(x, (*x.shape[:2], *self.worked_out([x, *others]), x.shape[3]))
 
 
-class _AlongAxis(Op):
+class _AlongAxis(Movement):
     axis: int
     standard = False
 
@@ -127,6 +127,22 @@ class Repeat(_AlongAxis):
         return np.tile(x, [self.count if axis == self.axis else 1 for axis in range(x.ndim)])
 
 
+class Shuffle(Movement):
+    """Deals the channels out of so many groups: the first of each, then the second of each, and so on."""
+
+    groups: int
+    standard = False
+
+    def infer(self, x: TensorType) -> TensorType:
+        return x
+
+    def evaluate(self, x: Array) -> Array:
+        return x.take(self.order(x.shape[1]), 1)
+
+    def order(self, channels: int) -> Array:
+        return np.arange(channels).reshape(self.groups, -1).T.ravel()
+
+
 class Exceeds(Unary):
     """Whether each element is above a threshold: the one comparison that ncnn has."""
 
@@ -149,7 +165,7 @@ class Decode(Unary):
         return x
 
 
-class Embed(Op):
+class Embed(Movement):
     """The rows of a constant table at indices that the blob holds as int32."""
 
     standard = False
@@ -161,7 +177,7 @@ class Embed(Op):
         return table.take(indices, 0)
 
 
-class InnerProduct(Op):
+class MatMulByWeights(Op):
     """`x @ w.T + bias`, with constant weights and an optional bias."""
 
     standard = False

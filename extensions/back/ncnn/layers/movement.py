@@ -13,7 +13,7 @@ from ..blobs import is_sample
 from ..formulas import Size, expression
 from ..integers import holds_int32
 from ..layer import Layer, Weights, alias, blob_axis, blob_sizes, ncnn, number, require_blob, size_of
-from ..ops import Crop, Embed, Flip, PerSample, Repeat, Stretch, View
+from ..ops import Crop, Embed, Flip, PerSample, Repeat, Shuffle, Stretch, View
 
 PADDING_MODES = ("constant", "edge", "reflect")
 
@@ -67,6 +67,11 @@ def crop(node: Operation[Crop], *operands: Value) -> Layer:
 @ncnn.writes(Flip)
 def flip(node: Operation[Flip], x: Value) -> Layer:
     return Layer("Flip", [x], {0: [node.op.axis - 1]})
+
+
+@ncnn.writes(Shuffle)
+def shuffle_channel(node: Operation[Shuffle], x: Value) -> Layer:
+    return Layer("ShuffleChannel", [x], {0: node.op.groups})
 
 
 @ncnn.writes(Repeat)

@@ -17,7 +17,7 @@ from mo.utils.error import Unsupported
 
 from ..formulas import expression
 from ..layer import Layer, Weights, ncnn, require_no_wrapping, size_of, vectors
-from ..ops import Activated, InnerProduct, Interpolate
+from ..ops import Activated, Interpolate, MatMulByWeights
 from .elementwise import HARD_SWISH
 
 ACTIVATION_CODES: dict[type[Op], int] = {Relu: 1, LeakyRelu: 2, Clip: 3, Sigmoid: 4, Mish: 5, HardSwish: 6}
@@ -36,7 +36,7 @@ def matmul(node: Operation, a: Value, b: Value) -> Layer:
     return Layer("MatMul", [a, b])
 
 
-@ncnn.writes(InnerProduct)
+@ncnn.writes(MatMulByWeights)
 def inner_product(node: Operation, x: Value, w: Value, bias: Value | None = None) -> Layer:
     require_no_wrapping(x)
     return Layer("InnerProduct", [x], {0: w.shape[0], 1: bias is not None, 2: size_of(w)}, [Weights(w), *vectors(bias)])
@@ -93,7 +93,7 @@ def convolution(node: Operation, x: Value, w: Value, bias: Value | None = None) 
 
 @ncnn.writes(Activated)
 def activated(node: Operation[Activated], *operands: Value) -> Layer:
-    layer = (inner_product if isinstance(node.op.layer, InnerProduct) else convolution)(node, *operands)
+    layer = (inner_product if isinstance(node.op.layer, MatMulByWeights) else convolution)(node, *operands)
     function = node.op.activation
     numbers = HARD_SWISH if isinstance(function, HardSwish) else (*node.op.bounds, *function.attributes.values())
     layer.parameters |= {9: ACTIVATION_CODES[type(function)]} | ({10: list(map(float, numbers))} if numbers else {})

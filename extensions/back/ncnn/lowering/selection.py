@@ -17,9 +17,9 @@ from mo.opset.searching import TopK
 from mo.opset.slicing import Gather
 from mo.utils.error import Unsupported
 
-from ..blobs import count_up, crop, view
+from ..blobs import count_up, crop, is_blob, view
 from ..integers import holds_int32
-from ..ops import Embed, with_size
+from ..ops import Embed, Shuffle, with_size
 from .sizes import take_every
 
 # Past these, the layers that stand in for the op would be too many or too slow.
@@ -36,6 +36,24 @@ def gather_rows_of_table(g: Builder, node: Operation[Gather]) -> Value | None:
     matrix = view(g, table, (table.shape[0], product(table.shape[1:])))
     rows = g.apply(Embed(), view(g, indices, (1, indices.type.size)), matrix)
     return view(g, rows, node.output.shape, indices)
+
+
+@rule(Gather)
+def gather_from_shuffled_channels(g: Builder, node: Operation[Gather]) -> Value | None:
+    """What a ShuffleNet's shuffle and split have been merged into."""
+    x, indices = node.operands
+    if not is_blob(x) or (x.rank, normal_axis(node.op.axis, x.rank), indices.rank) != (4, 1, 1):
+        return None
+    channels, wanted = x.type.static_dim(1), indices.ints
+    # Neighbours in the result are a group's length apart, except where one round of the groups ends.
+    if len(wanted) < 2 or not 1 < (length := wanted[1] - wanted[0]) < channels or channels % length:
+        return None
+    op = Shuffle(groups=channels // length)
+    order = op.order(channels).tolist()
+    if tuple(order[(start := order.index(wanted[0] % channels)) :][: len(wanted)]) != wanted:
+        return None
+    shuffled = next((other.output for other in x.consumers if other.op == op), None) or g.apply(op, x)
+    return crop(g, shuffled, 1, start, len(wanted))
 
 
 @rule(Gather)

@@ -11,7 +11,7 @@ from mo.opset.window import WindowAxis
 
 from ..blobs import Fit, crop, is_blob, spread, view
 from ..layers.windows import has_fixed_padding
-from ..ops import InnerProduct
+from ..ops import MatMulByWeights
 
 # A reshape can move other axes into a convolution's batch. Up to so many entries, each gets a layer of its own.
 _MOST_COPIES = 32
@@ -25,7 +25,7 @@ def multiply_by_weights(g: Builder, node: Operation[MatMul]) -> Value | None:
     rows = x if is_blob(x) and x.rank <= 3 else view(g, x, (1, product(x.shape[:-1]), x.shape[-1]))
     matrix = w.type.with_shape((w.shape[-1] if w.rank > 1 else 1, w.shape[-2:][0]))
     weights = g.computed(matrix, lambda numbers: numbers.reshape(matrix.static_shape[::-1]).T, w)
-    return view(g, g.apply(InnerProduct(), rows, weights), node.output.shape, x)
+    return view(g, g.apply(MatMulByWeights(), rows, weights), node.output.shape, x)
 
 
 @rule(MatMul)

@@ -86,6 +86,15 @@ def test_half_precision_weights(tmp_path):
     assert (tmp_path / "half.bin").stat().st_size < 0.52 * (tmp_path / "wide.bin").stat().st_size
 
 
+def test_frequencies_stay_in_full_precision():
+    frequencies = np.linspace(1, 9, 64, dtype=np.float32)[None]
+
+    def function(g, x):
+        return g.Cos(g.Reshape(g.MatMul(g.Mul(x, 100), frequencies), [0, 8, 8]))
+
+    assert_runs(testing.build(function, x=[2, 1]), tolerance=1e-3, compress_to_fp16=True)
+
+
 def test_weights_that_the_model_dequantises():
     steps = (weights(64, 32) * 20).astype(np.int8)
     assert check(lambda g, x: g.MatMul(x, g.DequantizeLinear(steps, np.float32(0.1))), x=[2, 64]) == ["InnerProduct"]

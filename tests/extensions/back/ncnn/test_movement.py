@@ -115,6 +115,15 @@ def test_gather_at_constant_indices(seed):
     check(lambda g, x: [g.Gather(x, indices, axis=axis) for indices in choices], x=shape)
 
 
+@pytest.mark.parametrize("channels", [6, 12, 24, 48, 116, 120])
+@pytest.mark.parametrize("groups", [2, 3, 4, -2])
+def test_halves_of_shuffled_channels(channels, groups):
+    groups = groups if groups > 0 and channels % groups == 0 else channels // 2
+    halves = np.arange(channels).reshape(groups, -1).T.reshape(2, -1)
+    layers = check(lambda g, x: [g.Gather(x, half, axis=1) for half in halves[: 2 - groups % 2]], x=[2, channels, 3, 5])
+    assert layers.count("ShuffleChannel") == 1
+
+
 @pytest.mark.parametrize("shape", [["n"], [2, 8], [1, None], ["n", 4, 3], [2, None, None]])
 def test_embedding(shape):
     layers = check(lambda g, x: g.Gather(weights(5, 8), g.Cast(x, to=np.dtype(np.int32))), x=tensor(shape, np.int64))
