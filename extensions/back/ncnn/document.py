@@ -97,7 +97,7 @@ class _Net:
         for name, layer, inputs, outputs in self.steps:
             names = [self._name(blob) for blob in outputs]
             exact = _FULL_PRECISION if any(holds_int32(blob.value) for blob in inputs) else {}
-            self._line(layer.type, name, [unread[blob].pop() for blob in inputs], names, layer.parameters | exact)
+            self._line(layer.type, name, [unread[blob].pop() for blob in inputs], names, {**layer.parameters, **exact})
             for blob, blob_name in zip(outputs, names):
                 unread[blob] = self._share(blob, blob_name)[::-1]
         return "\n".join([str(_MAGIC), f"{len(self._lines)} {self._blob_count}", *self._lines, ""])

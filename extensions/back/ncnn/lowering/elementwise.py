@@ -10,7 +10,7 @@ from mo.graph.patterns import Var, p
 from mo.graph.rules import rule
 from mo.graph.types import BOOL, FLOAT32, is_float
 from mo.opset.activation import Gelu, HardSigmoid, HardSwish, Softmax, Swish
-from mo.opset.arithmetic import Clip, Div, Mod
+from mo.opset.arithmetic import Ceil, Clip, Div, Floor, Mod
 from mo.opset.casting import Cast
 from mo.opset.logic import Equal, Greater, GreaterOrEqual, IsNaN, Less, LessOrEqual, Not, Where, Xor
 from mo.opset.shape import Identity
@@ -96,12 +96,17 @@ def _without_nan_rows(g: Builder, x: Value) -> Value:
 
 
 @rule(Div)
-def divide_integers(g: Builder, node: Operation[Div]) -> Value | None:
-    """Half a step outwards keeps a quotient that is rounded down a little from falling short of a whole number."""
-    if is_float(node.output.dtype):
+def divide_exactly_before_rounding(g: Builder, node: Operation[Div]) -> Value | None:
+    """ncnn multiplies by the reciprocal, which can fall just short of a whole quotient."""
+    if is_float(node.output.dtype) and not any(map(_cuts_off_fraction, node.output.consumers)):
         return None
     a, b = (_as_float(g, x) for x in node.operands)
-    return g.Cast(g.Div(g.Add(a, g.Mul(g.Sign(a), 0.5)), b), to=node.output.dtype)
+    whole = g.Round(quotient := g.Div(a, b))
+    return g.cast(g.Where(g.Equal(g.Mul(whole, b), a), whole, quotient), node.output.dtype)
+
+
+def _cuts_off_fraction(node: Operation) -> bool:
+    return isinstance(node.op, Floor | Ceil) or (isinstance(node.op, Cast) and node.op.to.kind in "iu")
 
 
 @rule(Mod)

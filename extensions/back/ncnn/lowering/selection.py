@@ -19,6 +19,7 @@ from mo.utils.error import Unsupported
 
 from ..blobs import count_up, crop, is_blob, view
 from ..integers import holds_int32
+from ..layer import LARGEST_FLOAT
 from ..ops import Embed, Shuffle, with_size
 from .sizes import take_every
 
@@ -120,7 +121,8 @@ def take_one_extreme_at_a_time(g: Builder, node: Operation[TopK]) -> Sequence[Va
     axis, [count] = normal_axis(node.op.axis, x.rank), k.ints
     if not 0 < count <= _MOST_RANKED:
         return None
-    left = g.cast(x, FLOAT32) if node.op.largest else g.Neg(g.cast(x, FLOAT32))
+    # ncnn's maximum is never below the least finite number, so no entry may be, or it would not be found.
+    left = g.Max(g.cast(x, FLOAT32) if node.op.largest else g.Neg(g.cast(x, FLOAT32)), -LARGEST_FLOAT)
     places = view(g, count_up(g, x.shape[axis], x), with_size([1] * x.rank, axis, x.shape[axis]))
     free, values, indices = places, [], []
     for _ in range(count):

@@ -146,6 +146,13 @@ def test_integers():
     check(function, a, b, a=tensor(a.shape, np.int64), b=tensor(a.shape, np.int64), tolerance=0)
 
 
+@pytest.mark.parametrize("divisor", [3, 41, 47, 55, 107])
+def test_floored_quotient_of_multiples(divisor):
+    multiples = np.arange(2 * 8 * 67, dtype=np.float32).reshape(2, 8, 67) * divisor
+    divisors = np.full((8, 1), divisor, np.float32)
+    check(lambda g, x: [g.Floor(g.Div(x, by)) for by in (divisor, divisors)], multiples, x=[2, 8, 67], tolerance=0)
+
+
 def test_casts():
     check(lambda g, x: g.Cast(g.Mul(x, 9), to=np.dtype(np.int32)), x=[2, 8, 3])
     check(lambda g, x: g.Div(g.Cast(x, to=np.dtype(np.float32)), 255), x=tensor([2, 8, 3], np.uint8))

@@ -45,6 +45,11 @@ def test_extremes_with_ties(shape):
     check(function, x=shape)
 
 
+def test_argmax_of_masked_scores():
+    scores = np.float32([[-np.inf, -np.inf, -np.inf], [-np.inf, 2, np.inf]])
+    check(lambda g, x: (g.ArgMax(x, axis=1), g.TopK(x, [3])[1]), scores, x=[2, 3])
+
+
 @pytest.mark.parametrize("affine", [True, False])
 @pytest.mark.parametrize("groups", [1, 2])
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
