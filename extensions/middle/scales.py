@@ -23,6 +23,8 @@ from .weights import Weighted
 # A shift that is moved behind a product cancels only there, and takes as many digits with it as it is large.
 _LARGEST_MOVED_SHIFT = 16
 _LARGEST_PIXEL = 255
+# A small scale stands for large inputs, and in FP16 the weights that they meet would underflow.
+_SMALLEST_MOVED_SCALE = 2**-9
 _ROUNDING = (Floor, Ceil, Round, Cast)
 
 
@@ -85,6 +87,8 @@ def _fold_forwards(editor: Editor, node: Operation) -> None:
     if steps and not _can_move_shift(layer, chained(steps)):
         start = max((index + 1 for index, step in enumerate(steps) if step.shifts), default=0)
     kept, folded = steps[:start], steps[start:]
+    if folded and np.abs(chained(folded).scale).min() < _SMALLEST_MOVED_SCALE:
+        kept, folded = steps, []
     first = steps[0].x if steps else layer.x
     order = _channel_order(first, layer.axis) if layer.groups == 1 else None
     if (order is None and not folded) or not all(chained(run).is_representable for run in (kept, folded) if run):

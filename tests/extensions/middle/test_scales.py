@@ -5,6 +5,7 @@ from mo import testing
 from mo.graph.constants import Constant
 from mo.schedule import run_phase
 from tests.support.optimising import batch_norm, conv_channels_last, noise, only, ops_left, optimised, reasons
+from tests.support.runtimes import assert_close, run_as
 
 IMAGE = ["batch", 4, 6, 6]
 PER_CHANNEL = noise(4, 1, 1, seed=7)
@@ -150,6 +151,26 @@ def test_preprocessing_folds_as_far_as_is_exact(pads, left, order):
 def test_large_mean_is_not_moved_behind_a_product():
     x = 1e4 + noise(3, 4)
     assert ops_left(lambda g, x: g.MatMul(g.Sub(x, 1e4), noise(4, 2)), x, x=[3, 4]) == ["Sub", "MatMul"]
+
+
+def test_scale_of_large_inputs_survives_fp16():
+    def model(g, x):
+        return g.MatMul(g.Div(x, spread), noise(16, 8))
+
+    spread = np.float32([1, 1e8] * 8)
+    x = noise(3, 16) * spread
+    graph = optimised(model, x, x=[3, 16])
+    assert_close(run_as(".xml", graph, [x], compress_to_fp16=True), [x / spread @ noise(16, 8)], 2e-3)
+
+
+def test_norm_of_large_results_survives_fp16():
+    def model(g, x):
+        ones = np.ones(4)
+        return g.BatchNormalization(conv(g, x), ones, ones, ones, ones * 1e14)
+
+    x = noise(2, 4, 6, 6) * 1e7
+    graph = optimised(model, x, x=IMAGE)
+    assert_close(run_as(".xml", graph, [x], compress_to_fp16=True), testing.evaluate(graph, x), 2e-3)
 
 
 def test_what_cannot_fold_becomes_one_node():
