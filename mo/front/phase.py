@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 from mo.front.batch.change import batch_change, set_batch, translate_with_new_batch
 from mo.front.cutting import cut
+from mo.front.ranks import find_rank, try_translating
 from mo.front.translation import NodeError, translate
-from mo.graph.dims import unknown
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
 from mo.graph.types import TensorType
 from mo.schedule import run_phase
 from mo.utils.error import Error
-
-_RANKS_TRIED = range(7)
 
 
 class BadCut(Error):
@@ -40,7 +38,7 @@ def to_typed(graph: Graph, *, lenient: bool = False) -> Graph:
     clean(graph)
     for value in graph.inputs:
         if value.type.dims is None:
-            _find_rank(graph, value)
+            find_rank(graph, value)
     if graph.context.options.batch:
         set_batch(graph, graph.context.options.batch)
     try:
@@ -67,25 +65,6 @@ def _types_when_uncut(graph: Graph, values: Sequence[Value]) -> list[TensorType]
         return [value.type for value in values]
 
 
-def _find_rank(graph: Graph, value: Value) -> None:
-    """Gives an input the one rank that its consumers accept, if there is just one."""
-    unranked = value.type
-    fitting: list[TensorType] = []
-    for rank in _RANKS_TRIED:
-        graph.set_input_type(value, unranked.with_shape([unknown(low=1) for _ in range(rank)]))
-        if len(fitting) < 2 and _translates(graph):
-            fitting.append(value.type)
-    graph.set_input_type(value, fitting[0] if len(fitting) == 1 else unranked)
-
-
-def _translates(graph: Graph) -> bool:
-    try:
-        translate(graph)
-    except Error:
-        return False
-    return True
-
-
 def _likely_cause(graph: Graph) -> str:
     """Blames a shape that the user gave, and offers the same sizes in the model's axis order where that fits."""
     for value in graph.inputs:
@@ -96,7 +75,7 @@ def _likely_cause(graph: Graph) -> str:
         first, *rest = given.shape
         for dims in ([first, *rest[1:], *rest[:1]], [first, *rest[-1:], *rest[:-1]]):
             graph.set_input_type(value, given.with_shape(dims))
-            if _translates(graph):
+            if try_translating(graph) is not None:
                 shape = str(value.type.listed_shape).replace(" ", "")
                 return f"{hint} Shapes are in the model's own axis order: try {shape}."
         return hint

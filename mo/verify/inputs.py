@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mo.front.translation import translate
+from mo.front.ranks import demanded_sizes, try_translating
 from mo.graph.constants import Array
 from mo.graph.dims import Dim
 from mo.graph.graph import Graph
@@ -47,11 +47,11 @@ def read_inputs(path: Path, graph: Graph) -> Feeds:
 def candidate_inputs(graph: Graph) -> Iterator[Feeds]:
     """Sets of inputs whose sizes the model accepts, as far as shape inference can tell. One set if all are fixed."""
     seen: list[list[tuple[int, ...]]] = []
+    demanded = demanded_sizes(graph)
+    declared = [[demanded.get(dim, dim) for dim in x.shape] for x in graph.inputs]
     for size in _SIZES:
         for batch in (1, size) if not seen else (2, 1, size):
-            shapes = [
-                tuple(_size(dim, size if axis else batch) for axis, dim in enumerate(x.shape)) for x in graph.inputs
-            ]
+            shapes = [tuple(_size(dim, size if axis else batch) for axis, dim in enumerate(dims)) for dims in declared]
             if shapes not in seen and _accepts(graph, shapes):
                 seen.append(shapes)
                 random = np.random.default_rng(len(seen))
@@ -69,11 +69,7 @@ def _accepts(graph: Graph, shapes: list[tuple[int, ...]]) -> bool:
     trial = graph.copy()
     for x, shape in zip(trial.inputs, shapes):
         trial.set_input_type(x, x.type.with_shape(shape))
-    try:
-        translate(trial)
-    except Error:
-        return False
-    return True
+    return try_translating(trial) is not None
 
 
 def _sample(graph: Graph, x: Value, shape: tuple[int, ...], random: np.random.Generator) -> Array:

@@ -19,7 +19,6 @@ from mo.opset.shape import Reshape
 from mo.opset.slicing import BEYOND_ANY_AXIS
 from mo.utils.error import NotKnown
 
-
 # These read only the sizes or the element type of an operand that has the batch.
 _READING_NO_SAMPLES = ("Shape", "PriorBox", "CastLike")
 

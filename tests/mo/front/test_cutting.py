@@ -88,7 +88,7 @@ def without_rank(node, constants):
 
 def test_an_unknown_rank_comes_from_the_consumers():
     graph = without_rank(make_node("Conv", ["x", "w"], ["y"]), {"w": np.ones((2, 3, 1, 1), np.float32)})
-    assert graph.inputs[0].rank == 4
+    assert graph.inputs[0].type.listed_shape == [-1, 3, -1, -1]
 
 
 def test_a_rank_that_stays_unknown_is_refused_with_the_flag(tmp_path):
