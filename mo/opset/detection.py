@@ -244,9 +244,11 @@ def survivors(g: Builder, boxes: Value, candidates: Value, threshold: float) -> 
 
     `candidates` is `[N, classes, count]`, and says in which class, if any, a box competes.
     """
+    boxes = g.cast(boxes, FLOAT32)
     low, high = g.Split(boxes, [2, 2], axis=2)
-    # NonMaxSuppression would put an inverted box's corners in order. Here it has no area, and overlaps nothing.
-    proper = g.cast(g.Concat(low, g.Max(low, high), axis=2), FLOAT32)
+    # An inverted or overflowed box overlaps nothing. Runtimes would sort its corners, or suppress on a NaN.
+    area = g.Mul(*g.Split(g.Relu(g.Sub(high, low)), [1, 1], axis=2))
+    proper = g.Where(g.And(g.Greater(area, 0), g.Less(area, np.finfo(FLOAT32).max)), boxes, 0)
     count = g.dim(boxes, 1)
     # Ranks stand in for the scores, which may be tied or negative.
     ranks = g.Where(candidates, g.cast(g.Range(g.Squeeze(count), 0, -1), FLOAT32), 0)

@@ -152,7 +152,8 @@ def size_array(g: Builder, x: Value) -> Value:
     return g.ReduceProd(g.Shape(x), [0])
 
 
-@mxnet.translates("zeros_like", "ones_like")
+# GluonCV passes these a type, which MXNet never reads.
+@mxnet.translates("zeros_like", "ones_like", ignores=("dtype",))
 def filled_like(g: Builder, x: Value, *, node: Operation[SourceOp]) -> Value:
     return g.Expand(g.const(node.kind == "ones_like", x.dtype), g.Shape(x))
 

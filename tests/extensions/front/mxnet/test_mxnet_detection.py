@@ -71,6 +71,12 @@ def test_box_nms_on_a_matrix_of_centres():
     check_op("_contrib_box_nms", x, in_format="center", out_format="center", want=floats(x[1], x[2], [-1] * 6))
 
 
+def test_inverted_and_overflowed_boxes_overlap_nothing():
+    endless, inverted = [-np.inf, -np.inf, np.inf, np.inf], [1, 1, 0, 0]
+    x = floats([0, 0.9, *endless], [0, 0.8, *endless], [0, 0.7, 0, 0, 1, 1], [0, 0.6, *inverted], [0, 0.5, *inverted])
+    check_op("_contrib_box_nms", x, want=x)
+
+
 def test_box_decode():
     deviations = {f"std{index}": variance for index, variance in enumerate((0.1, 0.1, 0.2, 0.2))}
     want = decode_boxes(ANCHORS, OFFSETS * VARIANCES)

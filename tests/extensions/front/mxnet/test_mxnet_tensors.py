@@ -51,7 +51,7 @@ def test_reshape_codes(attrs, shape, dynamic):
         ("shape_array", {}, np.array([2, 3, 4])),
         ("size_array", {}, np.array([24])),
         ("zeros_like", {}, np.zeros_like(X)),
-        ("ones_like", {}, np.ones_like(X)),
+        ("ones_like", {"dtype": "int32"}, np.ones_like(X)),
         ("_contrib_arange_like", {"axis": 1, "start": 2, "step": 0.5}, floats(2, 2.5, 3)),
         ("_contrib_arange_like", {"repeat": 2}, np.arange(12.0).repeat(2).reshape(X.shape)),
         ("SliceChannel", {"num_outputs": 2, "axis": -1}, np.split(X, 2, 2)),
