@@ -59,9 +59,11 @@ class Blocker(NamedTuple):
 def find_blockers(graph: Graph) -> list[Blocker]:
     """The nodes of a lowered graph that its target lacks, without those that only suffer from an unknown op."""
     table = graph.context.registry.table(graph.context.target)
-    blockers = [
-        Blocker(node, why) for node in graph.walk() if (why := declined(table, node, graph.context)) is not None
-    ]
+    writer = graph.context.registry.writers[graph.context.target]()
+    blockers = []
+    for node in graph.walk():
+        if (why := declined(table, node, graph.context)) is not None or (why := writer.objection(node)):
+            blockers.append(Blocker(node, why or _why_not_expanded(node, graph)))
     opaque = [Blocker(node, why or node.op.reason) for node, why in blockers if isinstance(node.op, Opaque)]
     if not opaque:
         return blockers

@@ -71,9 +71,9 @@ class Rewriter:
 
     def _candidates(self, node: Operation) -> list[Rule]:
         """The rules that the types of a node and its first producers leave possible. Most nodes have none."""
-        kinds = (node.op.kind, *[value and value.producer.op.kind for value in node.inputs[:2]])
+        kinds = (node.op.kind, *[value.producer.op.kind if value else None for value in node.inputs[:2]])
         if kinds not in self._admitting:
-            self._admitting[kinds] = [rule for rule in self.rules.get(kinds[0], ()) if rule.admits(*kinds)]
+            self._admitting[kinds] = [rule for rule in self.rules.get(node.op.kind, ()) if rule.admits(*kinds)]
         return self._admitting[kinds]
 
     def _push(self, operations: Iterable[Operation]) -> None:

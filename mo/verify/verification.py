@@ -146,8 +146,8 @@ class Verification:
                 far = error.relative > COARSE_TOLERANCE and error.absolute > self._tolerance
                 if far and not noise.flips_a_tie and noise.first and _NOISE_MARGIN * moved.relative > error.relative:
                     raise Error(
-                        f"Rounding alone moves the output '{self._graph.output_names[index]}' by {moved}, so a comparison "
-                        f"says nothing. That begins at '{noise.first.name}': verify the part before it with --output."
+                        f"Rounding alone moves '{self._graph.output_names[index]}' by {moved}, so a comparison says "
+                        f"nothing. That begins at '{noise.first.name}': verify the part before it with --output."
                     )
                 if _NOISE_MARGIN * moved.relative > self._tolerance:
                     flips |= noise.flips_a_tie
