@@ -72,3 +72,12 @@ def test_a_loop_that_would_unroll_without_end_is_refused():
 
     with pytest.raises(mo.Error, match="no control flow"):
         check(function, x=[1, 4])
+
+
+def test_first_states_that_are_written_out_for_a_static_batch():
+    def function(g, x, states):
+        return recur(g, "LSTM", x, g.const(states), layout=0)
+
+    assert "LSTM" in check(lambda g, x: function(g, x, weights(1, 1, 4).repeat(3, 0)), x=[3, 5, 4])
+    with pytest.raises(mo.Error, match="differs from one sample to the next"):
+        check(lambda g, x: function(g, x, weights(3, 1, 4)), x=[3, 5, 4])
