@@ -89,7 +89,8 @@ class _Net:
     def _blob(self, value: Value) -> _Blob:
         """Constants become blobs when first read, since most are a layer's weights or parameters instead."""
         if value not in self._blobs:
-            self._add(value.producer, Layer("MemoryData", [], blob_sizes(value.shape) | {21: 0}, [Weights(value)]))
+            parameters = {**blob_sizes(value.shape), 21: 0}
+            self._add(value.producer, Layer("MemoryData", [], parameters, [Weights(value)]))
         return self._blobs[value]
 
     def text(self) -> str:

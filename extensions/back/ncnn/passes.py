@@ -2,7 +2,7 @@
 
 import shlex
 
-from mo.back.lowering import Lowering, Refusal, find_blockers
+from mo.back.lowering import Blocker, Lowering, Refusal, find_blockers
 from mo.back.replacement import BackReplacementPattern
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
@@ -49,7 +49,8 @@ class CheckInterface(BackReplacementPattern):
     def find_and_replace_pattern(self, graph: Graph) -> None:
         # Later passes need every type, and no bodies, so these cannot wait to be listed at the end.
         if any(map(_is_fatal, graph.operations.values())):
-            raise Refusal([blocker for blocker in find_blockers(graph) if _is_fatal(blocker.node)], "ncnn")
+            fatal = (blocker for blocker in find_blockers(graph) if _is_fatal(blocker.node))
+            raise Refusal([_explained(*blocker) for blocker in fatal], "ncnn")
         if not graph.inputs:
             raise Unsupported("The model has no inputs, and ncnn needs one.")
         for value in graph.inputs:
@@ -72,6 +73,10 @@ class CheckInterface(BackReplacementPattern):
 
 def _is_fatal(node: Operation) -> bool:
     return isinstance(node.op, Opaque) or bool(node.op.bodies)
+
+
+def _explained(node: Operation, reason: str) -> Blocker:
+    return Blocker(node, reason or ("ncnn has no control flow" if node.op.bodies else ""))
 
 
 def _check_port(side: str, name: str, type: TensorType) -> None:

@@ -13,8 +13,8 @@ def sized(node: Operation, *operands: Value | None) -> NoReturn:
     raise Unsupported("its sizes must follow from those of the inputs, and not be 0")
 
 
-@ncnn.writes("If", "Loop")
-def control_flow(node: Operation, *operands: Value | None) -> NoReturn:
+@ncnn.writes("Loop")
+def loop(node: Operation, *operands: Value | None) -> NoReturn:
     raise Unsupported("ncnn has no control flow, so it takes only a loop that is short and of fixed length")
 
 
