@@ -23,15 +23,6 @@ _BINARY |= {name: name for name in ("BitwiseAnd", "BitwiseOr", "BitwiseXor")}
 _BINARY |= {"AddV2": "Add", "RealDiv": "Div", "Maximum": "Max", "Minimum": "Min", "FloorMod": "Mod"}
 _BINARY |= {"LessEqual": "LessOrEqual", "GreaterEqual": "GreaterOrEqual", "LogicalAnd": "And", "LogicalOr": "Or"}
 
-# Each gives 0 where that operand is 0, whatever the other holds.
-_GUARDED: dict[str, tuple[int, Callable[[Builder, Value, Value], Value]]] = {
-    "DivNoNan": (1, lambda g, x, y: g.Div(x, y)),
-    "MulNoNan": (1, lambda g, x, y: g.Mul(x, y)),
-    "Xdivy": (0, lambda g, x, y: g.Div(x, y)),
-    "Xlogy": (0, lambda g, x, y: g.Mul(x, g.Log(y))),
-    "Xlog1py": (0, lambda g, x, y: g.Mul(x, log1p(g, y))),
-}
-
 
 def _require_numbers(x: Value) -> None:
     if x.dtype.kind in "Oc":
@@ -48,12 +39,6 @@ def unary(g: Builder, x: Value, *, node: Operation[SourceOp]) -> Value:
 def binary(g: Builder, x: Value, y: Value, *, node: Operation[SourceOp]) -> Value:
     _require_numbers(x)
     return g.apply(g.graph.context.registry.op(_BINARY[node.kind])(), x, y)
-
-
-@tf.translates(*_GUARDED)
-def guarded(g: Builder, x: Value, y: Value, *, node: Operation[SourceOp]) -> Value:
-    port, compute = _GUARDED[node.kind]
-    return g.Where(g.Equal((x, y)[port], 0), 0, compute(g, x, y))
 
 
 @tf.translates("AddN", "AccumulateNV2", ignores=("shape",))
@@ -92,6 +77,22 @@ def log1p(g: Builder, x: Value) -> Value:
 def expm1(g: Builder, x: Value) -> Value:
     series = g.Mul(x, g.Add(g.Mul(x, g.Add(g.Mul(x, 1 / 6), 0.5)), 1))
     return g.Where(g.Less(g.Abs(x), 0.01), series, g.Sub(g.Exp(x), 1))
+
+
+# Each gives 0 where that operand is 0, whatever the other holds.
+_GUARDED: dict[str, tuple[int, Callable[[Builder, Value, Value], Value]]] = {
+    "DivNoNan": (1, lambda g, x, y: g.Div(x, y)),
+    "MulNoNan": (1, lambda g, x, y: g.Mul(x, y)),
+    "Xdivy": (0, lambda g, x, y: g.Div(x, y)),
+    "Xlogy": (0, lambda g, x, y: g.Mul(x, g.Log(y))),
+    "Xlog1py": (0, lambda g, x, y: g.Mul(x, log1p(g, y))),
+}
+
+
+@tf.translates(*_GUARDED)
+def guarded(g: Builder, x: Value, y: Value, *, node: Operation[SourceOp]) -> Value:
+    port, compute = _GUARDED[node.kind]
+    return g.Where(g.Equal((x, y)[port], 0), 0, compute(g, x, y))
 
 
 @tf.translates("Round", "Rint")

@@ -32,7 +32,8 @@ class RestoreDilations(FrontReplacementPattern):
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
         for last in nodes_of(graph, "BatchToSpaceND"):
-            chain, value = [], last.operands[0]
+            chain: list[Operation] = []
+            value = last.operands[0]
             while len(chain) < 3 and len(value.uses) == 1 and value.producer.kind != "SpaceToBatchND":
                 chain.insert(0, value.producer)
                 value = next(iter(value.producer.operands), value)

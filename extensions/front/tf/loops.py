@@ -14,6 +14,7 @@ from mo.opset.control_flow import Loop, build_body
 from mo.utils.error import ShapeError, Unsupported
 
 from .branches import call, truth
+from .cells import as_recurrent_layer
 from .dialect import literal, origin_of, tf
 from .lists import WRITES, Write, after_writes, as_tensor, extended, scatter_rows
 from .operands import wide
@@ -71,7 +72,7 @@ class _While:
             return build_body(g, types, self._step)
 
         op = Loop(body=self.body, carried=len(self.carried)).fit_bodies(typed, list(map(type_of, operands)))
-        outputs = iter(g.emit(op, *operands))
+        outputs = iter(as_recurrent_layer(g, op, operands) or g.emit(op, *operands))
         results = {i: first[i] for i in self.fixed} | {i: next(outputs) for i in self.carried}
         results |= {i: self._written(first[i], self.writes[i], outputs) for i in self.written}
         return [results.get(i) for i in range(len(first))]

@@ -1,4 +1,4 @@
-"""The fused LSTM and GRU cells. Keras's recurrent layers are plain loops."""
+"""The fused LSTM and GRU cells."""
 
 from collections.abc import Sequence
 

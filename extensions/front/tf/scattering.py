@@ -6,7 +6,6 @@ from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
 from mo.graph.types import is_float
-from mo.utils.error import Unsupported
 
 from .dialect import tf
 from .operands import positions, wide
@@ -86,15 +85,22 @@ def _segments(g: Builder, x: Value, segments: Value, count: Value | None, how: s
     return g.Div(y, g.Max(sizes, 1) if how == "Mean" else g.Sqrt(g.Max(sizes, 1)))
 
 
-@tf.translates("Bincount", "DenseBincount")
+@tf.translates("DenseBincount")
 def count_values(g: Builder, x: Value, count: Value, weights: Value, *, binary_output: bool = False) -> Value:
-    """Empty weights count as ones. Values of `count` and more are dropped."""
-    if x.rank > 1:
-        raise Unsupported("only a vector's values can be counted")
+    """Counts within each row. Empty weights count as ones. Values of `count` and more are dropped."""
     count = wide(g, count)
-    amounts = _filled(g, 1, weights, g.Shape(x)) if binary_output or not weights.type.static_dim(0) else weights
-    totals = g.Slice(_combine(g, amounts, g.Min(wide(g, x), count), g.Add(count, 1), "add"), [0], [-1], [0])
+    is_weighted = not binary_output and weights.type.size != 0
+    amounts = weights if is_weighted else _filled(g, 1, weights, g.Shape(x))
+    start = _filled(g, 0, weights, g.vector(g.Shape(x, end=-1), g.Add(count, 1)))
+    totals = g.Slice(
+        g.ScatterElements(start, g.Min(wide(g, x), count), amounts, axis=-1, reduction="add"), [0], [-1], [-1]
+    )
     return g.Min(totals, 1) if binary_output else totals
+
+
+@tf.translates("Bincount")
+def count_all_values(g: Builder, x: Value, count: Value, weights: Value) -> Value:
+    return count_values(g, g.Reshape(x, [-1]), count, weights if weights.rank == 1 else g.Reshape(weights, [-1]))
 
 
 @tf.translates("DynamicPartition")

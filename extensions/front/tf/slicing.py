@@ -88,33 +88,9 @@ def _range(g: Builder, x: Value, axis: int, start: Value | None, end: Value | No
 
 
 @tf.translates("TensorStridedSliceUpdate", ignores=("Index",))
-def update_slice(
-    g: Builder,
-    x: Value,
-    starts: Value,
-    ends: Value,
-    steps: Value,
-    update: Value,
-    *,
-    begin_mask: int = 0,
-    end_mask: int = 0,
-    ellipsis_mask: int = 0,
-    new_axis_mask: int = 0,
-    shrink_axis_mask: int = 0,
-) -> Value:
+def update_slice(g: Builder, x: Value, starts: Value, ends: Value, steps: Value, update: Value, **masks: int) -> Value:
     flat = g.Reshape(x, [-1])
-    places = strided_slice(
-        g,
-        g.Reshape(positions(g, g.dim(flat, 0)), g.Shape(x)),
-        starts,
-        ends,
-        steps,
-        begin_mask=begin_mask,
-        end_mask=end_mask,
-        ellipsis_mask=ellipsis_mask,
-        new_axis_mask=new_axis_mask,
-        shrink_axis_mask=shrink_axis_mask,
-    )
+    places = strided_slice(g, g.Reshape(positions(g, g.dim(flat, 0)), g.Shape(x)), starts, ends, steps, **masks)
     updates = g.Reshape(g.Expand(update, g.Shape(places)), [-1])
     return g.Reshape(g.ScatterElements(flat, g.Reshape(places, [-1]), updates), g.Shape(x))
 

@@ -85,9 +85,9 @@ class GraphReader:
     def _add_node(self, graph: Graph, node: Node, value: Constant | None) -> Operation:
         if value is not None:
             return graph.add_const(node.id, value).producer
-        if node.op_type in ("Const", "HostConst"):
-            return graph.add_const(node.id, self.tensors.tensor(node.message.attr["value"].tensor)).producer
         attrs = {name: self.tensors.attribute(attribute) for name, attribute in sorted(node.message.attr.items())}
+        if node.op_type in ("Const", "HostConst") and isinstance(attrs.get("value"), Constant):
+            return graph.add_const(node.id, attrs["value"]).producer
         if node.op_type in ("Placeholder", "PlaceholderV2"):
             return graph.add_input(node.id, self._placeholder_type(attrs), optional=True).producer
         if node.op_type != node.message.op:  # what is left of a call

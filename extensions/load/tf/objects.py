@@ -99,8 +99,8 @@ def _described(tf: Any, function: Any) -> Traced:
 def _given_specs(tf: Any, context: Context) -> list[Any]:
     options = context.options
     listed = options.input or [InputSpec("", None)] * len(options.input_shape)
-    shapes = options.input_shape or [spec.shape for spec in listed]
-    if not shapes or None in shapes:
+    shapes = options.input_shape or [spec.shape for spec in listed if spec.shape is not None]
+    if not shapes or len(shapes) != len(listed):
         raise Error("The model does not declare its inputs. Give their shapes with input_shape, or an input_signature.")
     return [
         tf.TensorSpec([low if low == high else None for low, high in shape], spec.dtype or FLOAT32, spec.name or None)

@@ -44,6 +44,7 @@ _MESSAGES = declare(
             "half_val": (13, "int32[]"),
             "uint32_val": (16, "uint32[]"),
             "uint64_val": (17, "uint64[]"),
+            "float8_val": (18, "bytes"),
         },
         "NameAttrList": {"name": (1, "string"), "attr": (2, "AttrValue{}")},
         "ListValue": {

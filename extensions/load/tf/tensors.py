@@ -65,7 +65,7 @@ class TensorReader:
             case "shape":
                 return read_shape(item)
             case "tensor":
-                return self.tensor(item)
+                return None if dtype_of(item.dtype) == UNKNOWN else self.tensor(item)
             case "func":
                 return item.name
         return item
@@ -80,7 +80,7 @@ class TensorReader:
             if len(content) != math.prod(shape) * dtype.itemsize or dtype == STRING:
                 raise Error(f"{len(content)} bytes are stored for {dtype}{list(shape)}")
             return Constant.of(np.frombuffer(content, dtype).reshape(shape))
-        field = _TYPED_FIELDS.get(dtype.name, "int_val")
+        field = "float8_val" if "float8" in dtype.name else _TYPED_FIELDS.get(dtype.name, "int_val")
         listed = self.file.payload(tensor, field, dtype) if self.file else None
         return _filled(listed or Constant.of(_listed(getattr(tensor, field), field, dtype)), shape)
 
@@ -88,6 +88,8 @@ class TensorReader:
 def _listed(values: Any, field: str, dtype: DType) -> Array:
     if dtype == STRING:
         return np.array([text.decode(errors="surrogateescape") for text in values], STRING)
+    if field == "float8_val":
+        return np.frombuffer(values, dtype)
     if dtype.kind == "c":
         return np.array(values, f"f{dtype.itemsize // 2}").view(dtype)
     return np.array(values).astype(np.uint16).view(dtype) if field == "half_val" else np.array(values, dtype)

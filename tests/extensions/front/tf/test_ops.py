@@ -283,6 +283,7 @@ CASES = {
         X,
     ),
     "counts": (lambda x: [tf.math.bincount(x, maxlength=3), tf.math.bincount(x, floats(9), minlength=6)], ints(9)),
+    "counts by row": (lambda x: tf.math.bincount(x, axis=-1, binary_output=True), ints(3, 5)),
     "convolutions": (
         lambda x: [
             *(tf.nn.conv2d(x, floats(3, 2, 4, 5), [2, 1], padding) for padding in PADDINGS),

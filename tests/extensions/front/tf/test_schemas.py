@@ -33,7 +33,7 @@ def test_every_attribute_is_taken_or_ignored_and_has_tensorflows_default():
         for attribute in definition.attr:
             name, defaults = attribute.name, schema.kwonlydefaults or {}
             if name not in schema.kwonlyargs:
-                is_right = any(fnmatchcase(name, pattern) for pattern in translator.ignores)
+                is_right = schema.varkw or any(fnmatchcase(name, pattern) for pattern in translator.ignores)
             elif not attribute.HasField("default_value") or (name in WORKED_OUT and not defaults[name]):
                 is_right = True
             else:

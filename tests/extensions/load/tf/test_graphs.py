@@ -12,7 +12,7 @@ from mo.testing import evaluate
 from tests.support.runtimes import assert_close
 from tests.support.tf_models import check_graph, floats, old_graph, v1, write
 
-X = floats(2, 3)
+X, FLOAT8 = floats(2, 3), tf.dtypes.experimental.float8_e5m2
 INPUT = "node {name: 'x' op: 'Placeholder' attr {key: 'dtype' value {type: DT_FLOAT}}}"
 
 
@@ -37,7 +37,9 @@ def small_graph():
 
 
 @pytest.mark.parametrize("name", ["model.pb", "model.pbtxt"])
-@pytest.mark.parametrize("dtype", [np.float16, np.float64, np.int8, np.uint16, np.int64, np.uint32, bool, tf.bfloat16])
+@pytest.mark.parametrize(
+    "dtype", [np.float16, np.float64, np.int8, np.uint16, np.int64, np.uint32, bool, tf.bfloat16, FLOAT8]
+)
 def test_constants_are_read_in_every_encoding(dtype, name, tmp_path):
     def numbers(values):
         return np.array(values, tf.as_dtype(dtype).as_numpy_dtype)
