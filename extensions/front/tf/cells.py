@@ -55,12 +55,13 @@ class _Layer:
 
     def _row(self) -> Value:
         """What the body reads of a sequence at each step."""
-        step = self.body.inputs[0]
-        indices = [step, *(reader.output for reader in step.consumers if reader.kind == "Cast")]
-        reads = [node for index in indices for node in index.consumers if node.kind == "Gather"]
+        step = self.body.inputs[0].type.elements
+        gathers = (node for node in self.body.operations.values() if node.kind == "Gather")
+        indices = {node: node.operands[1].type for node in gathers if node.operands[0] in self.outer}
+        reads = [node for node, index in indices.items() if index.dims == () and index.elements == step]
         _require(len(reads) == 1 and reads[0].op.axis == 0)
         sequence = reads[0].operands[0]
-        _require(sequence in self.outer and sequence not in self.following and sequence.rank == 3)
+        _require(sequence not in self.following and sequence.rank == 3)
         _require(self.trips.type.elements == sequence.shape[:1] and lowest(sequence.shape[0]) > 0)
         return reads[0].output
 

@@ -336,7 +336,7 @@ CASES = {
             tf.quantization.quantize_and_dequantize_v2(x, -1.0, 2.0),
             tf.quantization.quantize_and_dequantize_v2(x, 0.0, 2.0, False, 4, True, "HALF_UP"),
             tf.quantization.quantize_and_dequantize_v2(x, [0.0] * 4, [0.0] * 4, narrow_range=True, axis=1),
-            tf.quantization.quantize_and_dequantize_v2(x, -np.abs(Y[0]), np.abs(Y[1]), range_given=True, axis=1),
+            raw.QuantizeAndDequantizeV2(input=x, input_min=x[0] - 3, input_max=x[1] + 3, range_given=True, axis=1),
         ],
         X,
     ),
