@@ -59,9 +59,7 @@ class SettleDefaults(FrontReplacementPattern):
 
 def _feed(graph: Graph, value: Value, id: str, dtype: DType, shape: Sequence[int] | None) -> Value:
     dims = None if shape is None else [unknown(low=1) if size < 0 else size for size in shape]
-    fed = graph.add_input(
-        id, TensorType(dtype, dims), tensor=f"{id.removesuffix(f':{value.index}')}:{value.index}", optional=True
-    )
+    fed = graph.add_input(id, TensorType(dtype, dims), tensor=value.name, optional=True)
     value.names.clear()
     graph.replace(value, fed)
     return fed

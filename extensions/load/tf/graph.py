@@ -17,8 +17,11 @@ from mo.utils.error import Error
 
 from .nodes import Library, Node, Port, function_names
 from .outputs import default_outputs
-from .ports import MOST_PORTS, result_count
+from .ports import result_count
 from .tensors import TensorReader, dtype_of
+
+# A single number in the file gives a node as many outputs.
+MOST_FURTHER_OUTPUTS = 500_000
 
 _WITH_BODIES = ("If", "StatelessIf", "While", "StatelessWhile", "Case", "StatelessCase")
 # The attributes that may give the types of a node's outputs, the most telling first.
@@ -39,6 +42,7 @@ class GraphReader:
 
     def __init__(self, context: Context, message: Any, tensors: TensorReader) -> None:
         self.context, self.tensors, self.version = context, tensors, message.versions.producer
+        self.further_outputs = 0
         self.library = Library(message)
         self.nodes = self.library.graph_nodes(message.node)
 
@@ -50,7 +54,7 @@ class GraphReader:
             for value in node.outputs:
                 value.names = [f"{node.id}:{value.index}"]
         if signature:
-            _apply_signature(graph, signature)
+            self._apply_signature(graph, signature)
         else:
             for id in default_outputs(self.nodes):
                 node = graph.operations[id]
@@ -65,7 +69,7 @@ class GraphReader:
         nodes, results = self.library.function_nodes(name, prefix)
         self._add_nodes(graph, nodes, {})
         for index, port in enumerate(results):
-            graph.add_output(f"output_{index}", _find(graph, port, f"The function '{name}'"))
+            graph.add_output(f"output_{index}", self._find(graph, port, f"The function '{name}'"))
         return graph
 
     def _add_nodes(self, graph: Graph, nodes: dict[str, Node], values: Mapping[str, Constant]) -> None:
@@ -78,7 +82,7 @@ class GraphReader:
                 raise Error(f"Cannot read the node '{node.id}': {str(error).rstrip('.')}.") from error
         for node, operation in added:
             if isinstance(operation.op, SourceOp):
-                graph.set_inputs(operation, [_find(graph, port, f"Node '{node.id}'") for port in node.inputs])
+                graph.set_inputs(operation, [self._find(graph, port, f"Node '{node.id}'") for port in node.inputs])
             if node.controls:
                 graph.nodes[operation.id]["controls"] = tuple(node.controls)
 
@@ -102,7 +106,7 @@ class GraphReader:
             body_keys=tuple(bodies),
         )
         operation = graph.add(node.id, op)
-        operation.port(max(result_count(node.op_type, attrs), 1) - 1)
+        self._port(operation, max(result_count(node.op_type, attrs), 1) - 1)
         return operation
 
     def _placeholder_type(self, attrs: Mapping[str, Any]) -> TensorType:
@@ -120,12 +124,37 @@ class GraphReader:
         }
         return {key: self._body(name, f"{node.id}/{key}/") for key, name in functions.items()}
 
+    def _find(self, graph: Graph, port: Port, reader: str) -> Value:
+        node = graph.operations.get(port.node)
+        if node is None or (port.number and not isinstance(node.op, SourceOp)):
+            raise Error(f"{reader} reads the tensor '{port.node}:{port.number}', which nothing produces.")
+        return self._port(node, port.number)
 
-def _find(graph: Graph, port: Port, reader: str) -> Value:
-    node = graph.operations.get(port.node)
-    if node is None or port.number >= (MOST_PORTS if isinstance(node.op, SourceOp) else 1):
-        raise Error(f"{reader} reads the tensor '{port.node}:{port.number}', which nothing produces.")
-    return node.port(port.number)
+    def _port(self, node: Operation, number: int) -> Value:
+        self.further_outputs += max(number - max(len(node.outputs) - 1, 0), 0)
+        if self.further_outputs > MOST_FURTHER_OUTPUTS:
+            raise Error(f"The model's nodes have more than {MOST_FURTHER_OUTPUTS:,} outputs besides their first.")
+        return node.port(number)
+
+    def _apply_signature(self, graph: Graph, signature: Signature) -> None:
+        inputs = {name: self._find(graph, port, f"The input '{name}'") for name, port in signature.inputs.items()}
+        for name, port in signature.outputs.items():
+            graph.add_output(name, self._find(graph, port, f"The output '{name}'"))
+        for name, value in inputs.items():
+            # A signature may feed any tensor, not only a placeholder.
+            old, op = value.producer, value.producer.op
+            type = (
+                op.declared[value.index] if isinstance(op, SourceOp) and value.index < len(op.declared) else value.type
+            )
+            fed = graph.add_input(name, _tensor_type(type.dtype, type.listed_shape, least=1))
+            graph.replace(value, fed)
+            fed.names += value.names
+            if not old.is_read:
+                graph.remove(old)
+            if fed.producer.id != name:
+                if name in graph.operations:
+                    graph.rename(graph.operations[name], name)
+                graph.rename(fed.producer, name)
 
 
 def _tensor_type(dtype: DType, shape: Sequence[int] | None, least: int = 0) -> TensorType:
@@ -140,22 +169,3 @@ def _declared(attrs: Mapping[str, Any]) -> tuple[TensorType, ...]:
         _tensor_type(dtypes[port] if port < len(dtypes) else UNKNOWN, shapes[port] if port < len(shapes) else None)
         for port in range(max(len(dtypes), len(shapes)))
     )
-
-
-def _apply_signature(graph: Graph, signature: Signature) -> None:
-    inputs = {name: _find(graph, port, f"The input '{name}'") for name, port in signature.inputs.items()}
-    for name, port in signature.outputs.items():
-        graph.add_output(name, _find(graph, port, f"The output '{name}'"))
-    for name, value in inputs.items():
-        # A signature may feed any tensor, not only a placeholder.
-        old, op = value.producer, value.producer.op
-        type = op.declared[value.index] if isinstance(op, SourceOp) and value.index < len(op.declared) else value.type
-        fed = graph.add_input(name, _tensor_type(type.dtype, type.listed_shape, least=1))
-        graph.replace(value, fed)
-        fed.names += value.names
-        if not old.is_read:
-            graph.remove(old)
-        if fed.producer.id != name:
-            if name in graph.operations:
-                graph.rename(graph.operations[name], name)
-            graph.rename(fed.producer, name)

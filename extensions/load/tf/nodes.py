@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from mo.front.translation import MOST_NESTING
 from mo.utils.error import Error
 
-from .ports import MOST_PORTS, NAMED_OUTPUTS
+from .ports import NAMED_OUTPUTS
 
 MOST_EXPANDED_NODES = 1_000_000
 _CALLS = ("PartitionedCall", "StatefulPartitionedCall")
@@ -129,7 +129,7 @@ class _FunctionScope(_Scope):
         outputs = NAMED_OUTPUTS.get(self.op_types.get(node, "")) or self.outputs_met.setdefault(node, [])
         if output and output not in outputs and node in self.outputs_met:
             outputs.append(output)
-        return Port(self.prefix + node, min(outputs.index(output) + int(index or 0), MOST_PORTS) if output else 0)
+        return Port(self.prefix + node, outputs.index(output) + int(index or 0) if output else 0)
 
 
 def upstream(nodes: dict[str, Node], roots: Iterable[str]) -> dict[str, Node]:

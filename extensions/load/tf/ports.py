@@ -44,14 +44,12 @@ _LISTED_OUTPUTS = {
     for op_type in op_types.split()
 }
 
-MOST_PORTS = 100_000
-
 
 def result_count(op_type: str, attrs: dict[str, Any]) -> int:
     """How many outputs of a node are results, as opposed to what it keeps for its gradient."""
     if op_type in _LISTED_OUTPUTS:
         listed = attrs.get(_LISTED_OUTPUTS[op_type], 1)
-        return min(len(listed) if isinstance(listed, tuple) else listed, MOST_PORTS)
+        return len(listed) if isinstance(listed, tuple) else int(listed)
     if "BatchNorm" in op_type or "Entropy" in op_type or op_type.endswith("Merge"):
         return 1
     return len(NAMED_OUTPUTS.get(op_type, [op_type]))

@@ -9,7 +9,7 @@ import tensorflow as tf
 import mo
 from mo.testing import op_types
 from tests.support.runtimes import run_as
-from tests.support.tf_models import check_function, floats, ints, raw
+from tests.support.tf_models import assert_runs, check_function, floats, ints, raw
 
 X, Y, IMAGE, VOLUME = floats(3, 4), floats(3, 4, seed=1), floats(2, 7, 6, 4), floats(1, 4, 5, 4, 2)
 CUBE = floats(3, 4, 5)
@@ -336,7 +336,6 @@ CASES = {
             tf.quantization.quantize_and_dequantize_v2(x, -1.0, 2.0),
             tf.quantization.quantize_and_dequantize_v2(x, 0.0, 2.0, False, 4, True, "HALF_UP"),
             tf.quantization.quantize_and_dequantize_v2(x, [0.0] * 4, [0.0] * 4, narrow_range=True, axis=1),
-            raw.QuantizeAndDequantizeV2(input=x, input_min=x[0] - 3, input_max=x[1] + 3, range_given=True, axis=1),
         ],
         X,
     ),
@@ -409,6 +408,36 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_ops_give_what_tensorflow_gives(name, dynamic):
     check_function(*CASES[name], dynamic=dynamic)
+
+
+def test_channels_first_gives_what_channels_last_gives():
+    """TensorFlow cannot run all of these channels first on a CPU."""
+
+    def layers(x, layout):
+        def by_axis(height, width, others):
+            return [{"H": height, "W": width}.get(letter, others) for letter in layout]
+
+        window, padding = {"strides": by_axis(2, 1, 1), "data_format": layout}, by_axis([1, 2], [0, 1], [0, 0])
+        return [
+            tf.nn.bias_add(tf.nn.conv2d(x, floats(3, 2, 4, 5), padding=padding, **window), floats(5), layout),
+            tf.nn.depthwise_conv2d(x, floats(3, 2, 4, 2), [1] * 4, "SAME", layout),
+            tf.nn.conv2d_transpose(x, floats(3, 2, 2, 4), by_axis(13, 6, 2), **window),
+            tf.nn.convolution(x, floats(2, 2, 4, 3), padding="SAME", dilations=[2, 3], data_format=layout),
+            *each("max_pool2d avg_pool2d", x, by_axis(3, 2, 1), padding="SAME", module=tf.nn, **window),
+            tf.nn.depth_to_space(x, 2, layout),
+        ]
+
+    x, function = IMAGE.transpose(0, 3, 1, 2), tf.function(lambda x: layers(x, "NCHW"), autograph=False)
+    want = [np.transpose(y, (0, 3, 1, 2)) for y in layers(tf.constant(IMAGE), "NHWC")]
+    assert_runs(mo.convert_model(function, input_shape=x.shape), [x], want)
+
+
+def test_each_column_is_rounded_within_its_own_range():
+    """TensorFlow takes only one range on a CPU."""
+    round_within, ranges = tf.quantization.quantize_and_dequantize_v2, (-np.abs(Y[0]), np.abs(Y[1]))
+    function = tf.function(lambda x: round_within(x, *ranges, range_given=True, axis=1), autograph=False)
+    want = [round_within(column, low, high, range_given=True) for column, low, high in zip(X.T, *ranges)]
+    assert_runs(mo.convert_model(function, input_shape=X.shape), [X], [np.stack(want, 1)])
 
 
 def test_bicubic_resizing_is_as_close_as_tensorflows_table_of_weights_allows():

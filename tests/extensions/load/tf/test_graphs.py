@@ -119,6 +119,7 @@ def calling(*functions):
         (constant("dtype: DT_FLOAT tensor_shape {dim {size: 4000000000000}} float_val: 1"), "'c'.*larger than"),
         (constant("dtype: DT_FLOAT tensor_shape {dim {size: 2}} tensor_content: 'abc'"), "'c'.*3 bytes"),
         (constant("dtype: DT_FLOAT float_val: [1, 2]"), "'c'.*2 values"),
+        ("node {name: 'y' op: 'Unpack' attr {key: 'num' value {i: 9000000000}}}", "outputs besides their first"),
         (calling(("f", ["g"])), "the function 'g'"),
         (calling(("f", ["f"])), "call themselves"),
         (calling(*((f"f{i}", [f"f{i + 1}"] * 9) for i in range(20)), ("f20", [])), "expand to more than"),
