@@ -31,19 +31,18 @@ class Checkpoint:
     def __init__(self, prefix: Path, source_files: list[Path]) -> None:
         self.prefix, self.source_files = prefix, source_files
         self._shards: dict[int, mmap.mmap] = {}
-        index = Path(f"{prefix}.index")
+        index = self._index = Path(f"{prefix}.index")
         if not index.is_file() and not prefix.is_file():
             raise Error(f"There is no checkpoint {prefix}: {index} is missing.")
         source_files.append(index if index.is_file() else prefix)
         self._entries = _read_index(index) if index.is_file() else None
 
     def __contains__(self, key: str) -> bool:
+        """Whether it holds numbers under this key."""
         if self._entries is None:
             return bool(self._reader.has_tensor(key))
-        return key in self._entries and dtype_of(BundleEntry.FromString(self._entries[key]).dtype) not in (
-            STRING,
-            UNKNOWN,
-        )
+        entry = BundleEntry.FromString(self._entries.get(key, b""))
+        return dtype_of(entry.dtype) not in (STRING, UNKNOWN)
 
     def read(self, key: str) -> Constant:
         if self._entries is None or (entry := BundleEntry.FromString(self._entries[key])).slices:
@@ -53,6 +52,9 @@ class Checkpoint:
             raise Error(f"The checkpoint {self.prefix} is big-endian, which is not supported.")
         path = Path(f"{self.prefix}.data-{entry.shard_id:05}-of-{header.num_shards:05}")
         if entry.shard_id not in self._shards:
+            # In the Hugging Face cache the index is a link too, and both lead into one folder of blobs.
+            if path.resolve().parent not in (path.parent.resolve(), self._index.resolve().parent):
+                raise Error(f"{path} is a link that leads outside the checkpoint's folder.")
             self._shards[entry.shard_id] = map_file(path)
             self.source_files.append(path)
         data, dtype, shape = self._shards[entry.shard_id], dtype_of(entry.dtype), read_shape(entry.shape) or ()

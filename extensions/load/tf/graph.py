@@ -110,7 +110,9 @@ class GraphReader:
         return operation
 
     def _placeholder_type(self, attrs: Mapping[str, Any]) -> TensorType:
-        shape = attrs.get("shape") or None if 0 < self.version < _SCALAR_PLACEHOLDERS_SINCE else attrs.get("shape")
+        shape = attrs.get("shape")
+        if shape == () and 0 < self.version < _SCALAR_PLACEHOLDERS_SINCE:
+            shape = None
         if shape is None and attrs.get("_output_shapes"):
             shape = attrs["_output_shapes"][0]
         return _tensor_type(attrs.get("dtype", UNKNOWN), shape, least=1)

@@ -64,6 +64,14 @@ def test_a_checkpoint_that_is_cut_short_is_refused(name, tmp_path):
         mo.convert_model(tmp_path / "model.meta")
 
 
+def test_a_checkpoints_data_may_not_lead_outside_its_folder(tmp_path):
+    trained(tmp_path / "model")
+    data = tmp_path / "model" / "model.data-00000-of-00001"
+    data.symlink_to(data.rename(tmp_path / "elsewhere"))
+    with pytest.raises(mo.Error, match="outside"):
+        mo.convert_model(tmp_path / "model" / "model.meta")
+
+
 class Twins(tf.Module):
     """Its variables share a name, so only the checkpoint's keys tell them apart."""
 
