@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.support.draws import seeded
+from tests.support.draws import Draw, seeded
 from tests.support.onnx_models import Weight, check_op
 
 
@@ -11,7 +11,13 @@ def test_suppression_matches_onnx_runtime(draw):
     if draw.flag():  # ties, empty boxes, and overlaps right at the threshold
         boxes, scores = np.round(boxes * 3), np.round(scores * 2) / 2
     given = draw.one(Weight, np.asarray)
-    most = draw.one(given([0]), given([3]), given([100]), Weight([np.iinfo(np.int64).max]))
+    most = given([draw.one(0, 3, 100, np.iinfo(np.int64).max)])
     overlap, least = (draw.maybe(given([draw.one(0, 0.25, 0.5)], np.float32)) for _ in range(2))
     attributes = {"center_point_box": draw.flag(), "dynamic": draw.axes(2)}
     check_op("NonMaxSuppression", boxes, scores, most, overlap, least, **attributes)
+
+
+def test_count_without_limit_may_be_an_input():
+    draw = Draw(0)
+    boxes, scores, most = draw.between(0, 1, 1, 9, 4), draw.floats(1, 2, 9), np.array([np.iinfo(np.int64).max])
+    check_op("NonMaxSuppression", boxes, scores, most, Weight([0.5], np.float32))

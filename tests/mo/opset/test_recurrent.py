@@ -71,3 +71,9 @@ def test_lengths_hold_when_sizes_are_dynamic():
     weights = Weight(draw.floats(1, 6, 5)), Weight(draw.floats(1, 6, 2))
     operands = draw.floats(3, 2, 5), *weights, None, np.array([2, 1], np.int32)
     check_op("GRU", *operands, outputs=2, hidden_size=2, linear_before_reset=1, dynamic=[0])
+
+
+def test_loop_over_a_single_hidden_unit():
+    draw = Draw(0)
+    weights = map(Weight, (draw.floats(1, 3, 5), draw.floats(1, 3, 1), draw.floats(1, 6)))
+    check_op("GRU", draw.floats(3, 2, 5), *weights, np.array([2, 1], np.int32), outputs=2, hidden_size=1)

@@ -51,6 +51,8 @@ def raise_overlap_threshold(g: Builder, node: Operation[NonMaxSuppression]) -> V
     (boxes, scores), (most, overlap, least_score) = node.operands[:2], (*node.inputs, None, None, None)[2:5]
     floats = np.finfo(FLOAT32)
     raised = g.Max(g.Mul(overlap or 0.0, 1 + floats.eps), floats.smallest_normal)
-    fitting = g.Min(most or 0, g.dim(boxes, 1))  # a larger count overflows
+    # The runtime counts in 32 bits, so the largest int64, which stands for no limit, arrives as -1 when it is an input.
+    most, count = most or g.const(0), g.dim(boxes, 1)
+    fitting = g.Min(most, count) if most.is_constant else g.Where(g.Equal(most, -1), count, g.Min(most, count))
     limits = (g.Squeeze(limit) for limit in (fitting, raised, least_score or floats.min))
     return g.apply(InclusiveSuppression(**node.op.attributes), boxes, scores, *limits)

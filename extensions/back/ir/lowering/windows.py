@@ -15,7 +15,7 @@ from ..ops import GroupedConvolution, TransposingMatMul
 @rule(Gemm)
 def gemm_to_matmul(g: Builder, node: Operation[Gemm]) -> Value:
     a, b, c = (*node.inputs, None)[:3]
-    if 0 in node.operands[0].shape:
+    if 0 in node.operands[0].shape or node.operands[0].shape[0 if node.op.transA else 1] == 1:
         return node.op.expand(g, *node.operands)
     product = g.apply(TransposingMatMul(transpose_a=bool(node.op.transA), transpose_b=bool(node.op.transB)), a, b)
     return node.op.finish(g, product, c)
@@ -25,6 +25,12 @@ def gemm_to_matmul(g: Builder, node: Operation[Gemm]) -> Value:
 def give_empty_product_a_term(g: Builder, a: Value, b: Value) -> Value:
     """With nothing to add up, the runtime leaves the result unset."""
     return g.MatMul(g.Pad(a, [0, 1], None, [-1]), g.Pad(b, [0, 1], None, [max(b.rank - 2, 0)]))
+
+
+@rule(p.MatMul(Var("a", where=lambda a: a.rank > 1 and a.shape[-1] == 1), Var("b", where=lambda b: b.rank > 1)))
+def multiply_single_terms(g: Builder, a: Value, b: Value) -> Value:
+    """The runtime cannot compile some chains of products that have one term each."""
+    return g.Mul(a, b)
 
 
 @rule(Conv, ConvTranspose)
