@@ -42,7 +42,7 @@ def write_conversion_report(path: Path, graph: Graph, saved: pipeline.Saved, ver
         section("Inputs and outputs", table(["", "Name", "Type", ""], interface_rows(graph)), remarks, wide=True),
         sections.verification(verification) if verification else Markup(),
         sections.cost_chart(cost),
-        sections.op_counts({source: context.source_ops, target: ops}),
+        sections.op_counts({"Before": context.source_ops, "After": ops}),
         sections.passes(context.journal.passes),
         sections.source_nodes(saved.graph),
         keep=saved.paths,

@@ -35,7 +35,7 @@ def shape(dims: Sequence[int] | None) -> str:
 
 
 def op_counts(columns: Mapping[str, Mapping[str, int]]) -> Markup:
-    kinds = dict.fromkeys(kind for counts in columns.values() for kind in counts)
+    kinds = [kind for kind, _ in sum(map(Counter, columns.values()), Counter[str]()).most_common()]
     rows = ([kind, *(counts.get(kind, "") for counts in columns.values())] for kind in kinds)
     return section("Ops", tag("div", table(["Op", *columns], rows, range(1, len(columns) + 1)), class_="scroll"))
 
@@ -64,10 +64,11 @@ def passes(records: Sequence[PassRecord]) -> Markup:
         shown = (f"{reason} ({times})" for reason, times in reasons.most_common(_REASONS_SHOWN))
         return tag("details", tag("summary", f"{len(record.skipped):,} times"), bullets(shown)) if reasons else Markup()
 
-    rows = (
-        (r.phase, r.name, f"{r.nodes_after - r.nodes_before:+,}" * r.changed, activity(r), skipped(r)) for r in records
-    )
-    return section("Passes", table(["Phase", "Pass", "Nodes", "Did", "Skipped"], rows, (2,), id="passes"), wide=True)
+    active = [record for record in records if record.changed or record.skipped]
+    rows = ((r.phase, r.name, f"{r.nodes_after - r.nodes_before:+,}", activity(r), skipped(r)) for r in active)
+    idle = ", ".join(record.name for record in records if record not in active)
+    listing = table(["Phase", "Pass", "Nodes", "Did", "Skipped"], rows, (2,), id="passes")
+    return section("Passes", listing, tag("p", idle and f"Found nothing to do: {idle}."), wide=True)
 
 
 def verification(result: Verification) -> Markup:
