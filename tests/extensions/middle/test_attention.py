@@ -26,17 +26,17 @@ def test_without_a_mask():
     assert ops_left(attend, x=HEADS) == ["Sin", "Cos", "Attention"]
 
 
-@pytest.mark.parametrize("suffix", [".xml", ".onnx"])
+@pytest.mark.parametrize(("suffix", "flags"), [(".xml", {}), (".onnx", {}), (".onnx", {"opset": 23})])
 @pytest.mark.parametrize(("penalty", "guarded"), [(-1e4, False), (np.finfo("f").min, False), (-np.inf, True)])
 @pytest.mark.parametrize("allowed", [ALLOWED, ALLOWED[..., :1]])
-def test_query_that_sees_no_key(penalty, guarded, allowed, suffix):
+def test_query_that_sees_no_key(penalty, guarded, allowed, suffix, flags):
     def model(g, x, mask):
         return attend(g, x, hiding(g, mask, penalty), guarded)
 
     graph = optimised(model, X, allowed, x=HEADS, mask=MASK, tolerance=1e-3)
     assert "Attention" in testing.op_types(graph)
     want = testing.evaluate(testing.build(model, x=HEADS, mask=MASK), X, allowed)
-    assert_close(run_as(suffix, graph, [X, allowed]), want, 1e-3)
+    assert_close(run_as(suffix, graph, [X, allowed], **flags), want, 1e-3)
 
 
 def test_rows_that_give_nan_are_not_fused():
@@ -69,3 +69,15 @@ def test_sums_over_subscripts(first, second):
         return g.Einsum(g.Softmax(g.Mul(g.Einsum(g.Sin(x), g.Cos(x), equation=first), 0.5)), x, equation=second)
 
     assert {"Einsum", "Softmax"}.isdisjoint(ops_left(model, x=["batch", "steps", 2, 4]))
+
+
+@pytest.mark.parametrize(("penalty", "guarded"), [(-1e4, False), (np.finfo("f").min, False), (-np.inf, True)])
+def test_mask_with_a_row_per_query(penalty, guarded):
+    def model(g, x, mask):
+        return attend(g, x, hiding(g, mask, penalty), guarded)
+
+    allowed, types = ALLOWED.repeat(3, axis=2), {"x": X.shape, "mask": testing.tensor([2, 1, 3, 3], bool)}
+    graph = optimised(model, X, allowed, tolerance=1e-3, **types)
+    want = testing.evaluate(testing.build(model, **types), X, allowed)
+    assert_close(run_as(".onnx", graph, [X, allowed], opset=23), want, 1e-3)
+    assert_close(run_as(".xml", graph, [X, allowed]), want, 1e-3)

@@ -111,7 +111,8 @@ def reorder_depth(g: Builder, node: Operation[SpaceToDepth]) -> Value | None:
 
 @rule(Resize)
 def resize_every_axis(g: Builder, node: Operation[Resize]) -> Value | None:
-    if not _before(18, g) or (axes := node.op.axes) is None or node.op.keep_aspect_ratio_policy != "stretch":
+    """In any opset, for the same reason as with Pad."""
+    if (axes := node.op.axes) is None or node.op.keep_aspect_ratio_policy != "stretch":
         return None
     x = node.operands[0]
     roi, scales, sizes = (*node.inputs[1:], None, None)[:3]

@@ -7,7 +7,7 @@ from mo.graph.builder import Builder
 from mo.graph.dims import differ
 from mo.graph.operation import Operation, Value, type_of
 from mo.graph.rules import rule
-from mo.graph.types import FLOAT32, FLOAT64, INT64, UNKNOWN
+from mo.graph.types import FLOAT32, FLOAT64, INT64, UNKNOWN, is_float
 from mo.opset.arithmetic import Clip, Log1p
 from mo.opset.assembly import Concat, Pad, Range
 from mo.opset.attention import Attention
@@ -117,9 +117,13 @@ def expand_unusual_attention(g: Builder, node: Operation) -> Any:
     """The runtime needs a whole mask, outputs for the past that it reads, and hides scores with a finite number."""
     (mask, past), (_, keys, values, scores) = (*node.inputs, None, None)[3:5], node.outputs
     drops_past = past is not None and not (keys.uses and values.uses)
-    is_short = mask is not None and differ(mask.shape[-1], scores.shape[-1])
+    is_short = mask is not None and (
+        mask.rank < 2 or differ(mask.shape[-1], scores.shape[-1]) or mask.shape[-2] == 1 != scores.shape[-2]
+    )
     shows_hidden = scores.uses and node.op.qk_matmul_output_mode in (1, 2) and node.op.is_causal
-    return node.op.expand(g, *node.inputs) if is_short or drops_past or shows_hidden else None
+    # It also gives 0 for a row of the lowest float, where a source that spelled attention out gives the mean.
+    was_fused = mask is not None and is_float(mask.dtype) and node.kind not in g.graph.context.source_ops
+    return node.op.expand(g, *node.inputs) if is_short or drops_past or shows_hidden or was_fused else None
 
 
 @rule(ConvInteger)
