@@ -59,13 +59,14 @@ def load(context: Context) -> Graph:
         loader = choose_loader(context)
         context.loader, context.framework, context.source_files = loader(context), loader.framework, []
         graph = context.loader.load()
+        _require_text_names(graph)
     except UsageError:
         raise
     except Exception as error:
         _blame_foreign_file(context, error)
         if isinstance(error, Error):
             raise
-        raise Error(f"Cannot read the model: {describe(error)}") from error
+        raise Error(f"Cannot read the model, which may be damaged: {describe(error)}") from error
     graph.graph["fw"] = loader.framework
     after_loading(graph)
     context.source_nodes = {node.id: node.kind for node in _computing_nodes(graph)}
@@ -137,6 +138,14 @@ def collector_paused() -> Iterator[None]:
 
 def _computing_nodes(graph: Graph) -> Iterator[Operation]:
     return (node for node in graph.walk() if not isinstance(node.op, Const | Parameter | Result))
+
+
+def _require_text_names(graph: Graph) -> None:
+    """Protobuf hands out a name that is not UTF-8 as bytes."""
+    for node in graph.walk():
+        for name in (node.id, node.kind, *(name for value in node.outputs for name in value.names)):
+            if not isinstance(name, str):
+                raise Error(f"The model is damaged: the name {name!r} is not text.")
 
 
 def _blame_foreign_file(context: Context, error: Exception) -> None:

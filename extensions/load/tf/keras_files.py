@@ -1,10 +1,12 @@
 """Reads .h5 and .keras files with the Keras that wrote them, once it is clear that this runs none of their code."""
 
 import json
+import math
 import os
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from .framework import import_extra, tensorflow
 from .objects import read_object
 
 MOST_CONFIG_BYTES = 64 << 20
+_MOST_WEIGHTS_PER_BYTE = 100  # a file may be compressed
 
 _HOLDING_CODE = ("Lambda", "__lambda__", "TFSMLayer", "TorchModuleWrapper", "JaxLayer", "FlaxLayer")
 _OWN_MODULES = re.compile(r"(tensorflow\.(python\.)?)?(tf_)?keras(\..*)?")
@@ -39,6 +42,8 @@ def read_keras(context: Context, path: Path) -> Graph:
                 f"{path} holds {code}, and loading that could run any Python code. "
                 "If you trust the file, add --allow_keras_lambda."
             )
+        if (declared := _most_weights_declared(config)) > _MOST_WEIGHTS_PER_BYTE * path.stat().st_size:
+            raise Error(f"{path} declares a layer of {declared:,} weights, which it is too small to hold.")
         os.environ.setdefault("KERAS_BACKEND", "tensorflow")
         keras = import_extra("tf_keras" if version.startswith(("1.", "2.")) else "keras", f"A Keras {version} file")
         try:
@@ -74,8 +79,8 @@ def _read_hdf5(path: Path) -> tuple[str, Any]:
         return version if isinstance(version, str) else version.decode(), json.loads(file.attrs["model_config"])
 
 
-def _code_in(config: Any) -> Iterator[str]:
-    """Each part of a model's description that holds code, or names code that is not Keras's own."""
+def _parts(config: Any) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """Each object in a model's description, with its settings."""
     pending = [config]
     while pending:
         part = pending.pop()
@@ -83,11 +88,28 @@ def _code_in(config: Any) -> Iterator[str]:
             pending += part
         elif isinstance(part, dict):
             pending += (value for key, value in part.items() if key != "compile_config")
-            kind, settings = part.get("class_name"), part.get("config")
-            settings = settings if isinstance(settings, dict) else {}
-            if kind in _HOLDING_CODE:
-                yield f"the {kind} layer '{settings.get('name', '')}'"
-            elif kind in ("TFOpLambda", "SlicingOpLambda") and not _COMPUTING.fullmatch(str(settings.get("function"))):
-                yield f"a call of tf.{settings.get('function')}"
-            elif kind and part.get("module") not in (None, "builtins") and not _OWN_MODULES.fullmatch(part["module"]):
-                yield f"a reference to the module {part['module']}"
+            yield part, settings if isinstance(settings := part.get("config"), dict) else {}
+
+
+def _most_weights_declared(config: Any) -> int:
+    """At least so many weights has the largest layer. Keras allocates them before it looks into the file."""
+
+    def weights(part: dict[str, Any], settings: dict[str, Any]) -> int:
+        sizes = [settings.get(key) for key in ("units", "filters", "input_dim", "output_dim")]
+        with suppress(KeyError, IndexError, TypeError):
+            sizes += part["build_config"]["input_shape"][-1:] if settings["units"] else []
+        return math.prod(size for size in sizes if isinstance(size, int))
+
+    return max((weights(*each) for each in _parts(config)), default=0)
+
+
+def _code_in(config: Any) -> Iterator[str]:
+    """Each part of a model's description that holds code, or names code that is not Keras's own."""
+    for part, settings in _parts(config):
+        kind = part.get("class_name")
+        if kind in _HOLDING_CODE:
+            yield f"the {kind} layer '{settings.get('name', '')}'"
+        elif kind in ("TFOpLambda", "SlicingOpLambda") and not _COMPUTING.fullmatch(str(settings.get("function"))):
+            yield f"a call of tf.{settings.get('function')}"
+        elif kind and part.get("module") not in (None, "builtins") and not _OWN_MODULES.fullmatch(part["module"]):
+            yield f"a reference to the module {part['module']}"

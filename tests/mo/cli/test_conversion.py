@@ -141,3 +141,8 @@ def test_wrong_usage_exits_with_2(arguments):
 def test_a_traceback_appears_only_with_debug():
     assert "Traceback" not in run_mo("missing.onnx").err
     assert "Traceback" in run_mo("missing.onnx", "--debug").err
+
+
+def test_a_name_that_is_not_text(model):
+    model.write_bytes(model.read_bytes().replace(b"Relu", b"Re\xffu"))
+    assert "the name b'Re\\xffu' is not text" in run_mo(model).err

@@ -99,3 +99,11 @@ def test_a_function_without_a_signature_takes_the_given_shapes():
     graph = mo.convert_model(function, input_shape=[-1, 3])
     assert ([x.name for x in graph.inputs], graph.output_names) == (["x"], ["product"])
     assert_close(evaluate(graph, X), [X @ w])
+
+
+def test_a_keras_file_may_not_declare_more_weights_than_it_can_hold(tmp_path):
+    tf_keras.Sequential([tf_keras.layers.Dense(7, input_shape=[3])]).save(tmp_path / "model.h5")
+    with h5py.File(tmp_path / "model.h5", "r+") as file:
+        file.attrs["model_config"] = file.attrs["model_config"].replace('"units": 7', '"units": 7000000000')
+    with pytest.raises(mo.Error, match="too small to hold"):
+        mo.convert_model(tmp_path / "model.h5")
