@@ -77,6 +77,23 @@ def quantized_unary(
     return _requantized(g, g.apply(op, g.DequantizeLinear(x, x_scale, x_zero)), scale, zero, x)
 
 
+@microsoft.translates("QLinearSoftmax")
+def quantized_softmax(g: Builder, x: Value, *others: Value | None, opset: int, axis: int = -1) -> Value:
+    x_scale, x_zero, scale, zero = (*others, None)[:4]
+    floats = g.DequantizeLinear(x, x_scale, x_zero)
+    if opset >= 13:
+        y = g.Softmax(floats, axis=axis)
+    else:
+        y = g.Reshape(g.Softmax(g.Flatten(floats, axis=axis), axis=1), g.Shape(x))
+    return _requantized(g, y, scale, zero, x)
+
+
+@microsoft.translates("QLinearWhere")
+def quantized_where(g: Builder, condition: Value, *triples: Value) -> Value:
+    chosen = g.Where(condition, g.DequantizeLinear(*triples[:3]), g.DequantizeLinear(*triples[3:6]))
+    return g.QuantizeLinear(chosen, *triples[6:])
+
+
 @microsoft.translates("QLinearConcat")
 def quantized_concat(g: Builder, scale: Value, zero: Value, *triples: Value, axis: int) -> Value:
     parts = (g.DequantizeLinear(*triples[start : start + 3]) for start in range(0, len(triples), 3))

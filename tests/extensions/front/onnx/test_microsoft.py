@@ -1,9 +1,11 @@
 from functools import partial
 
 import numpy as np
+from onnx import helper
 
-from tests.support.draws import seeded
-from tests.support.onnx_models import Weight, check_op
+from tests.support.draws import Draw, seeded
+from tests.support.onnx_models import Weight, check_op, convert, make_model
+from tests.support.runtimes import assert_computes, run_onnx
 
 check = partial(check_op, domain="com.microsoft")
 
@@ -158,6 +160,22 @@ def test_ops_between_quantizations(draw):
         ("QLinearGlobalAveragePool", (*a, *result), {}),
     )
     check(kind, *operands, **attributes)
+
+
+@seeded(4)
+def test_quantized_softmax(draw):
+    x = draw.bytes(np.uint8, 2, 3, 4)
+    names = {"x_scale": np.float32(0.03), "x_zero": np.uint8(120), "scale": np.float32(1 / 256), "zero": np.uint8(0)}
+    attributes = {"opset": draw.one(11, 13), "axis": draw.one(None, 1)}
+    node = helper.make_node("QLinearSoftmax", ["x", *names], ["y"], domain="com.microsoft", **attributes)
+    model = make_model([node], {"x": x}, ["y"], names)
+    assert_computes(convert(model), [x], run_onnx(model, [x]))
+
+
+def test_quantized_where():
+    draw = Draw(0)
+    a, b = ((x, *quantization(draw)) for x in draw.bytes(np.uint8, 2, 3, 4))
+    check("QLinearWhere", draw.floats(3, 4) > 0, *a, *b, *quantization(draw))
 
 
 @seeded(4)
