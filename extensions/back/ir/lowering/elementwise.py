@@ -9,8 +9,9 @@ from mo.graph.operation import Operation, Value
 from mo.graph.patterns import Var, p
 from mo.graph.rules import rule
 from mo.graph.types import BOOL, FLOAT32, is_float
-from mo.opset.arithmetic import Div, Mod
+from mo.opset.arithmetic import Div, Mod, Mul
 from mo.opset.casting import Cast
+from mo.opset.convolution import Conv, ConvTranspose
 
 from ..tensor_ops import FiniteMod
 
@@ -21,6 +22,18 @@ def give_power_one_type(g: Builder, base: Value, exponent: Value) -> Value | Non
         return None
     common = FLOAT32 if is_float(exponent.dtype) and not is_float(base.dtype) else base.dtype
     return g.cast(g.Pow(g.cast(base, common), g.cast(exponent, common)), base.dtype)
+
+
+@rule(Mul)
+def enlarge_before_scaling(g: Builder, node: Operation[Mul]) -> Value | None:
+    """The runtime fuses a factor into a convolution or a PRelu without checking that it keeps the shape."""
+    x, factor = sorted(node.operands, key=lambda operand: operand.is_constant)
+    convolved = any(isinstance(reader.op, Conv | ConvTranspose) for reader in node.output.consumers)
+    if not factor.is_constant or not (convolved or x.producer.kind in ("Relu", "Neg")) or x.rank < factor.rank:
+        return None
+    sizes = (1,) * (x.rank - factor.rank) + factor.type.static_shape
+    repeats = [size if own == 1 else 1 for own, size in zip(x.shape, sizes)]
+    return g.Mul(g.Tile(x, repeats), factor) if math.prod(repeats) > 1 else None
 
 
 @rule(Cast)

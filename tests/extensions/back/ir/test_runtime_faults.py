@@ -95,3 +95,17 @@ def test_small_loss():
     graph = build(lambda g, x: g.GatherElements(g.LogSoftmax(x), [[0], [1]], axis=1), x=[2, 3])
     [got] = run_as(".xml", graph, [np.float32([[0, -18, -18], [5, 5, -np.inf]])])
     np.testing.assert_allclose(got, [[-2 * np.exp(-18)], [-np.log(2)]], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "finish",
+    [
+        lambda g, x, factor: g.ConvTranspose(g.Mul(x, factor), np.ones((2, 2, 1, 1), np.float32)),
+        lambda g, x, factor: g.Conv(g.Mul(x, factor), np.ones((2, 1, 1, 1), np.float32), group=2),
+        lambda g, x, factor: g.Sub(g.Relu(x), g.Mul(factor, g.Relu(g.Neg(x)))),
+    ],
+)
+def test_factor_that_adds_channels(finish):
+    graph = build(lambda g, x: finish(g, x, np.float32([2, -3]).reshape(1, 2, 1, 1)), x=["n", 1, 3, 4])
+    inputs = random_inputs(graph)
+    assert_close(run_as(".xml", graph, inputs), evaluate(graph, *inputs))
