@@ -23,6 +23,8 @@ from .node import Body, Node, Verbatim
 from .opsets import opset_of, source_model
 
 _Attribute = proto.AttributeProto
+# Where ONNX Runtime turns int8 weights into uint8, it rewrites this operand in place, and fails on a shared one.
+_WEIGHT_ZERO_POINTS = {"DequantizeLinear": 2, "MatMulInteger": 3, "QLinearConv": 5, "QLinearMatMul": 5}
 
 
 class GraphWriter:
@@ -81,6 +83,10 @@ class GraphWriter:
         if self.opset >= (since := MISSING_SINCE.get(spelled.op_type, self.opset + 1)):
             self.context.journal.warn(f"ONNX Runtime runs {spelled.op_type} only up to --opset {since - 1}.")
         inputs = list(map(self._name, spelled.inputs))
+        if (port := _WEIGHT_ZERO_POINTS.get(spelled.op_type, len(inputs))) < len(inputs):
+            zero = spelled.inputs[port]
+            if zero is not None and zero.type.constant and zero.dtype == np.int8:
+                inputs[port] = self.initializers.unshared(inputs[port], zero.type.constant)
         ports = (port_at(schema.outputs, value.index) for value in node.outputs)
         outputs = [
             self._name(y) if y.uses or (port and not port.is_optional) else "" for y, port in zip(node.outputs, ports)

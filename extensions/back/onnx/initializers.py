@@ -60,6 +60,7 @@ class Initializers:
         # How many weights FP16 would damage.
         self.kept_wide = 0
         self._names: dict[Hashable, str] = {}
+        self._taken: set[str] = set()
         self._large: list[_Large] = []
 
     def name_of(self, value: Value) -> str:
@@ -76,6 +77,13 @@ class Initializers:
                 self._add(name, constant, constant.dtype)
                 self.kept_wide += wanted
         return self._names[key]
+
+    def unshared(self, name: str, constant: Constant) -> str:
+        """A stored constant's name for the first who asks, and that of a new copy for each of the others."""
+        if name in self._taken:
+            self._add(name := self.namespace.claim(name), constant, constant.dtype)
+        self._taken.add(name)
+        return name
 
     @property
     def inline_bytes(self) -> int:

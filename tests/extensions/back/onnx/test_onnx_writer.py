@@ -11,6 +11,8 @@ from mo.extensions.back.onnx import model as model_writer
 from onnx import helper, numpy_helper
 
 import mo
+from mo.extensions.formats.onnx_runtime import onnx_runner
+from mo.graph.types import TensorType
 from mo.testing import build, evaluate
 from tests.support.onnx_models import convert
 from tests.support.onnx_text import floats, parse, written
@@ -90,6 +92,16 @@ def test_fp16_on_request_where_it_holds_the_weights(size, scale, stored):
     model = written(graph, compress_to_fp16=True)
     assert [numpy_helper.to_array(tensor).dtype for tensor in model.graph.initializer] == [stored]
     assert_close(run_onnx(model, [x]), evaluate(graph, x), 2e-3)
+
+
+def test_products_do_not_share_a_zero_point_that_the_runtime_rewrites(tmp_path):
+    def network(g, x):
+        weights = np.arange(-120, 120, 10, np.int8).reshape(2, 4, 3)
+        return [g.MatMulInteger(x, w, np.uint8(3), np.int8(0)) for w in weights]
+
+    graph, x = build(network, x=TensorType(np.uint8, [1, 4])), np.full((1, 4), 250, np.uint8)
+    [path] = mo.save_model(graph, tmp_path / "model.onnx")
+    assert_close(onnx_runner(str(path), tmp_path).run({"x": x}), evaluate(graph, x))
 
 
 def test_external_data_starts_by_itself(tmp_path, monkeypatch):
