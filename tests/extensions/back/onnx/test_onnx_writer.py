@@ -8,10 +8,10 @@ import numpy as np
 import onnx
 import pytest
 from mo.extensions.back.onnx import model as model_writer
+from mo.extensions.formats.onnx_runtime import onnx_runner
 from onnx import helper, numpy_helper
 
 import mo
-from mo.extensions.formats.onnx_runtime import onnx_runner
 from mo.graph.types import TensorType
 from mo.testing import build, evaluate
 from tests.support.onnx_models import convert
