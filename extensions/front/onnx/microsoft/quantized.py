@@ -10,6 +10,7 @@ from mo.graph.constants import Array
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
 from mo.graph.types import FLOAT32, TensorType, dtype_named, is_float, normal_axis
+from mo.opset.pooling import AveragePool
 from mo.opset.quantization import DynamicQuantizeLinear
 from mo.utils.error import ShapeError, Unsupported
 
@@ -74,7 +75,10 @@ def quantized_unary(
         raise Unsupported("its channels come last")
     op = g.graph.context.registry.op(node.kind.removeprefix("QLinear"))(**attributes)
     x_scale, x_zero, scale, zero = (*others, None)[:4]
-    return _requantized(g, g.apply(op, g.DequantizeLinear(x, x_scale, x_zero)), scale, zero, x)
+    floats = g.DequantizeLinear(x, x_scale, x_zero)
+    if isinstance(op, AveragePool) and op.count_include_pad:  # unlike the standard's, it counts an overhang too
+        op, floats = op.plain(AveragePool), op.padded(g, floats, 0, 0)
+    return _requantized(g, g.apply(op, floats), scale, zero, x)
 
 
 @microsoft.translates("QLinearSoftmax")

@@ -172,6 +172,13 @@ def test_quantized_softmax(draw):
     assert_computes(convert(model), [x], run_onnx(model, [x]))
 
 
+def test_quantized_pool_counts_its_overhang():
+    draw = Draw(0)
+    operands = draw.bytes(np.uint8, 1, 2, 6, 7), *quantization(draw), *quantization(draw)
+    window = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1, 0, 1, 0], "ceil_mode": 1}
+    check("QLinearAveragePool", *operands, count_include_pad=1, **window)
+
+
 def test_quantized_where():
     draw = Draw(0)
     a, b = ((x, *quantization(draw)) for x in draw.bytes(np.uint8, 2, 3, 4))
