@@ -19,6 +19,8 @@ _SMALL_BYTES = 4096
 # Below this size, the Cast takes more room than FP16 saves.
 _FEWEST_COMPRESSED = 64
 _PAGE_BYTES = 4096
+# ONNX Runtime makes initializers with such names, and fails where a model that it once optimised has them already.
+_RUNTIME_NAMES = ("gemm_input_", "gemm_output_")
 _INITIALIZER, _RAW_DATA = proto.GraphProto.INITIALIZER_FIELD_NUMBER, proto.TensorProto.RAW_DATA_FIELD_NUMBER
 
 
@@ -70,7 +72,8 @@ class Initializers:
         is_small = constant.nbytes <= _SMALL_BYTES and constant.dtype != STRING
         key = (constant.dtype, constant.shape, constant.read().tobytes(), half) if is_small else (constant, half)
         if key not in self._names:
-            name = self._names[key] = self.namespace.claim(value.names[0] if value.names else value.producer.id)
+            wish = value.names[0] if value.names else value.producer.id
+            name = self._names[key] = self.namespace.claim(f"_{wish}" if wish.startswith(_RUNTIME_NAMES) else wish)
             if half and all(as_half(chunk) is not None for chunk in constant.chunks()):
                 self._add_compressed(name, constant)
             else:

@@ -163,3 +163,14 @@ onnx.checker.check_model(onnx.load("b.onnx"), full_check=True)"""
         env=os.environ | {"PYTHONPATH": str(Path(mo.__file__).parents[1])},
         check=True,
     )
+
+
+def test_names_that_the_runtime_gives_out_are_avoided():
+    source = parse("""m (float[6, 2] x) => (y)
+        <int64[3] gemm_input_shape = {2, 3, 2}, float[2, 2] w = {1, 2, 3, 4}, float[2] b = {5, 6}> {
+        rows = Reshape(x, gemm_input_shape) product = MatMul(rows, w) y = Add(product, b) }""")
+    x = floats(6, 2)
+    assert_close(
+        run_onnx(written(convert(source)), [x]),
+        [x.reshape(2, 3, 2) @ np.float32([[1, 2], [3, 4]]) + np.float32([5, 6])],
+    )
