@@ -69,15 +69,16 @@ def give_split_its_sizes(g: Builder, node: Operation[Split]) -> tuple[Value, ...
 
 
 @rule(Tile)
-def tile_axis_by_axis(g: Builder, node: Operation[Tile]) -> Value | None:
-    """With run-time counts for three axes or more, the runtime leaves part of its result unwritten."""
+def tile_as_a_matrix(g: Builder, node: Operation[Tile]) -> Value | None:
+    """The runtime may put the channels of 4 or 5 axes last, which it forgets where sizes are known only at run time."""
     x, repeats = node.operands
-    counts = repeats.type.elements if repeats.type.is_static else unknown_shape(x.rank)
-    axes = [axis for axis, count in enumerate(counts) if count != 1]
-    if repeats.is_constant or len(axes) < 3:
+    if x.rank < 4 or (repeats.is_constant and x.type.is_static):
         return None
-    for axis in axes:
-        x = g.Tile(x, g.vector(*(g.Gather(repeats, [axis]) if each == axis else 1 for each in range(x.rank))))
+    counts = repeats.type.elements if repeats.type.is_static else unknown_shape(x.rank)
+    for axis in (axis for axis, count in enumerate(counts) if count != 1):
+        count = g.Gather(repeats, [axis])
+        sizes = g.vector(g.Shape(x, end=axis), g.Mul(g.dim(x, axis), count), g.Shape(x, start=axis + 1))
+        x = g.Reshape(g.Tile(g.Flatten(x, axis=axis), g.vector(1, count)), sizes, allowzero=1)
     return x
 
 

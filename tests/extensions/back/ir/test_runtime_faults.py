@@ -59,6 +59,11 @@ def test_tile_with_run_time_counts():
     check_op("Tile", np.arange(120, dtype=np.float32).reshape(2, 3, 4, 5), np.array([1, 2, 2, 2]))
 
 
+@pytest.mark.parametrize("repeats", [[1, 2, 1, 2], [2, 3, 1, 3]])
+def test_tile_of_a_single_channel_with_dynamic_sizes(repeats):
+    check_op("Tile", np.arange(24, dtype=np.float32).reshape(2, 1, 3, 4), Weight(repeats), dynamic=[0, 3])
+
+
 @pytest.mark.parametrize("op", ["ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"])
 def test_reduction_of_large_integers(op):
     x = np.random.default_rng(0).integers(-(2**27), 2**27, (3, 2, 4))
