@@ -47,7 +47,7 @@ class Verification:
         self.checks: list[Check] = []
         self.limits: list[str] = []
         self.findings: list[str] = []
-        self._graph, self._saved, self._strict = graph, saved, tolerance is not None
+        self._graph, self._strict = graph, tolerance is not None
         self._replay = Replay(saved.graph)
         self._half = bool(saved.graph.context.options.compress_to_fp16)
         usual = COARSE_TOLERANCE if _computes_coarsely(graph) else FULL_TOLERANCE

@@ -1,11 +1,8 @@
-from mo.plugin import MiddleReplacementPattern, Skip, Var, p, rule
+from mo.plugin import MiddleReplacementPattern, Var, p, rule
 
 
-@rule(p.Sub(p.Sigmoid(Var("x") * 2) * 2, 1, name="root"))
-def sigmoid_to_tanh(g, x, root):
-    """2 * sigmoid(2 * x) - 1 -> tanh(x)"""
-    if root.output.rank != x.rank:
-        return Skip("a constant adds axes")
+@rule(2 * p.Sigmoid(2 * Var("x")) - 1)
+def sigmoid_to_tanh(g, x):
     return g.Tanh(x)
 
 
