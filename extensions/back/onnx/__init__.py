@@ -9,11 +9,10 @@ from mo.runner import Runner
 from mo.utils.error import Unsupported
 from mo.utils.files import Staging
 
-OLDEST_OPSET = 13
-
 
 def _opset(value: int | str) -> int:
     from ...formats.onnx_schemas import NEWEST_OPSET
+    from .opsets import OLDEST_OPSET
 
     if not str(value).isdecimal() or not OLDEST_OPSET <= int(value) <= NEWEST_OPSET:
         raise ValueError(f"expected a number from {OLDEST_OPSET} to {NEWEST_OPSET}")

@@ -6,8 +6,8 @@ from mo.context import Context
 
 from ...formats.onnx import STANDARD_DOMAIN, opsets_of, proto
 from ...formats.onnx_schemas import NEWEST_OPSET
-from . import OLDEST_OPSET
 
+OLDEST_OPSET = 13
 _USUAL_OPSET = 17
 NEWEST_THAT_RUNS = 28  # on ONNX Runtime
 # The first opset of each version of the file format. Runtimes reject a version that is newer than they are.
