@@ -7,12 +7,12 @@ from mo.opset.control_flow import If
 from mo.utils.error import Unsupported
 
 from ..layer import Body, Layer, Link, ir
-from ..lowering.control_flow import JoiningLoop
+from ..lowering.control_flow import GuardedIf, JoiningLoop
 
 _JOINED = {"axis": 0, "start": 0, "end": -1, "stride": 1, "part_size": 1}
 
 
-@ir.writes(If)
+@ir.writes(If, GuardedIf)
 def branch(node: Operation[If], condition: Value, *captures: Value) -> Layer:
     if any(value.type.dims is None for value in node.outputs):
         raise Unsupported("its branches give tensors of different ranks. Fixed input shapes may settle which is taken")

@@ -1,4 +1,4 @@
-"""Loops, in the form that OpenVINO has."""
+"""Branches and loops, in the form that OpenVINO has."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -13,6 +13,24 @@ from mo.graph.rules import rule
 from mo.graph.types import INT64, TensorType
 from mo.opset.bases import Movement
 from mo.opset.control_flow import If, Loop, build_body, no_rows
+
+
+class GuardedIf(If):
+    """An If whose outputs are safe from the runtime's reuse of memory."""
+
+
+@rule(If)
+def guard_dynamic_outputs(g: Builder, node: Operation[If]) -> Sequence[Value] | None:
+    """The runtime may free such an output as it sizes the tensors that follow, unless a shape is computed from it."""
+    exposed = [
+        y.type.dims is not None and not y.type.is_static and any(reader.outputs for reader in y.consumers)
+        for y in node.outputs
+    ]
+    if isinstance(node.op, GuardedIf) or not any(exposed):
+        return None
+    outputs = g.emit(GuardedIf(**node.op.attributes), *node.inputs)
+    # Without the maximum, the runtime would see that the shape stays.
+    return [g.Reshape(y, g.Max(g.Shape(y), 0), allowzero=1) if guard else y for y, guard in zip(outputs, exposed)]
 
 
 class JoiningLoop(Loop):

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from onnx import numpy_helper
 
 from mo.testing import build, evaluate, random_inputs, tensor
 from mo.utils.error import Unsupported
 from tests.support.onnx_models import Weight, check_op
+from tests.support.onnx_text import check_runs, floats, parse
 from tests.support.runtimes import assert_close, assert_computes, run_as
 
 
@@ -114,3 +116,21 @@ def test_factor_that_adds_channels(finish):
     graph = build(lambda g, x: finish(g, x, np.float32([2, -3]).reshape(1, 2, 1, 1)), x=["n", 1, 3, 4])
     inputs = random_inputs(graph)
     assert_close(run_as(".xml", graph, inputs), evaluate(graph, *inputs))
+
+
+def test_dynamic_outputs_of_a_branch_outlive_the_sizing_of_later_layers():
+    model = parse("""m (float[n, 3, h, w] x, bool c) => (y, z) {
+        a, b = If<
+            then_branch = t () => (p, q) { p = Relu(x) q = Neg(x) },
+            else_branch = e () => (r, s) { r = Tanh(x) s = Abs(x) }>(c)
+        wide = Conv(a, first) y = Conv(wide, second) other = Conv(b, first) z = Conv(other, second) }""")
+    weights = {"first": floats(4, 3, 3, 3), "second": floats(4, 4, 3, 3)}
+    model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in weights.items())
+    check_runs(model, [floats(1, 3, 32, 32), True], [floats(2, 3, 48, 40), False])
+
+
+def test_loop_that_reads_its_constant_condition():
+    model = parse("""m (float[2] x) => (y) <int64 trips = {9}, bool start = {1}, int64 last = {2}> {
+        y = Loop<body = b (int64 i, bool c, float[2] v) => (again, next) {
+            early = Less(i, last) again = And(c, early) next = Tanh(v) }>(trips, start, x) }""")
+    check_runs(model, [floats(2)])
