@@ -21,7 +21,7 @@ class GuardedIf(If):
 
 @rule(If)
 def guard_dynamic_outputs(g: Builder, node: Operation[If]) -> Sequence[Value] | None:
-    """The runtime may free such an output as it sizes the tensors that follow, unless a shape is computed from it."""
+    """The runtime may free such an output as it sizes the tensors that follow, unless it is first copied."""
     exposed = [
         y.type.dims is not None and not y.type.is_static and any(reader.outputs for reader in y.consumers)
         for y in node.outputs
@@ -29,8 +29,13 @@ def guard_dynamic_outputs(g: Builder, node: Operation[If]) -> Sequence[Value] | 
     if isinstance(node.op, GuardedIf) or not any(exposed):
         return None
     outputs = g.emit(GuardedIf(**node.op.attributes), *node.inputs)
-    # Without the maximum, the runtime would see that the shape stays.
-    return [g.Reshape(y, g.Max(g.Shape(y), 0), allowzero=1) if guard else y for y, guard in zip(outputs, exposed)]
+    return [_sliced_whole(g, y) if guard else y for y, guard in zip(outputs, exposed)]
+
+
+def _sliced_whole(g: Builder, x: Value) -> Value:
+    """The runtime would drop a reshape to the same shape, but it keeps this."""
+    axis = next((axis for axis, size in enumerate(x.shape) if not isinstance(size, int)), 0)
+    return g.Slice(x, [0], g.dim(x, axis), [axis])
 
 
 class JoiningLoop(Loop):
