@@ -21,7 +21,7 @@ def as_half(numbers: Array) -> Array | None:
 
 
 def _rounded_to_half(numbers: Array) -> Array:
-    """`astype(float16)` for numbers within its range, bit for bit, in half the time: NumPy's cast is not vectorised."""
+    """`astype(float16)` within its range, bit for bit, in two thirds of the time: NumPy's cast is not vectorised."""
     if numbers.dtype != FLOAT32 or numbers.size < _BLOCK // 16:
         return numbers.astype(FLOAT16)
     flat, halves = numbers.reshape(-1), np.empty(numbers.size, np.uint16)

@@ -1,7 +1,6 @@
 """Decides, constant by constant, whether FP16 holds it well enough."""
 
 from collections import deque
-from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -55,10 +54,9 @@ def precision_note(kept: int) -> str:
     return f"Weights are stored as FP16.{exceptions}"
 
 
-@cache
-def _is_sensitive(op: type[Op]) -> bool:
+def _is_sensitive(op: Op) -> bool:
     """A target's own variant of an op is a subclass of it."""
-    return any(base.__name__ in _SENSITIVE for base in op.__mro__)
+    return any(base.__name__ in _SENSITIVE for base in type(op).__mro__)
 
 
 def _reads_quantised(node: Operation, steps: int = 3) -> bool:
@@ -77,7 +75,7 @@ def _reaches_sensitive_op(constant: Value, *, through_a_product: bool = True) ->
             break
         value, product_allowed = pending.popleft()
         for node, _ in islice(value.uses, _MOST_VALUES_FOLLOWED):
-            if _is_sensitive(type(node.op)) or (node.kind == "Cast" and not is_float(node.output.dtype)):
+            if _is_sensitive(node.op) or (node.kind == "Cast" and not is_float(node.output.dtype)):
                 return True
             is_product = product_allowed and ("MatMul" in node.kind or node.kind in ("Gemm", "Einsum"))
             if (is_product or isinstance(node.op, Elementwise | Movement)) and is_float(node.output.dtype):

@@ -1,4 +1,4 @@
-"""The operations as NetworkX reads them. These are live views, so building and rewriting a graph pays nothing for them."""
+"""The operations as NetworkX reads them. These are live views, so that changing a graph pays nothing for them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Generic, TypeAlias, TypeVar
