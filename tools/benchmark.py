@@ -114,7 +114,13 @@ def inference(arguments: argparse.Namespace) -> Iterator[Row]:
             measure(["ovc", model(name), "--output_model", f"{folder}/theirs.xml"])
             models = [openvino.compile_model(f"{folder}/{side}.xml", "CPU") for side in ("ours", "theirs")]
             feeds = list(inputs_for(model(name))[0].values())
-            yield name, *latencies(arguments.runs, *(partial(each, feeds) for each in models))
+            ours, theirs = (partial(each, feeds) for each in models)
+            try:
+                theirs()
+            except RuntimeError:
+                yield name, latencies(1, ours, ours)[0], "fails to run", "", ""
+            else:
+                yield name, *latencies(arguments.runs, ours, theirs)
 
 
 def simplified(arguments: argparse.Namespace) -> Iterator[Row]:

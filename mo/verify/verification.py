@@ -1,8 +1,6 @@
 """Runs the source and the written result on the same inputs, and judges each output."""
 
 import tempfile
-from collections.abc import Callable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,14 +51,14 @@ class Verification:
         usual = COARSE_TOLERANCE if _computes_coarsely(graph) else FULL_TOLERANCE
         self._half_tolerance = COARSE_TOLERANCE if tolerance is None else tolerance
         self._tolerance = usual if tolerance is None else tolerance
-        source = self._source_runner()
+        self.source, runs = self._run_source(inputs)
         with tempfile.TemporaryDirectory() as folder:
             result = self._result_runner(saved)
             # FP16 would hide a small fault, so the passes are judged on a copy without it.
             twin = Path(folder, saved.paths[0].name)
             exact = self._result_runner(pipeline.save(graph, twin, compress_to_fp16=False)) if self._half else result
-            self.source, self.result = source.name, result.name
-            for feeds, want in islice(self._source_runs(source, inputs), _SETS_OF_INPUTS):
+            self.result = result.name
+            for feeds, want in runs:
                 if not self.findings:
                     self._compare(feeds, want, exact, result)
 
@@ -68,48 +66,47 @@ class Verification:
     def passed(self) -> bool:
         return not self.findings
 
-    def _source_runner(self) -> Runner:
-        return self._real_or_interpreter(
-            lambda: framework_runner(self._graph),
-            lambda: self._replay.first_graph,
-            "Reading and translating the source",
-        )
+    def _run_source(self, path: Path | None) -> tuple[str, list[tuple[Feeds, list[Array]]]]:
+        """What ran the source, and each set of inputs with its results."""
+        given = [read_inputs(path, self._graph)] if path else None
+        try:
+            source = framework_runner(self._graph)
+            runs = self._runs(source, given)
+        except Exception as error:
+            self.limits.append(f"Reading and translating the source was not checked: {describe(error).rstrip('.')}.")
+            source = interpreter_runner(self._replay.first_graph)
+            runs = self._runs(source, given)
+        if any(node.op.random for node in self._graph.walk()):
+            feeds, want = runs[0]
+            again = comparable(self._graph, source.run(feeds))
+            if any(error.relative > self._tolerance for error in map(difference, again, want)):
+                raise Error("The model draws random numbers, so no two runs agree. Cut that part off with --output.")
+        return source.name, runs
+
+    def _runs(self, source: Runner, given: list[Feeds] | None) -> list[tuple[Feeds, list[Array]]]:
+        failure, runs = "no sizes that were tried fit it", []
+        for feeds in given or candidate_inputs(self._graph):
+            try:
+                runs.append((feeds, comparable(self._graph, source.run(feeds))))
+            except Exception as error:
+                failure = describe(error)
+            if len(runs) == _SETS_OF_INPUTS:
+                break
+        if not runs:
+            advice = "" if given else " Give inputs that suit it with --verify_inputs."
+            raise Error(f"{source.name} cannot run it: {failure.rstrip('.')}.{advice}")
+        return runs
 
     def _result_runner(self, saved: pipeline.Saved) -> Runner:
         writer = saved.graph.context.registry.writers[saved.graph.context.target]()
-        return self._real_or_interpreter(
-            lambda: writer.runner(saved.graph, saved.paths[0]), lambda: saved.graph, "Writing the file, FP16 included,"
-        )
-
-    def _real_or_interpreter(self, real: Callable[[], Runner], graph: Callable[[], Graph], step: str) -> Runner:
         try:
-            return real()
+            return writer.runner(saved.graph, saved.paths[0])
         except Unsupported as error:
-            if (limit := f"{step} was not checked: {str(error).rstrip('.')}.") not in self.limits:
-                self.limits.append(limit)
-            return interpreter_runner(graph())
+            limit = f"Writing the file, FP16 included, was not checked: {str(error).rstrip('.')}."
+            self.limits = list(dict.fromkeys([*self.limits, limit]))
+            return interpreter_runner(saved.graph)
         except Exception as error:
-            raise Error(f"The runtime cannot load the model: {describe(error)}") from error
-
-    def _source_runs(self, source: Runner, path: Path | None) -> Iterator[tuple[Feeds, list[Array]]]:
-        failure, ran = "no sizes that were tried fit it", False
-        for feeds in [read_inputs(path, self._graph)] if path else candidate_inputs(self._graph):
-            try:
-                want = comparable(self._graph, source.run(feeds))
-            except Exception as error:
-                failure = describe(error)
-                continue
-            ran = True
-            if any(node.op.random for node in self._graph.walk()):
-                again = comparable(self._graph, source.run(feeds))
-                if any(error.relative > self._tolerance for error in map(difference, again, want)):
-                    raise Error(
-                        "The model draws random numbers, so no two runs agree. Cut that part off with --output."
-                    )
-            yield feeds, want
-        if not ran:
-            advice = "" if path else " Give inputs that suit it with --verify_inputs."
-            raise Error(f"The source cannot be run on {source.name}: {failure.rstrip('.')}.{advice}")
+            raise Error(f"The runtime cannot load it: {describe(error)}") from error
 
     def _compare(self, feeds: Feeds, want: list[Array], exact: Runner, result: Runner) -> None:
         try:

@@ -1,9 +1,9 @@
 import numpy as np
 import onnx
 import pytest
+from mo.extensions.formats.protobuf import MappedMessage
 
 import mo
-from mo.extensions.formats.protobuf import MappedMessage
 
 NUMBERS = np.arange(5000, dtype=np.float32)
 PAYLOADS = {"onnx.TensorProto.raw_data", "onnx.TensorProto.float_data"}

@@ -118,3 +118,38 @@ def test_damage_by_fp16_is_told_from_rounding(tmp_path):
     code, out, _ = run_mo(*save(tmp_path, nodes, x, {"a": a, "b": b, "gain": np.float32(1)}))
     assert code == 0
     assert "near zero" in out
+
+
+def test_the_interpreter_stands_in_for_a_framework_that_cannot_run_the_source(tmp_path):
+    conv = make_node("Conv", ["x", "w"], ["y"], auto_pad="SAME_UPPER", dilations=[2])
+    weights = {"w": RANDOM.standard_normal((2, 2, 3), np.float32)}
+    code, out, _ = run_mo(*save(tmp_path, [conv], {"x": np.zeros((1, 2, 9), np.float32)}, weights))
+    assert code == 0
+    assert "the source on mo's interpreter" in out
+    assert "was not checked: ONNX Runtime" in out
+
+
+def test_a_model_that_draws_random_numbers_is_not_called_verified(tmp_path):
+    nodes = [make_node("RandomUniformLike", ["x"], ["noise"]), make_node("Add", ["x", "noise"], ["y"])]
+    code, _, err = run_mo(*save(tmp_path, nodes, {"x": np.zeros((1, 9), np.float32)}))
+    assert code == 3
+    assert "draws random numbers" in err
+
+
+OLD_STYLE_WRONG_PASS = """
+from mo.{phase}.replacement import {base}ReplacementPattern
+
+class Sabotage({base}ReplacementPattern):
+    def pattern(self):
+        return dict(nodes=[("tanh", dict(op="Tanh"))], edges=[])
+
+    def replace_pattern(self, graph, match):
+        match["tanh"].out_port(0).get_connection().set_source(match["tanh"].in_port(0).get_source())
+"""
+
+
+@pytest.mark.parametrize(("phase", "base"), [("front.common", "Front"), ("middle", "Middle"), ("back", "Back")])
+def test_a_wrong_pass_of_the_old_kind_is_named(phase, base, command, tmp_path):
+    code, _, err = run_mo(*command, *plugin(tmp_path, OLD_STYLE_WRONG_PASS.format(phase=phase, base=base)))
+    assert code == 3
+    assert "--disable_pass Sabotage" in err
