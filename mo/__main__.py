@@ -4,19 +4,17 @@ import gc
 import io
 import sys
 
+from mo.cli.main import main
+
 
 def run() -> int:
-    # The process is short-lived and keeps nearly all that it makes. Searching that for garbage, during the imports and
-    # again at exit, would take a sixth of a small conversion's time.
-    gc.disable()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the console cannot show is no reason to fail
         sys.stdout.reconfigure(errors="backslashreplace")
-    from mo.cli.main import main
-
+    gc.disable()
     try:
         return main()
     finally:
-        gc.freeze()
+        gc.freeze()  # or the collector would search the whole graph at exit
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from typing import Any
 
 from mo import pipeline
 from mo.graph.graph import Graph
+from mo.utils.collector import collector_paused
 
 
 def convert_model(input_model: Any = None, **flags: Any) -> Graph:
@@ -13,7 +14,7 @@ def convert_model(input_model: Any = None, **flags: Any) -> Graph:
 
     The graph's weights stay in the source's files, which must not change until it is saved.
     """
-    with pipeline.collector_paused():
+    with collector_paused():
         return pipeline.convert(pipeline.new_context({"input_model": input_model, **flags}))
 
 
@@ -24,7 +25,7 @@ def save_model(
 
     The keywords are the target's flags, such as `opset`. Returns the paths written.
     """
-    with pipeline.collector_paused():
+    with collector_paused():
         return pipeline.save(graph, Path(path), compress_to_fp16=compress_to_fp16, **flags).paths
 
 
@@ -32,5 +33,5 @@ def analyze(input_model: Any = None, **flags: Any) -> dict[str, Any]:
     """The report that `--analyze --json` prints."""
     from mo import analysis
 
-    with pipeline.collector_paused():
+    with collector_paused():
         return analysis.analyze(pipeline.new_context({"input_model": input_model, **flags}))

@@ -1,9 +1,9 @@
 """The road from a file to a graph, and from a graph to files."""
 
-import gc
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +24,8 @@ from mo.registry import Registry
 from mo.schedule import after_loading, consult_plugins, run_phase
 from mo.utils.error import Error, UsageError, describe
 from mo.utils.files import staged
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Saved(NamedTuple):
@@ -124,28 +126,16 @@ def count_ops(graph: Graph) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A graph is many small objects in cycles. Collecting while it grows makes large models slower than linear."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _computing_nodes(graph: Graph) -> Iterator[Operation]:
     return (node for node in graph.walk() if not isinstance(node.op, Const | Parameter | Result))
 
 
 def _require_text_names(graph: Graph) -> None:
-    """Protobuf hands out a name that is not UTF-8 as bytes."""
+    """A name that is not UTF-8 comes from protobuf as bytes, and from a text file with surrogates."""
     for node in graph.walk():
         for name in (node.id, node.kind, *(name for value in node.outputs for name in value.names)):
-            if not isinstance(name, str):
-                raise Error(f"The model is damaged: the name {name!r} is not text.")
+            if not isinstance(name, str) or _SURROGATE.search(name):
+                raise Error(f"The model is damaged, or not saved as UTF-8: the name {name!r} is not text.")
 
 
 def _blame_foreign_file(context: Context, error: Exception) -> None:

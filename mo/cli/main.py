@@ -14,6 +14,7 @@ from mo.cli.diagnostics import diagnose
 from mo.context import Context
 from mo.options.options import parse
 from mo.schedule import listed_in
+from mo.utils.collector import collector_paused
 from mo.utils.error import Error, UsageError, describe
 
 
@@ -21,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 for success, 1 for a model that cannot be read or converted, and 2 for wrong usage."""
     argv = sys.argv[1:] if argv is None else argv
     try:
-        with pipeline.collector_paused():
+        with collector_paused():
             return _run(argv)
     except KeyboardInterrupt:
         return 130
