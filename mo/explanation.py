@@ -51,7 +51,11 @@ def fates(graph: Graph) -> list[Fate]:
             return ", ".join(heirs[name])
         if name in folded:
             return "folded into a constant"
-        return f"removed by {last_rewrite[name]}" if name in last_rewrite else "no node: no output needs its work"
+        return (
+            f"removed by {last_rewrite[name]}"
+            if name in last_rewrite
+            else "no node: it only passes a tensor on, or no output needs it"
+        )
 
     nodes = graph.context.source_nodes.items()
     return [Fate(name, op, became(name), list(reasons[name]) if name in heirs else []) for name, op in nodes]

@@ -67,16 +67,20 @@ def _types_when_uncut(graph: Graph, values: Sequence[Value]) -> list[TensorType]
 
 def _likely_cause(graph: Graph) -> str:
     """Blames a shape that the user gave, and offers the same sizes in the model's axis order where that fits."""
+    hint = ""
     for value in graph.inputs:
         given, declared = value.type, graph.context.declared_inputs.get(value.producer.id)
-        if declared is None or not given.contradicts(declared.with_dtype(given.dtype)):
+        if declared is None or not given.dims:
             continue
-        hint = f"The input '{value.producer.id}' was given as {given}, where the model has {declared}."
+        if not hint and given.contradicts(declared.with_dtype(given.dtype)):
+            hint = f"The input '{value.producer.id}' was given as {given}, where the model has {declared}."
         first, *rest = given.shape
-        for dims in ([first, *rest[1:], *rest[:1]], [first, *rest[-1:], *rest[:-1]]):
+        for dims in ([first, *rest[1:], *rest[:1]], [first, *rest[-1:], *rest[:-1]]) if len(rest) > 1 else ():
             graph.set_input_type(value, given.with_shape(dims))
             if try_translating(graph) is not None:
                 shape = str(value.type.listed_shape).replace(" ", "")
-                return f"{hint} Shapes are in the model's own axis order: try {shape}."
-        return hint
-    return ""
+                return (
+                    f"{hint} Shapes are in the model's own axis order: for '{value.producer.id}', try {shape}.".strip()
+                )
+        graph.set_input_type(value, given)
+    return hint

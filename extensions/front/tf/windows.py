@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mo.graph.builder import Builder
+from mo.graph.dims import differ
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
 from mo.opset.slicing import BEYOND_ANY_AXIS
@@ -59,9 +60,10 @@ def _depthwise_filters(g: Builder, w: Value) -> Value:
 
 
 def _groups(channels: Value, w: Value) -> int:
-    """More than one where the filters are shallower than the input."""
+    """More than one where the filters are shallower than the input. Where no count fits, 1 shows the mismatch."""
     [count], depth = channels.type.elements, w.shape[-2]
-    return max(count // depth, 1) if isinstance(count, int) and isinstance(depth, int) and depth else 1
+    groups = max(count // depth, 1) if isinstance(count, int) and isinstance(depth, int) and depth else 1
+    return 1 if differ(w.shape[-1] % groups, 0) else groups
 
 
 @tf.translates("Conv2D", "Conv3D", "DepthwiseConv2dNative")
