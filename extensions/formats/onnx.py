@@ -62,6 +62,9 @@ def code_of(dtype: DType) -> int:
 
 def opsets_of(message: Any) -> dict[str, int]:
     """By dialect, the versions that a model or a function imports."""
+    for entry in message.opset_import:
+        if not isinstance(entry.domain, str) or not 0 <= entry.version < 2**31:
+            raise Error(f"The model is damaged: it imports version {entry.version} of the domain {entry.domain!r}.")
     return {dialect_of(entry.domain): entry.version for entry in message.opset_import}
 
 
