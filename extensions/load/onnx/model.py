@@ -8,11 +8,14 @@ from mo.context import Context
 from mo.graph.graph import Graph
 from mo.utils.error import Error
 
-from ...formats.onnx import opsets_of, proto
+from ...formats.onnx import STANDARD_DOMAIN, opsets_of, proto
 from ...formats.protobuf import MappedMessage
 from .functions import Functions
 from .graphs import GraphReader, Scope
 from .tensors import PAYLOADS, TensorReader
+
+# The op set has the meaning of this opset.
+NEWEST_READ = 29
 
 
 class Model:
@@ -26,6 +29,8 @@ class Model:
             raise Error(f"{path} is not an ONNX model, or is cut short: it holds no graph with outputs.")
         if not self.message.opset_import and self.message.ir_version >= 3:
             raise Error(f"{path} is cut short or damaged: it names no opset.")
+        if (opset := opsets_of(self.message).get(STANDARD_DOMAIN, 1)) > NEWEST_READ:
+            context.journal.warn(f"Opset {opset} is newer than mo knows. Its ops are read as in opset {NEWEST_READ}.")
         context.source_files.append(path)
         context.metadata["onnx"] = self.message
         self.tensors = TensorReader(self.file, path, context.source_files)

@@ -146,3 +146,30 @@ def test_a_traceback_appears_only_with_debug():
 def test_a_name_that_is_not_text(model):
     model.write_bytes(model.read_bytes().replace(b"Relu", b"Re\xffu"))
     assert "the name b'Re\\xffu' is not text" in run_mo(model).err
+
+
+def test_a_channels_last_model_given_a_channels_first_shape(pytestconfig):
+    err = run_mo(pytestconfig.rootpath / "examples" / "tiny.pbtxt", "--input_shape", "[1,1,28,28]").err
+    assert "the input has 28 channels, but the weights expect 1" in err
+    assert "try [1,28,28,1]" in err
+
+
+def test_the_readme_shows_the_real_analysis(pytestconfig, monkeypatch):
+    monkeypatch.chdir(pytestconfig.rootpath)
+    readme = (pytestconfig.rootpath / "README.md").read_text("utf-8")
+    assert run_mo("examples/tiny.pbtxt", "--analyze").out in readme
+
+
+@pytest.mark.parametrize("version", [-(2**63), 2**40])
+def test_an_opset_that_cannot_be(model, version):
+    damaged = onnx.load(model)
+    damaged.opset_import[0].version = version
+    onnx.save(damaged, model)
+    assert f"it imports version {version}" in run_mo(model, "--output_format", "onnx").err
+
+
+def test_an_opset_from_the_future_draws_a_warning(model, tmp_path):
+    future = onnx.load(model)
+    future.opset_import[0].version = 99
+    onnx.save(future, model)
+    assert "warning: Opset 99 is newer" in run_mo(model, "-o", tmp_path).err
