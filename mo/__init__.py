@@ -1,10 +1,15 @@
 """Converts and analyzes neural network models. Plugins import from `mo.plugin`."""
 
+import sys
+
+from mo.plugins.moved import MovedModules
 from mo.utils.collector import collector_paused
 
 with collector_paused():
     from mo.api import analyze, convert_model, save_model
     from mo.utils.error import Error
-    from mo.version import VERSION as __version__
+    from mo.utils.version import VERSION as __version__
+
+sys.meta_path.append(MovedModules())
 
 __all__ = ["Error", "__version__", "analyze", "convert_model", "save_model"]

@@ -5,59 +5,60 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.types import TensorType
-from mo.journal import Journal, PassRecord
+from mo.graph.graph import Graph
+from mo.graph.journal import Journal, PassRecord
+from mo.options.options import Options
 
 if TYPE_CHECKING:
-    from mo.front.batch.change import BatchChange
-    from mo.front.contract import Contract
-    from mo.front.loader import Loader
-    from mo.graph.graph import Graph
-    from mo.options.options import Options
-    from mo.registry import Registry
+    from mo.analysis.survey import Survey
+    from mo.front.interface import Interface
+    from mo.front.loader import Loader, Source
+    from mo.plugins.registry import Registry
 
 
 class Context:
-    # Set once the source's format is known.
-    loader: Loader
-
-    def __init__(self, options: Options, registry: Registry) -> None:
-        self.options, self.registry = options, registry
+    def __init__(self, options: Options, registry: Registry, source: Source, interface: Interface) -> None:
+        self.options, self.registry, self.source, self.interface = options, registry, source, interface
         self.journal = Journal()
-        # The source format's name and, once saving has begun, the target's.
-        self.framework = ""
+        # The target format's name, once saving has begun.
         self.target = ""
-        # Every file that the model was read from. No writer may replace one.
-        self.source_files: list[Path] = []
-        # The op type of each computing node of the source, by id, and the counts by type.
-        self.source_nodes: dict[str, str] = {}
-        self.source_ops: dict[str, int] = {}
-        # By node id, what the source declares for each input that the user gave another type.
-        self.declared_inputs: dict[str, TensorType] = {}
-        # By name, how each input or output differs from the source's.
-        self.contracts: dict[str, Contract] = {}
-        # Set when constants were repaired for another batch, so that the source itself cannot run it.
-        self.repaired_batch: BatchChange | None = None
-        # By name, the source's tensor at each input or output that the user chose. None for a cut on one edge.
-        self.chosen_tensors: dict[str, str | None] = {}
-        # The value of each source tensor that the user froze.
-        self.frozen: dict[str | None, Array] = {}
-        # Makes the builder that each translator gets.
-        self.builder: Callable[..., Builder] = Builder
-        # Facts about the model besides its graph, such as its producer, by names that its loader documents.
-        self.metadata: dict[str, Any] = {}
+        # The dry run that this is part of, if any.
+        self.survey: Survey | None = None
         # Called after each pass.
         self.observers: list[Callable[[PassRecord, Graph], None]] = []
 
     def fork(self, **option_changes: Any) -> Context:
         """A context for work that must leave this one as it is, such as saving or a trial translation."""
         twin = copy.copy(self)
-        twin.options = self.options.replace(**option_changes)
-        twin.journal = self.journal.copy()
-        for name in ("observers", "declared_inputs", "chosen_tensors", "frozen"):
-            setattr(twin, name, copy.copy(getattr(self, name)))
+        twin.options, twin.observers = self.options.replace(**option_changes), list(self.observers)
+        twin.journal, twin.interface = self.journal.copy(), self.interface.copy()
         return twin
+
+    # Released names for parts of `source`.
+
+    @property
+    def framework(self) -> str:
+        return self.source.framework
+
+    @property
+    def loader(self) -> Loader:
+        return self.source.loader
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return self.source.metadata
+
+    @property
+    def source_files(self) -> list[Path]:
+        return self.source.files
+
+    @source_files.setter
+    def source_files(self, files: list[Path]) -> None:
+        self.source.files = files
+
+
+def context_of(graph: Graph) -> Context:
+    """`graph.context`, with its whole type."""
+    return cast(Context, graph.context)

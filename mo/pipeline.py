@@ -1,31 +1,57 @@
-"""The road from a file to a graph, and from a graph to files."""
+"""The stages from a file to a graph, and from a graph to files."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mo.back.lowering import Refusal, find_blockers
 from mo.back.writer import Writer
-from mo.context import Context
-from mo.front.loader import Loader
-from mo.front.phase import to_typed
+from mo.context import Context, context_of
+from mo.front.interface import Interface
+from mo.front.loader import Source
+from mo.front.loading import computing_nodes, count_ops, read_source
 from mo.front.preprocessing import add_preprocessing
+from mo.front.stages import check_convertible, clean, settle_interface, settle_shapes, to_typed
 from mo.graph.graph import Graph
-from mo.graph.operation import Operation
 from mo.graph.rewrite import fold_constants
-from mo.graph.structure import Const, Parameter, Result
 from mo.options.flag import Flag
-from mo.options.flags import EXTENSIONS, FLAGS
+from mo.options.flags import EXTENSIONS, FLAGS, SAVING_FLAGS
 from mo.options.options import Options, parse
-from mo.registry import Registry
-from mo.schedule import after_loading, consult_plugins, run_phase
-from mo.utils.error import Error, UsageError, describe
+from mo.passes.schedule import consult_plugins, is_listed, run_phase
+from mo.passes.steps import Replacer
+from mo.plugins.registry import Registry
+from mo.utils.error import UsageError
 from mo.utils.files import staged
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+
+def _in_place(stage: Callable[[Graph], None]) -> Callable[[Graph], Graph]:
+    def run(graph: Graph) -> Graph:
+        stage(graph)
+        return graph
+
+    return run
+
+
+# What happens to a loaded graph, in order. Each stage but translation changes the graph that it gets.
+STAGES: dict[str, Callable[[Graph], Graph]] = {
+    "cut": _in_place(settle_interface),
+    "check": _in_place(check_convertible),
+    "front": _in_place(clean),
+    "shapes": _in_place(settle_shapes),
+    "translate": to_typed,
+    "preprocess": _in_place(add_preprocessing),
+    "fold": _in_place(fold_constants),
+    **{phase: _in_place(partial(run_phase, phase=phase)) for phase in ("middle", "compress", "back")},
+}
+
+
+def run_stages(graph: Graph, *, first: str = "cut", last: str = "middle", without: Collection[str] = ()) -> Graph:
+    names = list(STAGES)
+    for name in names[names.index(first) : names.index(last) + 1]:
+        if name not in without:
+            graph = STAGES[name](graph)
+    return graph
 
 
 class Saved(NamedTuple):
@@ -40,8 +66,7 @@ def new_registry(extensions: Any = None) -> Registry:
 
 
 def all_flags(registry: Registry) -> list[Flag]:
-    formats: list[type[Loader | Writer]] = [*registry.loaders.values(), *registry.writers.values()]
-    return [*FLAGS, *(flag._replace(group=format.title) for format in formats for flag in format.flags)]
+    return [*FLAGS, *registry.flags]
 
 
 def new_context(given: Mapping[str, Any], registry: Registry | None = None) -> Context:
@@ -49,122 +74,78 @@ def new_context(given: Mapping[str, Any], registry: Registry | None = None) -> C
     options = Options(all_flags(registry), given)
     if options.output_format not in registry.writers:
         raise UsageError(f"--output_format must be one of {', '.join(registry.writers)}.")
-    context = Context(options, registry)
+    context = Context(options, registry, Source(), Interface())
     for note in options.notes():
         context.journal.warn(note)
+    warn_of_slips(context)
     return context
+
+
+def restarted(context: Context) -> Context:
+    """A context for the same conversion from its beginning."""
+    return Context(context.options, context.registry, Source(), Interface())
 
 
 def load(context: Context) -> Graph:
     """The source graph, as analyzers see it."""
-    try:
-        loader = choose_loader(context)
-        context.loader, context.framework, context.source_files = loader(context), loader.framework, []
-        graph = context.loader.load()
-        _require_text_names(graph)
-    except UsageError:
-        raise
-    except Exception as error:
-        _blame_foreign_file(context, error)
-        if isinstance(error, Error):
-            raise
-        raise Error(f"Cannot read the model, which may be damaged: {describe(error)}") from error
-    graph.graph["fw"] = loader.framework
-    after_loading(graph)
-    context.source_nodes = {node.id: node.kind for node in _computing_nodes(graph)}
-    context.source_ops = count_ops(graph)
+    graph, source = read_source(context), context.source
+    context.registry.check_pass_names(context.options.disable_pass)
+    if context.registry.has_plugins:
+        from mo.legacy.extraction import after_loading
+
+        warn_of_slips(context, f"front/{source.framework}")
+        after_loading(graph)
+    source.nodes, source.ops = {node.id: node.kind for node in computing_nodes(graph)}, count_ops(graph)
     return graph
 
 
-def translated(source: Graph) -> Graph:
-    """Takes a loaded graph, which it changes, to where the middle phase begins."""
-    graph = to_typed(source)
-    add_preprocessing(graph)
-    fold_constants(graph)
-    return graph
-
-
-def optimised(source: Graph) -> Graph:
-    graph = translated(source)
-    run_phase(graph, "middle")
-    return graph
+def warn_of_slips(context: Context, *scopes: str) -> None:
+    for slip in context.registry.slips(*scopes):
+        context.journal.warn(slip)
 
 
 def convert(context: Context) -> Graph:
     source = load(context)
     consult_plugins(source)
-    return optimised(source)
+    return run_stages(source)
 
 
-def lower(graph: Graph, target: str, **given: Any) -> Graph:
-    """A copy of the graph after the target's back passes."""
-    context = graph.context.fork(**given)
-    context.target = target
-    if context.options.compress_to_fp16 is None:
-        context.options.compress_to_fp16 = context.registry.writers[target].compresses_by_default
-    lowered = graph.copy(context=context)
-    run_phase(lowered, "back")
-    return lowered
+def lower(graph: Graph, target: str, *, lossless: bool = False, **given: Any) -> Graph:
+    """A copy of the graph that is ready for the target's writer. `lossless` leaves out FP16 and the lossy passes."""
+    context = context_of(graph).fork(**given)
+    context.target, options = target, context.options
+    if lossless or options.compress_to_fp16 is None:
+        options.compress_to_fp16 = not lossless and context.registry.writers[target].compresses_by_default
+    warn_of_slips(context, f"back/{target}")
+    return run_stages(graph.copy(context=context), first="back" if lossless else "compress", last="back")
 
 
-def save(graph: Graph, path: Path, **given: Any) -> Saved:
-    writers = graph.context.registry.writers.values()
+def save(graph: Graph, path: Path, *, lossless: bool = False, **given: Any) -> Saved:
+    writers = context_of(graph).registry.writers.values()
     writer = next((writer for writer in writers if path.name.lower().endswith(writer.suffix)), None)
     if writer is None:
         raise UsageError(f"The name {path} must end in {' or '.join(writer.suffix for writer in writers)}.")
-    lowered = lower(graph, writer.format, **given)
+    _refuse_late_flags(context_of(graph), writer.format, given)
+    lowered = lower(graph, writer.format, lossless=lossless, **given)
     if blockers := find_blockers(lowered):
         raise Refusal(blockers, writer.title)
-    with staged(path, graph.context.source_files) as staging:
+    with staged(path, context_of(graph).source.files) as staging:
         writer().write(lowered, path, staging)
-    return Saved(sorted(staging.temporaries, key=path.__ne__), lowered)
+    return Saved(staging.paths(path), lowered)
 
 
-def count_ops(graph: Graph) -> dict[str, int]:
-    """The computing nodes by type, the most frequent first."""
-    counts = Counter(node.kind for node in _computing_nodes(graph))
-    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
-
-
-def _computing_nodes(graph: Graph) -> Iterator[Operation]:
-    return (node for node in graph.walk() if not isinstance(node.op, Const | Parameter | Result))
-
-
-def _require_text_names(graph: Graph) -> None:
-    """A name that is not UTF-8 comes from protobuf as bytes, and from a text file with surrogates."""
-    for node in graph.walk():
-        for name in (node.id, node.kind, *(name for value in node.outputs for name in value.names)):
-            if not isinstance(name, str) or _SURROGATE.search(name):
-                raise Error(f"The model is damaged, or not saved as UTF-8: the name {name!r} is not text.")
-
-
-def _blame_foreign_file(context: Context, error: Exception) -> None:
-    """Raises a clearer error if one of the files is not what its name says."""
-    from mo.utils.signatures import what_it_is
-
-    named = [value for name, value in vars(context.options).items() if name.startswith("input_")]
-    for path in [*context.source_files, *named]:
-        with suppress(OSError):
-            if isinstance(path, Path) and (what := what_it_is(path)):
-                raise Error(f"{path} is {what}.") from error
-
-
-def choose_loader(context: Context) -> type[Loader]:
-    options, loaders = context.options, context.registry.loaders
-    if options.framework is not None and options.framework not in loaders:
-        raise UsageError(f"--framework must be one of {', '.join(loaders)}.")
-    if isinstance(options.input_model, Path) and not options.input_model.exists():
-        raise Error(f"{options.input_model} does not exist.")
-    claiming = [loader for loader in reversed(loaders.values()) if loader.claims(options)]
-    if options.input_model is None and not claiming:
-        raise UsageError("No model is given. Name one with --input_model.")
-    if not claiming and options.framework is None:
-        suffixes = ", ".join(suffix for loader in loaders.values() for suffix in loader.suffixes)
-        raise Error(f"Cannot tell the format of {options.input_model} from its name ({suffixes}). Add --framework.")
-    loader = loaders[options.framework] if options.framework else claiming[0]
-    own = {flag.name for flag in loader.flags}
-    for other in loaders.values():
-        for flag in other.flags:
-            if flag.name in options.given and flag.name not in own:
-                raise UsageError(f"--{flag.name} is for {other.title} models, but this one is {loader.title}.")
-    return loader
+def _refuse_late_flags(context: Context, target: str, given: Mapping[str, Any]) -> None:
+    """A flag that only `convert_model` reads may be repeated, but cannot be changed any more."""
+    registry, before, after = context.registry, context.options, context.options.replace(**given)
+    late_passes = [*registry.passes("compress"), *registry.passes("back", target)]
+    owners: list[type[Writer | Replacer]] = [*registry.writers.values(), *late_passes]
+    in_time = SAVING_FLAGS | {flag.name for owner in owners for flag in owner.flags}
+    registry.check_pass_names(after.disable_pass)
+    early = [*registry.passes("front", context.source.framework), *registry.passes("middle")] if given else []
+    if all(is_listed(step, before.disable_pass) or not is_listed(step, after.disable_pass) for step in early):
+        in_time |= {"disable_pass"}
+    if after.output_format == target:
+        in_time |= {"output_format"}
+    for name in given.keys() - in_time:
+        if not before.agrees_with(after, name):
+            raise UsageError(f"'{name}' has no effect when a graph is saved. Pass it to convert_model instead.")

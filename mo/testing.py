@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from mo import pipeline
+from mo.api import log_warnings
+from mo.context import context_of
 from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import unknown
@@ -13,10 +15,11 @@ from mo.graph.graph import Graph
 from mo.graph.inference import as_tuple
 from mo.graph.interpreter import interpret
 from mo.graph.rewrite import fold_constants
-from mo.graph.structure import Const, Parameter, Result
+from mo.graph.structure import ConstOp, Parameter, Result
 from mo.graph.types import TensorType, is_float
-from mo.replacer import Replacer
-from mo.schedule import run_pass
+from mo.passes.schedule import run_pass
+from mo.passes.steps import Replacer
+from mo.plugins.slips import find_slips
 
 __all__ = ["apply_pass", "assert_same_results", "build", "evaluate", "op_types", "random_inputs", "tensor"]
 
@@ -40,7 +43,7 @@ def build(
 
 def op_types(graph: Graph) -> list[str]:
     """The types of the computing nodes, in running order."""
-    return [node.kind for node in graph.ordered() if not isinstance(node.op, Const | Parameter | Result)]
+    return [node.kind for node in graph.ordered() if not isinstance(node.op, ConstOp | Parameter | Result)]
 
 
 def random_inputs(graph: Graph, *, seed: int = 0, dynamic_size: int = 3) -> list[Array]:
@@ -77,7 +80,8 @@ def assert_same_results(before: Graph, after: Graph, *inputs: Array, tolerance: 
 
 def apply_pass(replacer: type[Replacer], graph: Graph, *inputs: Array, tolerance: float = 1e-5) -> Graph:
     """Runs a pass on a copy, asserts that the copy is sound and computes the same, and returns it."""
-    result = graph.copy(context=graph.context.fork())
+    result = graph.copy(context=context_of(graph).fork())
+    log_warnings(find_slips([replacer], graph.context.registry.ops))
     fold_constants(result)
     run_pass(replacer, result)
     result.check()

@@ -12,7 +12,8 @@ import numpy as np
 from models import RECIPES, model
 
 import mo
-from mo.verify.inputs import Feeds, candidate_inputs
+from mo.front.interface import Feeds
+from mo.verify.inputs import candidate_inputs
 from mo.verify.reference import framework_runner
 
 REAL = [name for name in RECIPES if not name.startswith(("six-", "chain-", "wide-"))]

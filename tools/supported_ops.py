@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mo import pipeline
-from mo.registry import Registry
+from mo.plugins.registry import Registry
 
 PAGE = Path(__file__).parent.parent / "docs/supported-ops.md"
 

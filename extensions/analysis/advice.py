@@ -3,10 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from mo.back.lowering import Blocker
-from mo.graph.graph import Graph
-from mo.survey import Survey
-from mo.utils.model_analysis import AnalyzeAction
+from mo.analysis.survey import Survey
+from mo.plugin import AnalyzeAction, Blocker, Graph, context_of
 
 from . import spelling
 from .plan import Plan
@@ -25,7 +23,7 @@ class BlockersAnalysis(AnalyzeAction):
             groups[(source if source and not source.op.bodies else blocker.node).kind].append(blocker)
         unsupported = {kind: list(dict.fromkeys(b.node.origin for b in groups[kind])) for kind in sorted(groups)}
         kinds = [kind + (first.reason and f" ({first.reason})") for kind, (first, *_) in sorted(groups.items())]
-        target = graph.context.registry.writers[graph.context.options.output_format].title
+        target = context_of(graph).registry.writers[graph.context.options.output_format].title
         lacking = f"These ops cannot be converted to {target}: {', '.join(kinds)}." if kinds else ""
         plan = Plan.of(graph)
         if any(f"'{name}'" in error for name in plan.placeholders):  # the plan asks for that shape, too
@@ -40,5 +38,5 @@ class CommandAnalysis(AnalyzeAction):
         plan, options = Plan.of(graph), graph.context.options
         # The model's files may describe a preprocessing. One that the user chose takes its place.
         chosen = any(name.startswith(("mean", "scale")) for name in options.given)
-        more = () if chosen else graph.context.metadata.get("suggested_flags", ())
+        more = () if chosen else context_of(graph).source.suggested_flags
         return {"suggested_command": spelling.command(options, plan.flags, more)}, "\n".join(plan.remedies) or None

@@ -4,15 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from mo.front.translation import translate
-from mo.graph.dims import lowest
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation
-from mo.graph.structure import Const, Opaque, Parameter, Result
-from mo.survey import Survey
-from mo.utils.error import Error
-from mo.utils.model_analysis import AnalyzeAction
-from mo.utils.text import listing
+from mo.analysis.survey import Survey
+from mo.plugin import AnalyzeAction, ConstOp, Error, Graph, Opaque, Operation, Parameter, Result, translate
+from mo.toolkit import listing, lowest
 
 from .inputs import as_meant
 from .parameters import count_parameters
@@ -130,7 +124,7 @@ def _at_run_time(graph: Graph) -> Iterator[Operation]:
     constant: set[Operation] = set()
     for node in graph.ordered():
         fixed = node.inputs and not node.op.random and all(x.producer in constant for x in node.operands)
-        if isinstance(node.op, Const) or fixed:
+        if isinstance(node.op, ConstOp) or fixed:
             constant.add(node)
         elif not isinstance(node.op, Parameter | Result):
             yield node

@@ -3,11 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Const, Parameter, Result
-from mo.graph.types import TensorType
-from mo.survey import Survey
+from mo.analysis.survey import Survey
+from mo.plugin import ConstOp, Graph, Operation, Parameter, Result, TensorType, Value
 
 
 class Cut(NamedTuple):
@@ -58,7 +55,7 @@ def _sides(graph: Graph, blockers: list[Operation]) -> tuple[set[Operation], set
     """
     work, done = {}, 0
     for node in graph.ordered():
-        done += node.op.constant.size if isinstance(node.op, Const) else 1
+        done += node.op.constant.size if isinstance(node.op, ConstOp) else 1
         work[node] = done
     tail = _reachable([node for node in blockers if 2 * work[node] > done], upstream=False)
     return {node for node in blockers if node not in tail}, tail
@@ -94,4 +91,4 @@ def _reachable(start: Iterable[Operation], *, upstream: bool, barrier: Collectio
 
 
 def _count_ops(nodes: Iterable[Operation]) -> int:
-    return sum(not isinstance(node.op, Const | Parameter | Result) for node in nodes)
+    return sum(not isinstance(node.op, ConstOp | Parameter | Result) for node in nodes)

@@ -2,13 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from mo.graph.constants import Constant
-from mo.graph.dims import unknown
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.types import TensorType
-from mo.survey import Survey
-from mo.utils.model_analysis import AnalyzeAction
+from mo.analysis.survey import Survey
+from mo.plugin import AnalyzeAction, Constant, Graph, TensorType, Value, context_of
 
 # A larger default would swamp the report. Such an input stays one in the converted model, so it is listed without.
 _MOST_ELEMENTS_LISTED = 1 << 16
@@ -40,11 +35,8 @@ def real_inputs(survey: Survey) -> dict[str, Input]:
 
 
 def as_meant(graph: Graph, input: Value) -> TensorType:
-    """An input's type, in which ONNX's zeros are dynamic: older exporters wrote an unknown size so."""
-    type, context = input.type, graph.context
-    if context.framework != "onnx" or input.producer.id in context.declared_inputs or type.dims is None:
-        return type
-    return type.with_shape(unknown(low=1) if dim == 0 else dim for dim in type.dims)
+    context = context_of(graph)
+    return input.type if input.producer.id in context.interface.declared else context.source.loader.as_meant(input.type)
 
 
 def described(type: TensorType) -> dict[str, Any]:
@@ -52,16 +44,7 @@ def described(type: TensorType) -> dict[str, Any]:
 
 
 def _with_defaults(survey: Survey) -> dict[str, Input]:
-    """The placeholders with a constant default that the outputs need, and that the user has not frozen."""
-    placeholders = [node for node in survey.loaded.operations.values() if node.kind == "PlaceholderWithDefault"]
-    needed = (node for node in placeholders if node.id in survey.settled.operations)
-    defaults = {node.id: _constant_behind(node) for node in needed}
+    """The inputs with a constant default that the outputs need, and that the user has not frozen."""
+    loader, needed = context_of(survey.loaded).source.loader, survey.settled.operations
+    defaults = {id: loader.default_of(node) for id, node in survey.loaded.operations.items() if id in needed}
     return {name: Input(TensorType.of(default), default) for name, default in defaults.items() if default}
-
-
-def _constant_behind(placeholder: Operation) -> Constant | None:
-    seen, values = set(), placeholder.operands
-    while values and values[0].producer.kind == "Identity" and values[0] not in seen:
-        seen.add(values[0])
-        values = values[0].producer.operands
-    return values[0].type.constant if values else None

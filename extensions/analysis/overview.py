@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from mo.graph.graph import Graph
-from mo.graph.types import TensorType
-from mo.survey import Survey
-from mo.utils.model_analysis import AnalyzeAction
+from mo.analysis.survey import Survey
+from mo.plugin import AnalyzeAction, Graph, TensorType, context_of
 
 from .inputs import described
 
@@ -23,7 +21,7 @@ class OpsAnalysis(AnalyzeAction):
     """Counts the source's ops by type."""
 
     def analyze(self, graph: Graph) -> tuple[dict[str, Any] | None, str | None]:
-        return {"ops": graph.context.source_ops}, None
+        return {"ops": context_of(graph).source.ops}, None
 
 
 class IntermediatesNodesAnalysis(AnalyzeAction):

@@ -5,27 +5,21 @@ They are counted in the source graph, since translation splits, pads and invents
 
 from collections.abc import Mapping, Sequence
 
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Const
-from mo.graph.types import is_float
-
-# The constants of other ops are settings: bounds, scales, thresholds.
-_WEIGHTED = (
-    *("Conv", "MatMul", "Gemm", "Einsum", "LSTM", "GRU", "RNN", "Attention", "Norm", "PRelu"),
-    *("Add", "Sub", "Mul", "Div", "Gather", "Concat", "Expand", "Tile"),
-)
+from mo.opset import BatchNormalization
+from mo.plugin import ConstOp, Graph, Operation, Value, context_of
+from mo.toolkit import is_float
+from mo.utils.modules import is_built_in
 
 
 def count_parameters(source: Graph, layers: Mapping[str, Sequence[Operation]]) -> dict[str, int]:
     """By layer, the size of the weights that it is the first to read. `layers` holds the ops of each at run time."""
-    lacks_weights = source.context.metadata.get("lacks_weights")
+    lacks_weights = context_of(source).source.lacks_weights
     carried: dict[Operation, list[Value]] = {}
     counted: set[Value] = set()
     counts: dict[str, int] = {}
     for node in source.ordered():
         operands = [carried.get(value.producer, []) for value in node.operands]
-        if isinstance(node.op, Const):
+        if isinstance(node.op, ConstOp):
             carried[node] = [node.output] if _may_be_weight(node.output) else []
         elif node.origin not in layers:  # it only prepares a weight, as a transpose does
             joined = list(dict.fromkeys(_joined(operands)))
@@ -45,13 +39,12 @@ def _may_be_weight(value: Value) -> bool:
 
 
 def _takes_weights(node: Operation) -> bool:
-    built_in = type(node.op).__module__.startswith("mo.opset")
-    return not built_in or bool(node.op.bodies) or any(part in node.kind for part in _WEIGHTED)
+    return node.op.reads_weights or not is_built_in(type(node.op))
 
 
 def _without_statistics(weights: list[Value], ops: Sequence[Operation]) -> list[Value]:
     """Of a batch norm's vectors two are running statistics, and a shorter one is a factor of those."""
-    if not weights or not any(node.kind == "BatchNormalization" for node in ops):
+    if not weights or not any(isinstance(node.op, BatchNormalization) for node in ops):
         return weights
     longest = max(_size([weight]) for weight in weights)
     vectors = [weight for weight in weights if _size([weight]) == longest]
@@ -60,12 +53,12 @@ def _without_statistics(weights: list[Value], ops: Sequence[Operation]) -> list[
 
 def _stand_ins(ops: Sequence[Operation]) -> list[Value]:
     """Without a weights file only translation knows the shapes. The ones and zeros that it adds are no weights."""
-    operands = (x for node in ops for x in node.operands[: 3 if node.kind == "BatchNormalization" else None])
+    operands = (x for node in ops for x in node.operands[: 3 if isinstance(node.op, BatchNormalization) else None])
     return [x for x in operands if x.is_constant and _may_be_weight(x) and x.array.flat[:1].tolist() not in ([0], [1])]
 
 
 def _within_bodies(node: Operation) -> list[Value]:
-    constants = (inner.output for body in node.op.bodies for inner in body.walk() if isinstance(inner.op, Const))
+    constants = (inner.output for body in node.op.bodies for inner in body.walk() if isinstance(inner.op, ConstOp))
     return list(filter(_may_be_weight, constants))
 
 

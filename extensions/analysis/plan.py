@@ -3,13 +3,9 @@
 import shlex
 from collections.abc import Iterable, Sequence
 
-from mo.graph.graph import Graph
-from mo.graph.operation import Value
-from mo.graph.structure import Parameter
-from mo.graph.types import FLOAT32, UNKNOWN, TensorType
-from mo.options.grammar import InputSpec
-from mo.survey import Survey
-from mo.utils.text import listing
+from mo.analysis.survey import Survey
+from mo.plugin import FLOAT32, UNKNOWN, Graph, InputSpec, Parameter, TensorType, Value
+from mo.toolkit import listing
 
 from . import spelling
 from .cuts import Cut, find_cut
@@ -39,10 +35,7 @@ class Plan:
 
     @classmethod
     def of(cls, graph: Graph) -> "Plan":
-        if "plan" not in graph.graph:
-            graph.graph["plan"] = cls(Survey.of(graph))
-        plan: Plan = graph.graph["plan"]
-        return plan
+        return Survey.of(graph).finding(cls)
 
     def _open_zero_dims(self) -> None:
         settled = self.survey.settled

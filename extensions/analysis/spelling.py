@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.dims import highest, lowest
-from mo.graph.types import TensorType
-from mo.options.flag import switch
-from mo.options.grammar import Bounds, InputSpec
-from mo.options.options import Options
+from mo.options.grammar import Bounds
+from mo.plugin import InputSpec, Options, TensorType, switch
+from mo.toolkit import highest, lowest
 
 
 def command(options: Options, changes: Mapping[str, Any], more: Iterable[str] = ()) -> str:

@@ -4,11 +4,9 @@ import re
 import shlex
 from typing import Any, NamedTuple
 
-from mo.graph.graph import Graph
-from mo.graph.types import BOOL, is_float
-from mo.options.grammar import InputSpec
-from mo.survey import Survey
-from mo.utils.model_analysis import AnalyzeAction
+from mo.analysis.survey import Survey
+from mo.plugin import BOOL, AnalyzeAction, Graph, InputSpec
+from mo.toolkit import is_float
 
 from . import spelling
 from .inputs import real_inputs

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from mo.graph.types import DType
-from mo.utils.error import Unsupported
+from mo.plugin import DType, Unsupported
 
 _DTYPES = ("float32", "float64", "float16", "uint8", "int32", "int8", "int64", "bool")
 

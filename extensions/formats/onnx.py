@@ -7,8 +7,8 @@ from functools import cache
 from importlib.machinery import PathFinder
 from typing import Any
 
-from mo.graph.types import UNKNOWN, DType, dtype_named
-from mo.utils.error import Error, Unsupported
+from mo.plugin import UNKNOWN, DType, Error, Unsupported
+from mo.toolkit import dtype_named
 
 
 def load_alone(name: str) -> Any:

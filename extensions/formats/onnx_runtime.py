@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from mo.runner import Runner, import_runtime
-from mo.utils.error import Unsupported
+from mo.plugin import Runner, Unsupported, import_runtime
 
 _ONLY_FATAL_MESSAGES = 4
 

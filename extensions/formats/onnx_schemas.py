@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from mo.graph.types import UNKNOWN, DType
+from mo.plugin import UNKNOWN, DType
 
 from .onnx import STANDARD_DOMAIN, code_of, dialect_of, load_alone, proto
 

@@ -14,9 +14,7 @@ import numpy as np
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from mo.graph.constants import Constant, release_pages
-from mo.utils.error import Error
-from mo.utils.files import map_file
+from mo.plugin import Constant, Error, map_file, release_pages
 
 MessageT = TypeVar("MessageT", bound=Message)
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
-from mo.utils.error import Error
-from mo.utils.files import read_text
+from mo.plugin import Error, read_text
 
 _Field = descriptor_pb2.FieldDescriptorProto
 

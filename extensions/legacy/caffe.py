@@ -1,5 +1,5 @@
 """Caffe layers as old plugins know them."""
 
-from mo.graph.attributes import Vocabulary
+from mo.legacy.attributes import Vocabulary
 
 VOCABULARY = Vocabulary({"Softmax": "SoftMax", "TanH": "Tanh", "AbsVal": "Abs", "ELU": "Elu"})

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from mo.graph.attributes import Alias, Vocabulary
 from mo.graph.operation import Operation
+from mo.legacy.attributes import Alias, Vocabulary
 
 from .opset import NAMES
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from mo.graph.attributes import Alias, Vocabulary
-from mo.graph.node import Node
+from mo.context import context_of
 from mo.graph.operation import Operation
+from mo.legacy.attributes import Alias, Vocabulary
+from mo.legacy.node import Node
 
 from ..formats.onnx import dtype_of
 from . import opset
@@ -30,7 +31,7 @@ def onnx_attr(
 
 
 def get_onnx_opset_version(node: Node) -> int:
-    imports = node.graph.context.metadata["onnx"].opset_import
+    imports = context_of(node.graph).source.metadata["onnx"].opset_import
     return next((entry.version for entry in imports if entry.domain in ("", "ai.onnx")), 0)
 
 

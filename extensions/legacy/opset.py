@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.attributes import Alias, Vocabulary
 from mo.graph.constants import Array
 from mo.graph.operation import Operation
+from mo.legacy.attributes import Alias, Vocabulary
 from mo.utils.error import Error
 
 NAMES = {

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.attributes import Alias, Vocabulary
 from mo.graph.constants import Array
 from mo.graph.operation import Operation
+from mo.legacy.attributes import Alias, Vocabulary
 
 from ..load.tf.tensors import TensorReader, dtype_of, read_shape
 

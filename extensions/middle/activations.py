@@ -4,33 +4,26 @@ import math
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import broadcast
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, OneOf, Var, p
-from mo.graph.rules import Skip, rule
-from mo.opset.activation import Relu
-from mo.opset.arithmetic import Clip, Max, Min
-from mo.opset.reduction import Reduction
+from mo.opset import Clip, Max, Min, Reduction, Relu
+from mo.plugin import Builder, Const, OneOf, Operation, Skip, Value, Var, p, rule
+from mo.toolkit import broadcast, holds_floats, is_scalar, is_small, number, padded, reduced_axes
 
-from .constants import is_real, is_scalar, is_small, number
 from .spellings import negated, over, reciprocal, scaled_product, square, times
-from .views import reduced_axes
 
-_X = Var("x", is_real)
+_X = Var("x", holds_floats)
 _SLOPE = Const("slope", is_small)
 
 
 def _bounds(node: Operation) -> tuple[Value, float, float] | None:
     """The operand and the limits of an op that clips floats to constant ones."""
-    if not isinstance(node.op, Relu | Clip | Min | Max) or not is_real(node.output):
+    if not isinstance(node.op, Relu | Clip | Min | Max) or not holds_floats(node.output):
         return None
     x, *limits = node.inputs
     if isinstance(node.op, Min | Max) and x is not None and is_scalar(x):
         x, limits = limits[0], [x]
     if x is None or not all(limit is None or is_scalar(limit) for limit in limits) or x.rank != node.output.rank:
         return None
-    low, high = (None, limits[0]) if isinstance(node.op, Min) else (*limits, None, None)[:2]
+    low, high = (None, limits[0]) if isinstance(node.op, Min) else padded(limits, 2)
     floor = 0 if isinstance(node.op, Relu) else -math.inf
     bounds = x, floor if low is None else number(low), math.inf if high is None else number(high)
     return bounds if bounds[1] <= bounds[2] else None

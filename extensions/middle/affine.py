@@ -7,13 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.operation import Operation, Value
-from mo.opset.arithmetic import Add, Div, Mul, Sub
-from mo.opset.normalization import BatchNormalization
-
-from .constants import is_real, is_small, varying_axes
+from mo.opset import Add, BatchNormalization, Div, Mul, Sub
+from mo.plugin import Array, Builder, Operation, Value
+from mo.toolkit import holds_floats, is_small, varying_axes
 
 # A larger addend is a mask, or is there to round away the low digits. Either would be lost in a sum with others.
 _LARGEST_ADDEND = 1 << 16
@@ -121,7 +117,7 @@ def _arithmetic_step(node: Operation) -> Affine | None:
     x, constant = node.operands
     if swapped := x.is_constant:
         x, constant = constant, x
-    if not is_small(constant) or x.is_constant or not is_real(x) or x.type.dims != node.output.shape:
+    if not is_small(constant) or x.is_constant or not holds_floats(x) or x.type.dims != node.output.shape:
         return None
     if len(axes := varying_axes(constant, x.rank)) > 1:
         return None

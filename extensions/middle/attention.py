@@ -2,22 +2,12 @@
 
 import re
 
-from mo.graph.builder import Builder
-from mo.graph.dims import differ
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, Pattern, Var, p
-from mo.graph.rules import Skip, rule
-from mo.opset.activation import Softmax
-from mo.opset.arithmetic import Div
-from mo.opset.attention import Attention
-from mo.opset.einsum import Einsum
-from mo.opset.masks import may_hide_every_key
-
-from .constants import is_real, is_scalar, number
-from .views import transposed
+from mo.opset import Attention, Div, Einsum, Softmax, may_hide_every_key
+from mo.plugin import Builder, Const, Operation, Pattern, Skip, Value, Var, p, rule
+from mo.toolkit import differ, holds_floats, is_scalar, number, transposed
 
 
-@rule(p.Einsum(Var("a", is_real), Var("b"), name="node"))
+@rule(p.Einsum(Var("a", holds_floats), Var("b"), name="node"))
 def multiply_by_head(g: Builder, a: Value, b: Value, node: Operation[Einsum]) -> Value | None:
     """Keras writes both products of attention as sums over subscripts, such as `btnh,bsnh->bnts`."""
     if not (found := re.fullmatch(r"([a-zA-Z]{4}),([a-zA-Z]{4})->([a-zA-Z]{4})", node.op.equation)):
@@ -45,7 +35,7 @@ def _scaled(x: Pattern, name: str) -> Pattern:
     return p.Mul(x, _POSITIVE, name=name) | p.Div(x, _POSITIVE, name=name) | x
 
 
-_PRODUCT = p.MatMul(_scaled(Var("q", is_real), "on_q"), _scaled(p.Transpose(Var(), name="keys"), "on_k"))
+_PRODUCT = p.MatMul(_scaled(Var("q", holds_floats), "on_q"), _scaled(p.Transpose(Var(), name="keys"), "on_k"))
 _SCORES = _scaled(_PRODUCT, "on_scores")
 _SHARES = p.Softmax(_SCORES | _SCORES + Var("mask"), name="softmax")
 
@@ -83,4 +73,4 @@ def fuse_attention(
     for node in filter(None, (on_q, on_k, on_scores)):
         factor = number(next(operand for operand in reversed(node.operands) if is_scalar(operand)))
         scale *= 1 / factor if isinstance(node.op, Div) else factor
-    return g.apply(Attention(scale=scale), q, g.Transpose(k, perm=(0, 1, 3, 2)), v, mask)
+    return g.apply(Attention(scale=scale, plain_mask=mask is not None), q, g.Transpose(k, perm=(0, 1, 3, 2)), v, mask)

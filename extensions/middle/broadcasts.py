@@ -1,15 +1,8 @@
 """Leaves broadcasting to the ops that do it anyway."""
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Expr, broadcast
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, OneOf, OpPattern, Pattern, Var, p
-from mo.graph.rules import rule
-from mo.opset.assembly import ConstantOfShape
-from mo.opset.shape import Expand
-
-from .constants import is_small
-from .views import source
+from mo.opset import ConstantOfShape, Expand
+from mo.plugin import Builder, Const, Expr, OneOf, Operation, OpPattern, Pattern, Value, Var, p, rule
+from mo.toolkit import broadcast, first_operand, is_small
 
 
 @rule(p.Expand(Var("x"), Var("shape", lambda shape: not shape.is_constant)))
@@ -36,9 +29,9 @@ def _reading(operand: Pattern) -> Pattern:
 def drop_expansion_of_operand(g: Builder, node: Operation, maker: Operation[Expand | ConstantOfShape]) -> Value | None:
     """x + expand(y, shape(x)) -> x + y"""
     shapes = (x.shape for x in node.operands if x is not maker.output)
-    if broadcast(source(maker).shape if isinstance(maker.op, Expand) else (), *shapes) != node.output.shape:
+    if broadcast(first_operand(maker).shape if isinstance(maker.op, Expand) else (), *shapes) != node.output.shape:
         return None
-    seed = source(maker) if isinstance(maker.op, Expand) else g.const(maker.op.value.read().reshape(()))
+    seed = first_operand(maker) if isinstance(maker.op, Expand) else g.const(maker.op.value.read().reshape(()))
     return g.apply(node.op, *(seed if x is maker.output else x for x in node.operands))
 
 

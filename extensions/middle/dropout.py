@@ -1,9 +1,6 @@
 """Dropout that is spelled out in random numbers, once its rate has been frozen to 0."""
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Var, p
-from mo.graph.rules import rule
+from mo.plugin import Builder, Operation, Value, Var, p, rule
 
 _UNIFORM = p.RandomUniformLike(Var("like"), name="random", low=0, high=1)
 

@@ -1,7 +1,6 @@
 """The passes that replace a spelled-out layer by one op."""
 
-from mo.graph.rules import rules_in
-from mo.middle.replacement import MiddleReplacementPattern
+from mo.plugin import MiddleReplacementPattern, rules_in
 
 from . import activations, attention, moments, norm_layers, norms, products, reshapes, shuffles, windows
 from .no_ops import drop_change_to_same_shape, drop_neutral_operand

@@ -1,20 +1,22 @@
 """Finds the mean and the variance of a tensor, on which the norms rest."""
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim, lowest, product
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, OneOf, Pattern, Var, is_near, p
-from mo.graph.rules import Skip, rule
-from mo.opset.arithmetic import Div
-from mo.opset.normalization import Moments
-from mo.opset.reduction import Reduction
-from mo.opset.shape import Squeeze
+from mo.opset import Div, Moments, Reduction, Squeeze
+from mo.plugin import Builder, Const, Dim, OneOf, Operation, Pattern, Skip, Value, Var, p, rule
+from mo.toolkit import (
+    any_reshape,
+    fill_of,
+    first_operand,
+    holds_floats,
+    is_near,
+    is_small,
+    lowest,
+    product,
+    reduced_axes,
+)
 
-from .constants import fill_of, is_real, is_small
 from .spellings import square
-from .views import any_reshape, reduced_axes, source
 
-_X = Var("x", is_real)
+_X = Var("x", holds_floats)
 _SUM, _COUNT = p.ReduceSum(_X, ..., name="total"), Const("count", is_small)
 _COUNTED = p.ReduceSum(Var("ones", lambda value: fill_of(value) == 1), ..., name="counted")
 
@@ -43,7 +45,7 @@ def drop_guard_against_no_elements(g: Builder, counted: Operation, mean: Value, 
 
 
 def _summed_elements(node: Operation[Reduction]) -> Dim:
-    return product(source(node).shape[axis] for axis in reduced_axes(node))
+    return product(first_operand(node).shape[axis] for axis in reduced_axes(node))
 
 
 def _mean(of: Pattern, name: str) -> Pattern:
@@ -84,14 +86,17 @@ def drop_correction_of_variance(
     g: Builder, moments: Operation[Moments], residue: Operation[Reduction], node: Operation
 ) -> Value | None:
     """TensorFlow subtracts the squared mean of the deviations, which is 0 but for rounding."""
-    variance = source(node)
-    fits = reduced_axes(residue) == moments.op.reduced(source(moments).rank) and variance.shape == residue.output.shape
+    variance = first_operand(node)
+    fits = (
+        reduced_axes(residue) == moments.op.reduced(first_operand(moments).rank)
+        and variance.shape == residue.output.shape
+    )
     return variance if fits else None
 
 
 @rule(p.Relu(_VARIANCE, name="node"), shared=True)
 def drop_floor_of_variance(g: Builder, node: Operation) -> Value:
-    return source(node)
+    return first_operand(node)
 
 
 @rule(p.Squeeze(_MOMENTS[1], Const()), shared=True)

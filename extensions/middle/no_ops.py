@@ -2,24 +2,34 @@
 
 import numpy as np
 
-from mo.front.translation import inline
-from mo.graph.builder import Builder
-from mo.graph.dims import broadcast
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Var, p
-from mo.graph.rules import rule
-from mo.graph.types import UNKNOWN, DType
-from mo.opset.arithmetic import Add, Div, Mul, Pow, Sub
-from mo.opset.assembly import Concat, Pad, Split, Tile
-from mo.opset.casting import Cast, CastLike
-from mo.opset.control_flow import If
-from mo.opset.logic import And, Or
-from mo.opset.pooling import AveragePool, MaxPool, Pool
-from mo.opset.recurrent import GRU, LSTM, RNN, Recurrent
-from mo.opset.shape import Expand, Transpose
-
-from .constants import fill_of
-from .views import RESHAPES, is_ascending, is_reshape, source
+from mo.opset import (
+    GRU,
+    LSTM,
+    RNN,
+    Add,
+    And,
+    AveragePool,
+    Cast,
+    CastLike,
+    Concat,
+    Div,
+    Expand,
+    If,
+    MaxPool,
+    Mul,
+    Or,
+    Pad,
+    Pool,
+    Pow,
+    Recurrent,
+    Reshaping,
+    Split,
+    Sub,
+    Tile,
+    Transpose,
+)
+from mo.plugin import UNKNOWN, Builder, DType, Operation, Value, Var, inline, p, rule
+from mo.toolkit import broadcast, fill_of, first_operand, is_ascending, is_reshape
 
 # For each op, the second operand that leaves the first as it is.
 _NEUTRAL = {Add: 0, Sub: 0, Mul: 1, Div: 1, Pow: 1, And: True, Or: False}
@@ -39,32 +49,32 @@ def inline_known_branch(g: Builder, node: Operation[If]) -> list[Value] | None:
     return inline(g, node.op.then_branch if condition.array.item() else node.op.else_branch, captures)
 
 
-@rule(*RESHAPES, Expand, Tile)
+@rule(Reshaping, Expand, Tile)
 def drop_change_to_same_shape(g: Builder, node: Operation) -> Value | None:
-    return source(node) if source(node).shape == node.output.shape else None
+    return first_operand(node) if first_operand(node).shape == node.output.shape else None
 
 
 @rule(Transpose)
 def drop_idle_transpose(g: Builder, node: Operation[Transpose]) -> Value | None:
-    x = source(node)
+    x = first_operand(node)
     return x if is_ascending(node.op.order(x.rank)) or (x.shape == node.output.shape and is_reshape(node)) else None
 
 
 @rule(Concat, Split)
 def drop_single_part(g: Builder, node: Operation[Concat | Split]) -> Value | None:
     parts = node.inputs if isinstance(node.op, Concat) else node.outputs
-    return source(node) if len(parts) == 1 else None
+    return first_operand(node) if len(parts) == 1 else None
 
 
 @rule(Pad)
 def drop_empty_padding(g: Builder, node: Operation[Pad]) -> Value | None:
-    return source(node) if fill_of(node.operands[1]) == 0 else None
+    return first_operand(node) if fill_of(node.operands[1]) == 0 else None
 
 
 @rule(MaxPool, AveragePool)
 def drop_pool_of_single_elements(g: Builder, node: Operation[Pool]) -> Value | None:
     op = node.op
-    return source(node) if {*op.kernel_shape, *op.strides} == {1} and not any(op.pads) else None
+    return first_operand(node) if {*op.kernel_shape, *op.strides} == {1} and not any(op.pads) else None
 
 
 @rule(*_NEUTRAL)
@@ -92,7 +102,7 @@ def drop_decided_choice(g: Builder, condition: Value, a: Value, b: Value, node: 
 
 @rule(Cast, CastLike)
 def drop_cast_to_same_type(g: Builder, node: Operation) -> Value | None:
-    return source(node) if source(node).dtype == node.output.dtype != UNKNOWN else None
+    return first_operand(node) if first_operand(node).dtype == node.output.dtype != UNKNOWN else None
 
 
 @rule(p.Cast(p.Cast(Var("x"), name="first"), name="second"), shared=True)

@@ -4,34 +4,41 @@ from __future__ import annotations
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.dims import Shape, broadcast, highest
-from mo.graph.op import Op
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, Maybe, OneOf, Var, p
-from mo.graph.rules import Skip, rule
-from mo.graph.types import normal_axes
-from mo.opset.arithmetic import Mul
-from mo.opset.normalization import (
+from mo.opset import (
     GroupNormalization,
     InstanceNormalization,
     LayerNormalization,
+    Mul,
+    Reshaping,
     RMSNormalization,
     Standardize,
 )
+from mo.plugin import Array, Builder, Const, Maybe, OneOf, Op, Operation, Shape, Skip, Value, Var, p, rule
+from mo.toolkit import (
+    MOST_ELEMENTS_READ,
+    Order,
+    any_reshape,
+    axis_groups,
+    broadcast,
+    filled,
+    first_operand,
+    highest,
+    inverse,
+    is_small,
+    normal_axes,
+    reshaped,
+    transposed,
+    varying_axes,
+)
 
-from .constants import MOST_ELEMENTS_READ, filled, is_small, varying_axes
-from .views import RESHAPES, Order, any_reshape, axis_groups, inverse, operand_at, reshaped, source, transposed
-
-_GROUPED = Var("grouped", lambda value: isinstance(value.producer.op, RESHAPES))
+_GROUPED = Var("grouped", lambda value: isinstance(value.producer.op, Reshaping))
 _GAIN, _OFFSET = Const("gain", is_small), Const("offset", is_small)
 _STANDARD = p.Standardize(_GROUPED, name="norm")
 
 
 def _final_shape(outer: Operation, x: Value) -> Shape:
     """Sizes that may be 0 are lost in a reshape, so a target that is the shape of `x` says more."""
-    target = operand_at(outer, 1)
+    target = outer.input(1)
     restores = target is not None and target.type.symbols is not None and target.type.elements == x.shape
     return x.shape if restores else outer.output.shape
 
@@ -41,7 +48,7 @@ def standardise_without_reshaping(
     g: Builder, grouped: Value, norm: Operation[Standardize], outer: Operation
 ) -> Value | None:
     """Keras reshapes for a fused batch norm to do the work of a layer norm."""
-    x, axes = source(grouped.producer), set(normal_axes(norm.op.axes, grouped.rank))
+    x, axes = first_operand(grouped.producer), set(normal_axes(norm.op.axes, grouped.rank))
     groups = [group for group in axis_groups(x.shape, grouped.shape) if axes.intersection(group.after)]
     if not groups or not all(axes.issuperset(group.after) for group in groups):
         return None
@@ -54,7 +61,7 @@ def fuse_group_norm(
     g: Builder, grouped: Value, norm: Operation[Standardize], gain: Value | None, offset: Value | None, outer: Operation
 ) -> Value | Skip | None:
     """reshape(standardise(reshape(x, [batch, ..., groups, channels / groups])) * gain + offset), or channels first"""
-    x, rank = source(grouped.producer), grouped.rank
+    x, rank = first_operand(grouped.producer), grouped.rank
     kept = [axis for axis in range(rank) if axis not in normal_axes(norm.op.axes, rank)]
     if len(kept) != 2 or kept[0] != 0 or x.rank < 2 or x.shape[0] != grouped.shape[0]:
         return None
@@ -82,7 +89,7 @@ def fuse_group_norm_on_instance_norm(
     g: Builder, grouped: Value, gain: Value, offset: Value, norm: Operation[InstanceNormalization], outer: Operation
 ) -> Value | None:
     """PyTorch makes each group a channel."""
-    x, groups = source(grouped.producer), gain.array.size
+    x, groups = first_operand(grouped.producer), gain.array.size
     shape = _final_shape(outer, x)
     if min(x.rank, len(shape)) < 2 or x.shape[0] != grouped.shape[0] or x.shape[:2] != shape[:2]:
         return None
@@ -111,7 +118,7 @@ def _axes_of_gain(y: Value) -> list[int]:
 @rule(Standardize)
 def choose_norm_layer(g: Builder, node: Operation[Standardize]) -> Value | None:
     """One over other axes stays as it is. Scales and shifts start as ones and zeros, for later passes to fold into."""
-    x, gain_axes = source(node), _axes_of_gain(node.output)
+    x, gain_axes = first_operand(node), _axes_of_gain(node.output)
     if not (axes := sorted(normal_axes(node.op.axes, x.rank))):
         return None
     trailing = x.type.with_shape(x.shape[axes[0] :])

@@ -3,18 +3,13 @@
 Their parts may have other readers: norms of one tensor share its square or its moments once twins are merged.
 """
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, OneOf, Pattern, Var, p
-from mo.graph.rules import Skip, rule
-from mo.opset.normalization import Moments
-from mo.opset.reduction import Reduction
+from mo.opset import Moments, Reduction
+from mo.plugin import Builder, Const, OneOf, Operation, Pattern, Skip, Value, Var, p, rule
+from mo.toolkit import MOST_ELEMENTS_READ, filled, holds_floats, is_scalar, number, reduced_axes
 
-from .constants import MOST_ELEMENTS_READ, filled, is_real, is_scalar, number
 from .spellings import inverse_root, negated, over, over_root, product, root, square
-from .views import reduced_axes
 
-_X, _GAIN, _OFFSET = Var("x", is_real), Var("gain"), Var("offset")
+_X, _GAIN, _OFFSET = Var("x", holds_floats), Var("gain"), Var("offset")
 _EPSILON = Const("epsilon", lambda value: is_scalar(value) and number(value) > 0)
 _EPSILON_ADDS_AXES = Skip("its epsilon has more axes than its input")
 

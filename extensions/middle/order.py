@@ -10,13 +10,13 @@ from .fusions import (
     FuseNorms,
     FuseShuffles,
 )
-from .leftovers import ExplainNorms
 from .scales import FoldScales
 from .simplification import Simplify, TidyUp
 from .sizes import RebuildSizes
 from .slices import JoinSlices
 from .transposes import CancelTransposes
 from .twins import MergeTwins
+from .unfused_norms import ExplainNorms
 
 ORDER = [
     Simplify,

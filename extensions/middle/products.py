@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import broadcast, highest
-from mo.graph.folding import MOST_FOLDED_BYTES
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, Var, p
-from mo.graph.rules import rule
-from mo.opset.shape import Transpose
+from mo.opset import Transpose
+from mo.plugin import Builder, Const, Operation, Value, Var, p, rule
+from mo.toolkit import (
+    MOST_FOLDED_BYTES,
+    Weighted,
+    any_reshape,
+    broadcast,
+    first_operand,
+    highest,
+    holds_floats,
+    order_of,
+    reshaped,
+)
 
-from .constants import is_real
-from .views import any_reshape, order_of, reshaped, source
-from .weights import Weighted
-
-_MATRIX = Const("w", lambda w: w.rank == 2 and is_real(w))
+_MATRIX = Const("w", lambda w: w.rank == 2 and holds_floats(w))
 
 
 _ROWS = any_reshape(Var("x"), "inner")
@@ -42,7 +44,7 @@ def fold_transpose_into_weights(
     g: Builder, x: Value, w: Value, transpose: Operation[Transpose], product: Operation
 ) -> Value | None:
     """A dense layer can take its features in any order."""
-    order, rows, layer = order_of(transpose), source(product), Weighted.of(product)
+    order, rows, layer = order_of(transpose), first_operand(product), Weighted.of(product)
     features = x.type.with_shape(x.shape[1:])
     if layer is None or order[0] != 0 or rows.shape != (x.shape[0], features.size):
         return None

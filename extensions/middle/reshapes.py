@@ -1,32 +1,21 @@
 """Shortens chains of reshapes and transposes, and makes computed targets constant."""
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Expr, lowest
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, Var, p
-from mo.graph.rules import rule
-from mo.graph.types import normal_axes
-from mo.opset.shape import Reshape, Transpose
-
-from .views import (
-    RESHAPES,
+from mo.opset import Reshape, Reshaping, Transpose
+from mo.plugin import Builder, Const, Expr, Operation, Value, Var, p, rule
+from mo.toolkit import (
     any_reshape,
     axis_groups,
-    composed,
     constant_target,
+    first_operand,
     is_reshape,
+    lowest,
+    normal_axes,
     order_of,
     permuted,
     reshaped,
-    source,
     transposed,
     without,
 )
-
-
-@rule(p.Transpose(p.Transpose(Var("x"), name="first"), name="second"), shared=True)
-def merge_transposes(g: Builder, x: Value, first: Operation[Transpose], second: Operation[Transpose]) -> Value:
-    return transposed(g, x, composed(order_of(first), order_of(second)))
 
 
 @rule(p.Reshape(Var("x"), Var("target", lambda target: not target.is_constant), name="node"))
@@ -55,15 +44,15 @@ def transpose_before_unsqueezing(g: Builder, x: Value, axes: Value, transpose: O
     return g.Unsqueeze(transposed(g, x, without(order, added)), sorted(map(order.index, added)))
 
 
-@rule(*RESHAPES, Transpose)
+@rule(Reshaping, Transpose)
 def merge_reshapes(g: Builder, node: Operation) -> Value | None:
-    inner = source(node).producer
-    if not isinstance(inner.op, (*RESHAPES, Transpose)) or not is_reshape(node) or not is_reshape(inner):
+    inner = first_operand(node).producer
+    if not isinstance(inner.op, (Reshaping, Transpose)) or not is_reshape(node) or not is_reshape(inner):
         return None
     if isinstance(inner.op, Transpose) and len(inner.output.uses) > 1:
         return None  # it may yet cancel against another transpose
     g.lineage = (inner.lineage, g.lineage)
-    return reshaped(g, source(inner), node.output.shape)
+    return reshaped(g, first_operand(inner), node.output.shape)
 
 
 @rule(p.Reshape(any_reshape(Var("x"), "inner"), Var("target"), name="node"), shared=True)
@@ -78,7 +67,7 @@ def transpose_without_merging_axes(
     g: Builder, x: Value, transpose: Operation[Transpose], outer: Operation
 ) -> Value | None:
     """Axes that are merged only for a transpose, and parted again after it, can be transposed as they are."""
-    groups = axis_groups(x.shape, source(transpose).shape)
+    groups = axis_groups(x.shape, first_operand(transpose).shape)
     if any(len(group.after) != 1 for group in groups) or outer.output.rank != x.rank:
         return None
     merged = {after[0]: before for before, after in groups}

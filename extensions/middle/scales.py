@@ -2,23 +2,24 @@
 
 import numpy as np
 
-from mo.graph.constants import Array
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.middle.replacement import MiddleReplacementPattern
-from mo.opset.arithmetic import Ceil, Floor, Round
-from mo.opset.casting import Cast
-from mo.opset.convolution import Conv
-from mo.opset.normalization import GroupNormalization, InstanceNormalization
-from mo.opset.shape import Transpose
-from mo.opset.slicing import Gather, Slice
+from mo.opset import (
+    Cast,
+    Ceil,
+    Conv,
+    Floor,
+    Gather,
+    GroupNormalization,
+    InstanceNormalization,
+    Reshaping,
+    Round,
+    Slice,
+    Transpose,
+)
+from mo.plugin import Array, Graph, MiddleReplacementPattern, Operation, Value
+from mo.toolkit import Editor, Weighted, axis_after, first_operand, is_small
 
 from .affine import Affine, chained, step_of, steps_after, steps_before
-from .constants import is_small
-from .editor import Editor
 from .slices import cuts
-from .views import RESHAPES, axis_after, source
-from .weights import Weighted
 
 # A shift that is moved behind a product cancels only there, and takes as many digits with it as it is large.
 _LARGEST_MOVED_SHIFT = 16
@@ -70,7 +71,7 @@ def _fold_backwards(editor: Editor, node: Operation) -> None:
 def _views_after(x: Value, axis: int) -> tuple[list[Operation], int]:
     """The reshapes and transposes that alone read a tensor and keep an axis whole, and where they put that."""
     views: list[Operation] = []
-    while len(x.uses) == 1 and isinstance((view := x.consumers[0]).op, (*RESHAPES, Transpose)):
+    while len(x.uses) == 1 and isinstance((view := x.consumers[0]).op, (Reshaping, Transpose)):
         if view.output.type.dims is None or (moved := axis_after(view, axis)) is None:
             break
         views.append(view)
@@ -101,7 +102,11 @@ def _fold_forwards(editor: Editor, node: Operation) -> None:
     if order is not None:
         back = np.argsort(order)
         layer.reorder_inputs(g, back)
-        layer.x = _reordered(chained(kept), source(first.producer), back).build(g) if kept else source(first.producer)
+        layer.x = (
+            _reordered(chained(kept), first_operand(first.producer), back).build(g)
+            if kept
+            else first_operand(first.producer)
+        )
     editor.commit("fold_scale_forwards", g, node, layer.build(g))
 
 
@@ -113,7 +118,7 @@ def _can_move_shift(layer: Weighted, run: Affine) -> bool:
 def _channel_order(x: Value, axis: int) -> Array | None:
     """The order in which `x` has the channels of another tensor, if that is all that its node does."""
     node, count = x.producer, x.shape[axis]
-    if not isinstance(node.op, Gather | Slice) or len(x.uses) > 1 or source(node).type.dims != x.shape:
+    if not isinstance(node.op, Gather | Slice) or len(x.uses) > 1 or first_operand(node).type.dims != x.shape:
         return None
     if isinstance(node.op, Slice):
         by_axis = cuts(node) or {}

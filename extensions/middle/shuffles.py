@@ -2,20 +2,22 @@
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.dims import product
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, Var, p
-from mo.graph.rules import rule
-from mo.graph.types import normal_axis
-from mo.opset.assembly import Split
-from mo.opset.shape import Transpose
-from mo.opset.slicing import Gather, Slice
+from mo.opset import Gather, Slice, Split, Transpose
+from mo.plugin import Array, Builder, Const, Operation, Value, Var, p, rule
+from mo.toolkit import (
+    MOST_ELEMENTS_READ,
+    any_reshape,
+    axis_groups,
+    first_operand,
+    holds_floats,
+    is_scalar,
+    normal_axis,
+    order_of,
+    product,
+    reshaped,
+)
 
-from .constants import MOST_ELEMENTS_READ, is_real, is_scalar
 from .slices import sole_cut
-from .views import any_reshape, axis_groups, order_of, reshaped, source
 
 _MOST_PARTS = 16
 _SHUFFLED = any_reshape(p.Transpose(any_reshape(Var("x"), "inner"), name="transpose"), "outer")
@@ -23,7 +25,7 @@ _SHUFFLED = any_reshape(p.Transpose(any_reshape(Var("x"), "inner"), name="transp
 
 def _shuffle(x: Value, transpose: Operation[Transpose], outer: Operation, axis: int) -> Array | None:
     """The order in which a shuffle leaves the entries of an axis, if it does nothing else."""
-    parted, order = source(transpose), order_of(transpose)
+    parted, order = first_operand(transpose), order_of(transpose)
     factors = next((after for before, after in axis_groups(x.shape, parted.shape) if before == [axis]), [])
     moved = [old for new, old in enumerate(order) if new != old]
     if outer.output.shape != x.shape or not factors or not set(moved).issubset(factors):
@@ -60,7 +62,7 @@ def gather_every_nth_channel(
     g: Builder, x: Value, transpose: Operation[Transpose], outer: Operation, index: Value
 ) -> Value | None:
     """x.reshape(-1, n, height * width).transpose(1, 0, 2).reshape(n, batch, -1, height, width)[i] -> x[:, i::n]"""
-    parted = source(transpose)
+    parted = first_operand(transpose)
     if index.rank or x.rank < 2 or order_of(transpose) != (1, 0, 2) or not _is_only_read_by(Gather, outer):
         return None
     step, channels = parted.type.static_dim(1), x.type.static_dim(1)
@@ -77,7 +79,7 @@ def _is_only_read_by(op: type[Slice | Gather], node: Operation) -> bool:
     return len(uses) <= _MOST_PARTS and all(isinstance(reader.op, op) for reader, _ in uses)
 
 
-_ROWS = p.Tile(any_reshape(Var("x", is_real), "inner"), Const("down"), name="rows")
+_ROWS = p.Tile(any_reshape(Var("x", holds_floats), "inner"), Const("down"), name="rows")
 _BETWEEN = any_reshape(_ROWS | any_reshape(_ROWS, "merged"), "parted")
 
 
@@ -89,7 +91,7 @@ def resize_instead_of_repeating(
     if x.rank != 4:
         return None
     (batch, height, width, channels), a, b = x.shape, max(down.ints), max(across.ints)
-    found = source(rows).shape, down.ints, source(columns).shape, across.ints
+    found = first_operand(rows).shape, down.ints, first_operand(columns).shape, across.ints
     if found != (
         (batch, height, 1, width, channels),
         (1, 1, a, 1, 1),

@@ -2,17 +2,10 @@
 
 from __future__ import annotations
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim, Expr, Shape
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.types import INT64, TensorType
-from mo.middle.replacement import MiddleReplacementPattern
+from mo.opset import Cast, Concat
 from mo.opset import shape as ops
-from mo.opset.assembly import Concat
-from mo.opset.casting import Cast
-
-from .views import source
+from mo.plugin import INT64, Builder, Dim, Expr, Graph, MiddleReplacementPattern, Operation, Shape, TensorType, Value
+from mo.toolkit import first_operand
 
 
 class RebuildSizes(MiddleReplacementPattern):
@@ -26,7 +19,7 @@ class RebuildSizes(MiddleReplacementPattern):
             if len(node.outputs) != 1 or not node.inputs or node.output.type.symbols is None:
                 continue
             if isinstance(node.op, ops.Shape):
-                sizes.learn_from(source(node))
+                sizes.learn_from(first_operand(node))
             g = Builder(graph, node.id, node.lineage)
             if (value := sizes.simplest(g, node)) is not node.output:
                 graph.replace(node.output, value)
@@ -63,9 +56,13 @@ class _Sizes:
             stands = isinstance(node.op, ops.Shape) or (isinstance(node.op, Concat) and len(node.inputs) <= len(runs))
             return None if stands else g.Concat(*(self._read(g, run) for run in runs), axis=0)
         if not result.rank:
-            return None if isinstance(source(node).producer.op, ops.Shape) else g.Squeeze(self._read(g, runs[0]), [0])
+            return (
+                None
+                if isinstance(first_operand(node).producer.op, ops.Shape)
+                else g.Squeeze(self._read(g, runs[0]), [0])
+            )
         place = self._place(runs[0])
-        stands = place is None or (isinstance(node.op, ops.Shape) and source(node) is place[0])
+        stands = place is None or (isinstance(node.op, ops.Shape) and first_operand(node) is place[0])
         return None if stands else self._read(g, runs[0])
 
     def _runs(self, sizes: Shape) -> list[Shape] | None:

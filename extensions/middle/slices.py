@@ -3,19 +3,9 @@
 from collections import defaultdict
 from itertools import accumulate, pairwise
 
-from mo.graph.builder import Builder
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, Maybe, Var, p
-from mo.graph.rules import rule
-from mo.graph.types import normal_axes, normal_axis
-from mo.middle.replacement import MiddleReplacementPattern
-from mo.opset.assembly import Concat, Split
-from mo.opset.slicing import Gather, Slice
-
-from .constants import is_small
-from .editor import Editor
-from .views import reshaped, source
+from mo.opset import Concat, Gather, Slice, Split
+from mo.plugin import Builder, Const, Graph, Maybe, MiddleReplacementPattern, Operation, Value, Var, p, rule
+from mo.toolkit import Editor, first_operand, is_small, normal_axes, normal_axis, reshaped
 
 # Going through a long concatenation for each of its neighbours would take quadratic time.
 _MOST_PARTS = 32
@@ -23,7 +13,7 @@ _MOST_PARTS = 32
 
 def cuts(node: Operation[Slice]) -> dict[int, slice] | None:
     """A slice with constant bounds, by axis and without the axes that it leaves whole."""
-    x, starts, ends, axes, steps = (*node.inputs, None, None)[:5]
+    x, starts, ends, axes, steps = node.inputs_at(0, 1, 2, 3, 4)
     if not (x and starts and ends) or x.type.dims is None or not all(v.is_constant for v in node.operands[1:]):
         return None
     count = len(starts.ints)
@@ -35,14 +25,14 @@ def cuts(node: Operation[Slice]) -> dict[int, slice] | None:
 def sole_cut(node: Operation[Slice]) -> tuple[int, range] | None:
     """The axis and the indices of a forward slice along one axis of fixed size."""
     match list((cuts(node) or {}).items()):
-        case [(axis, cut)] if cut.step > 0 and isinstance(size := source(node).shape[axis], int):
+        case [(axis, cut)] if cut.step > 0 and isinstance(size := first_operand(node).shape[axis], int):
             return axis, range(size)[cut]
     return None
 
 
 @rule(Slice)
 def drop_whole_slice(g: Builder, node: Operation[Slice]) -> Value | None:
-    return source(node) if cuts(node) == {} else None
+    return first_operand(node) if cuts(node) == {} else None
 
 
 @rule(p.Slice(p.Slice(Var("x"), ..., name="first"), ..., name="second"))
@@ -56,7 +46,7 @@ def merge_slices(g: Builder, x: Value, first: Operation[Slice], second: Operatio
 
 @rule(Slice)
 def take_part_before_concat(g: Builder, node: Operation[Slice]) -> Value | None:
-    concat = source(node).producer
+    concat = first_operand(node).producer
     cut = sole_cut(node) if isinstance(concat.op, Concat) and len(concat.inputs) <= _MOST_PARTS else None
     if cut is None or cut[0] != normal_axis(concat.op.axis, concat.output.rank):
         return None
@@ -103,15 +93,15 @@ class JoinSlices(MiddleReplacementPattern):
         parallel: dict[tuple[Value, int], list[tuple[range, Operation]]] = defaultdict(list)
         for node in editor.sweep():
             cut = sole_cut(node) if isinstance(node.op, Slice) and node.output.type.symbols is None else None
-            if cut and cut[1] and cut[1].step == 1 and not source(node).is_constant:
-                parallel[source(node), cut[0]].append((cut[1], node))
+            if cut and cut[1] and cut[1].step == 1 and not first_operand(node).is_constant:
+                parallel[first_operand(node), cut[0]].append((cut[1], node))
         for (_, axis), found in parallel.items():
             spans, nodes = zip(*sorted(found, key=lambda item: item[0].start))
-            x = source(nodes[0])  # an earlier split may have taken the place of the key
+            x = first_operand(nodes[0])  # an earlier split may have taken the place of the key
             if [0, *(span.stop for span in spans)] == [*(span.start for span in spans), x.shape[axis]]:
                 g = editor.builder(*nodes)
                 parts = g.Split(x, list(map(len, spans)), axis=axis)
                 for node, part in zip(nodes, parts):
                     editor.replace(node, [part])
-                g.christen(parts[0])
+                g.name_producer(parts[0])
                 graph.context.journal.applied("join_slices", g.lineage)

@@ -1,6 +1,6 @@
 """Patterns for arithmetic that exporters write in several ways."""
 
-from mo.graph.patterns import OneOf, Pattern, p
+from mo.plugin import OneOf, Pattern, p
 
 
 def times(x: Pattern, factor: float) -> Pattern:

@@ -4,14 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 
-from mo.graph.constants import Constant
-from mo.graph.graph import Graph
-from mo.graph.inference import SMALL
-from mo.graph.operation import Operation
-from mo.graph.structure import Const, Parameter, Result
-from mo.middle.replacement import MiddleReplacementPattern
-
-from .editor import Editor
+from mo.plugin import Constant, ConstOp, Graph, MiddleReplacementPattern, Operation, Parameter, Result
+from mo.toolkit import SMALL, Editor
 
 _SAMPLED_ELEMENTS = 16
 
@@ -33,7 +27,7 @@ class MergeTwins(MiddleReplacementPattern):
 
 def _earlier_twin(node: Operation, known: dict[Hashable, Operation]) -> Operation:
     op = node.op
-    if not (isinstance(op, Const | Parameter | Result) or op.random or op.body_names):
+    if not (isinstance(op, ConstOp | Parameter | Result) or op.random or op.body_names):
         operands = frozenset(node.inputs) if op.commutative and len(node.inputs) == 2 else tuple(node.inputs)
         with suppress(TypeError):  # a plugin's op may have attributes that cannot be hashed
             return known.setdefault((op, operands, len(node.outputs)), node)
@@ -42,7 +36,7 @@ def _earlier_twin(node: Operation, known: dict[Hashable, Operation]) -> Operatio
 
 def _merge_constants(graph: Graph) -> None:
     """Each test is dearer than the one before, and is put only to the constants that still look alike."""
-    groups = [[node for node in graph.operations.values() if isinstance(node.op, Const)]]
+    groups = [[node for node in graph.operations.values() if isinstance(node.op, ConstOp)]]
     for key in (_type_of, _sample_of, _digest_of):
         groups = [alike for group in groups for alike in _alike(group, key)]
     for first, *others in groups:
@@ -53,7 +47,7 @@ def _merge_constants(graph: Graph) -> None:
                 graph.context.journal.applied("merge_duplicate_weights", twin.lineage)
 
 
-def _alike(nodes: Iterable[Operation[Const]], key: Callable[[Constant], Hashable]) -> list[list[Operation]]:
+def _alike(nodes: Iterable[Operation[ConstOp]], key: Callable[[Constant], Hashable]) -> list[list[Operation]]:
     groups = defaultdict(list)
     for node in nodes:
         groups[key(node.op.constant)].append(node)

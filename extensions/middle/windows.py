@@ -2,17 +2,9 @@
 
 import math
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value, type_of
-from mo.graph.patterns import Const, Maybe, OneOf, OpPattern, Pattern, Var, p
-from mo.graph.rules import Skip, rule
-from mo.opset.activation import Relu
-from mo.opset.assembly import Pad
-from mo.opset.convolution import Conv
-from mo.opset.pooling import AveragePool, MaxPool, Pool
-from mo.opset.window import WindowAxis
-
-from .constants import is_scalar, number
+from mo.opset import AveragePool, Conv, MaxPool, Pad, Pool, Relu, WindowAxis
+from mo.plugin import Builder, Const, Maybe, OneOf, Operation, OpPattern, Pattern, Skip, Value, Var, p, rule
+from mo.toolkit import is_scalar, number, type_of
 
 _Layer = Operation[Conv | MaxPool | AveragePool]
 

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, NamedTuple
 
-from mo.back.replacement import BackReplacementPattern
 from mo.back.table import Entry
-from mo.context import Context
+from mo.context import Context, context_of
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation
 from mo.graph.rewrite import rewrite
 from mo.graph.rules import Replacement, Rule, rule
-from mo.graph.structure import Const, Opaque, Parameter, Result
+from mo.graph.structure import ConstOp, Opaque, Parameter, Result
 from mo.graph.types import UNKNOWN
+from mo.passes.steps import BackReplacementPattern
 from mo.utils.error import Unsupported
 
 
@@ -25,14 +25,14 @@ class Lowering(BackReplacementPattern):
     rules: ClassVar[Sequence[Rule]] = ()
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
-        registry = graph.context.registry
-        table = registry.table(graph.context.target)
+        context = context_of(graph)
+        table = context.registry.table(context.target)
 
         def expand(g: Builder, node: Operation) -> Replacement:
-            return None if declined(table, node, graph.context) is None else node.op.expand(g, *node.inputs)
+            return None if declined(table, node, context) is None else node.op.expand(g, *node.inputs)
 
         present = (type(node.op) for node in graph.operations.values())
-        expandable = {op for op in (*registry.ops.values(), *present) if hasattr(op, "expand")}
+        expandable = {op for op in (*context.registry.ops.values(), *present) if hasattr(op, "expand")}
         rewrite(graph, [*self.rules, rule(*expandable)(expand)])
         for body in [body for node in graph.operations.values() for body in node.op.bodies]:
             self.find_and_replace_pattern(body)
@@ -41,7 +41,7 @@ class Lowering(BackReplacementPattern):
 def declined(table: dict[str, Entry], node: Operation, context: Context) -> str | None:
     """Why a table does not take a node, which is empty if it does not know the op at all. None if it takes it."""
     if node.op.kind not in table:
-        return None if isinstance(node.op, Parameter | Const | Result) else ""
+        return None if isinstance(node.op, Parameter | ConstOp | Result) else ""
     try:
         table[node.op.kind](node, context)
     except Unsupported as error:
@@ -58,11 +58,14 @@ class Blocker(NamedTuple):
 
 def find_blockers(graph: Graph) -> list[Blocker]:
     """The nodes of a lowered graph that its target lacks, without those that only suffer from an unknown op."""
-    table = graph.context.registry.table(graph.context.target)
-    writer = graph.context.registry.writers[graph.context.target]()
+    context = context_of(graph)
+    table, writer = context.registry.table(context.target), context.registry.writers[context.target]()
     blockers = []
     for node in graph.walk():
-        if (why := declined(table, node, graph.context)) is not None or (why := writer.objection(node)):
+        why = declined(table, node, context)
+        if why is None:
+            why = writer.objection(node) or None
+        if why is not None:
             blockers.append(Blocker(node, why or _why_not_expanded(node, graph)))
     opaque = [Blocker(node, why or node.op.reason) for node, why in blockers if isinstance(node.op, Opaque)]
     if not opaque:
@@ -73,12 +76,10 @@ def find_blockers(graph: Graph) -> list[Blocker]:
 
 
 def _why_not_expanded(node: Operation, graph: Graph) -> str:
+    if not hasattr(node.op, "expand"):
+        return ""
     events = (event for record in reversed(graph.context.journal.passes) for event in record.skipped)
-    return (
-        next((event.reason for event in events if event.lineage == (node.lineage,)), "")
-        if hasattr(node.op, "expand")
-        else ""
-    )
+    return next((event.reason for event in events if event.lineage == (node.lineage,)), "")
 
 
 def _has_typed_inputs(node: Operation) -> bool:

@@ -1,9 +1,5 @@
-"""Back passes, which prepare a copy of the graph for one target."""
+"""The old Model Optimizer's path to the base class of back passes."""
 
-from mo.replacer import Replacer
+from mo.passes.steps import BackReplacementPattern
 
-
-class BackReplacementPattern(Replacer):
-    """A pass on the graph that is about to be written. `graph.context.target` names the format."""
-
-    phase = "back"
+__all__ = ["BackReplacementPattern"]

@@ -1,5 +1,6 @@
 """A target's table: for each op that the format has, a function that describes it in the format's terms."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,11 +15,12 @@ class Entry(NamedTuple):
     target: str
     kind: str
     function: Callable[..., Any]
+    wants_context: bool = False
 
     def __call__(self, node: Operation, context: Context | None = None) -> Any:
-        code = self.function.__code__
-        wants_context = "context" in code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
-        return self.function(node, *node.inputs, **{"context": context} if wants_context else {})
+        if self.wants_context:
+            return self.function(node, *node.inputs, context=context)
+        return self.function(node, *node.inputs)
 
 
 class Table(NamedTuple):
@@ -32,7 +34,9 @@ class Table(NamedTuple):
         """
 
         def label(function: Any) -> Any:
-            new = [Entry(self.target, op if isinstance(op, str) else op.__name__, function) for op in ops]
+            wants_context = "context" in inspect.getfullargspec(function).kwonlyargs
+            kinds = (op if isinstance(op, str) else op.__name__ for op in ops)
+            new = [Entry(self.target, kind, function, wants_context) for kind in kinds]
             function.entries = [*getattr(function, "entries", ()), *new]
             return function
 

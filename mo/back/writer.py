@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
+from mo.back.runner import Runner
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation
 from mo.options.flag import Flag
-from mo.runner import Runner
 from mo.utils.error import Unsupported
 from mo.utils.files import Staging
 
@@ -20,6 +20,8 @@ class Writer:
     title: ClassVar[str]
     # Of the file that a user opens, in lower case.
     suffix: ClassVar[str]
+    # If no loader reads that file, a pattern for its first bytes, by which it is recognised as no source.
+    signature: ClassVar[bytes | None] = None
     compresses_by_default: ClassVar[bool] = False
     # The format's own flags. Their values are attributes of the options.
     flags: ClassVar[Sequence[Flag]] = ()

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from mo.options.flag import Flag, path, switch
 from mo.utils.error import UsageError
-from mo.version import VERSION
+from mo.utils.version import VERSION
 
 _EXAMPLES = """examples:
   mo model.pb --analyze                            inputs, outputs, cost, and what blocks a conversion
@@ -98,12 +98,20 @@ def _respelled(argv: Sequence[str], flags: dict[str, Flag]) -> list[str]:
             words[-1] += f" {word}"  # the shell split `[1, 3]`
         elif word.startswith("--"):
             name, equals, value = word[2:].partition("=")
-            name = name.replace("-", "_")
+            name = _spelled_out(name.replace("-", "_"), flags)
             bare = not equals and name in flags and flags[name].parse is switch and not _is_truth_value(following)
             words.append(f"--{name}=True" if bare else f"--{name}{equals}{value}")
         else:
             words.append(word)
     return words
+
+
+def _spelled_out(prefix: str, flags: dict[str, Flag]) -> str:
+    """The flag that a prefix stands for. Where that is none or several, the parser says so."""
+    precedences = {"help": 0, "version": 0} | {name: flag.precedence for name, flag in flags.items()}
+    fitting = {name: precedence for name, precedence in precedences.items() if name.startswith(prefix)}
+    first = [name for name, precedence in fitting.items() if precedence == min(fitting.values())]
+    return first[0] if len(first) == 1 and prefix not in flags else prefix
 
 
 def _is_truth_value(word: str) -> bool:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from mo import pipeline
-from mo.cli.diagnostics import diagnose
+from mo.cli.diagnostics import diagnose, warn
 from mo.cli.explanation import explanation_text, verification_text
 from mo.cli.progress import progress
 from mo.cli.summary import summary
-from mo.context import Context
+from mo.context import Context, context_of
 from mo.graph.graph import Graph
 from mo.utils.error import Error, UsageError
 from mo.utils.files import WouldOverwriteSource
@@ -28,8 +28,7 @@ def convert(context: Context, commands: dict[str, Any]) -> int:
         graph = pipeline.convert(context)
     with progress(lambda: "Writing"):
         saved = _save(graph)
-    for warning in saved.graph.context.journal.warnings:
-        diagnose("warning", warning)
+    warn(saved.graph.context.journal)
     if commands["explain"]:
         print(explanation_text(saved.graph), end="\n\n")
     if not context.options.silent:
@@ -59,8 +58,8 @@ def _verify(graph: Graph, saved: pipeline.Saved, commands: dict[str, Any]) -> Ve
 
 
 def _save(graph: Graph) -> pipeline.Saved:
-    context, options = graph.context, graph.context.options
-    name = options.model_name or context.loader.default_name()
+    context, options = context_of(graph), graph.context.options
+    name = options.model_name or context.source.loader.default_name()
     suffix = context.registry.writers[options.output_format].suffix
     try:
         return pipeline.save(graph, options.output_dir / f"{name}{suffix}")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mo.cli.tables import table
-from mo.explanation import activity, fates
 from mo.graph.graph import Graph
+from mo.report.explanation import activity, fates
 from mo.utils.text import printable
 
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from mo.cli.tables import table
 from mo.context import Context
-from mo.discovery import origin_of
-from mo.pipeline import choose_loader
-from mo.replacer import Step
-from mo.schedule import is_enabled
+from mo.front.loading import choose_loader
+from mo.passes.schedule import is_enabled
+from mo.passes.steps import Step
 from mo.utils.error import UsageError
+from mo.utils.modules import origin_of
 
 
 def list_passes(context: Context) -> str:
@@ -33,7 +33,8 @@ def list_passes(context: Context) -> str:
     for source in sources:
         passes = sorted(registry.passes("front", source), key=lambda step: not getattr(step, "before_cut", False))
         listed += rows(f"front/{source}", passes)
-    listed += rows("middle", registry.passes("middle"))
+    for phase in ("middle", "compress"):
+        listed += rows(phase, registry.passes(phase))
     for target in targets:
         listed += rows(f"back/{target}", registry.passes("back", target))
     return table(listed, indent="")

@@ -10,10 +10,10 @@ from typing import Any
 from mo import pipeline
 from mo.cli.arguments import COMMANDS, extensions_in, read_arguments
 from mo.cli.conversion import convert
-from mo.cli.diagnostics import diagnose
+from mo.cli.diagnostics import diagnose, warn
 from mo.context import Context
 from mo.options.options import parse
-from mo.schedule import listed_in
+from mo.passes.schedule import listed_in
 from mo.utils.collector import collector_paused
 from mo.utils.error import Error, UsageError, describe
 
@@ -49,6 +49,7 @@ def _run(argv: Sequence[str]) -> int:
     if commands["list_passes"] or commands["list_ops"] is not None:
         from mo.cli.listings import list_ops, list_passes
 
+        warn(context.journal)
         print(list_passes(context) if commands["list_passes"] else list_ops(context, commands["list_ops"]))
         return 0
     if commands["analyze"] or "ANALYSIS_JSON_PRINT" in listed_in("MO_ENABLED_TRANSFORMS"):
@@ -56,19 +57,19 @@ def _run(argv: Sequence[str]) -> int:
     try:
         return convert(context, commands)
     except Error as error:
-        if context.source_ops and not isinstance(error, UsageError):
+        warn(context.journal)
+        if context.source.ops and not isinstance(error, UsageError):
             _explain_failure(pipeline.new_context(given, registry), error)
         raise
 
 
 def _analyze(context: Context, commands: dict[str, Any]) -> int:
-    from mo.analysis import analyze
+    from mo.analysis.report import analyze
     from mo.cli.analysis import as_json, as_text
 
     with redirect_stdout(sys.stderr):  # what plugins print must not break the JSON
         report = analyze(context)
-    for warning in context.journal.warnings:
-        diagnose("warning", warning)
+    warn(context.journal)
     if commands["report"]:
         from mo.report.page import write_analysis_report
 
@@ -81,7 +82,7 @@ def _analyze(context: Context, commands: dict[str, Any]) -> int:
 
 
 def _explain_failure(context: Context, error: Error) -> None:
-    from mo.analysis import explain_failure
+    from mo.analysis.report import explain_failure
 
     with suppress(Error):  # the conversion's own error follows
         for message in explain_failure(context, error):

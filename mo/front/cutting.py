@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mo.front.places import Place, Places
+from mo.context import context_of
+from mo.front.places import CutPoint, CutPoints
 from mo.graph.constants import Constant
 from mo.graph.dims import Expr, unknown
 from mo.graph.graph import Graph
@@ -25,7 +26,7 @@ def cut(graph: Graph, probe: TypeProbe) -> None:
     if not (options.input or options.output or options.input_shape or options.freeze_placeholder_with_value):
         graph.prune()
         return
-    places = Places(graph)
+    places = CutPoints(graph)
     named = [spec for spec in (*options.input, *options.freeze_placeholder_with_value) if spec.name]
     targets = {spec.name: places.input(spec.name) for spec in named}
     if options.output:
@@ -34,20 +35,22 @@ def cut(graph: Graph, probe: TypeProbe) -> None:
     _apply(graph, specs, probe)
 
 
-def _choose_outputs(graph: Graph, places: Places, names: Sequence[str]) -> None:
+def _choose_outputs(graph: Graph, places: CutPoints, names: Sequence[str]) -> None:
     chosen: dict[str, Value] = {}
     for name in names:
         values = places.output(name)
         for value in values:
-            chosen[graph.context.loader.interface_name(name, value) if len(values) == 1 else value.name] = value
+            chosen[context_of(graph).source.loader.interface_name(name, value) if len(values) == 1 else value.name] = (
+                value
+            )
     for result in list(graph.results):
         graph.remove(result)
     for name, value in chosen.items():
         graph.add_output(name, value)
-        graph.context.chosen_tensors[name] = value.name
+        context_of(graph).interface.chosen[name] = value.name
 
 
-def _pair_shapes(graph: Graph, targets: dict[str, Place]) -> list[tuple[InputSpec, Place]]:
+def _pair_shapes(graph: Graph, targets: dict[str, CutPoint]) -> list[tuple[InputSpec, CutPoint]]:
     """Gives each request its place. Shapes without a name go to the listed inputs, or else the model's, in order."""
     options = graph.context.options
     specs = [
@@ -63,7 +66,7 @@ def _pair_shapes(graph: Graph, targets: dict[str, Place]) -> list[tuple[InputSpe
     if not fed:
         taken = {place.value for _, place in frozen}
         needed = _needed_inputs(graph) if options.output else graph.inputs
-        fed = [(InputSpec(value.producer.id), Place(value)) for value in needed if value not in taken]
+        fed = [(InputSpec(value.producer.id), CutPoint(value)) for value in needed if value not in taken]
     if len(fed) != len(nameless):
         names = listing(spec.name for spec, _ in fed)
         raise Error(f"{len(nameless)} shapes are given for {len(fed)} inputs ({names}). Name them with --input.")
@@ -76,7 +79,7 @@ def _needed_inputs(graph: Graph) -> list[Value]:
     return [value for value in graph.inputs if value.producer in needed]
 
 
-def _apply(graph: Graph, specs: Sequence[tuple[InputSpec, Place]], probe: TypeProbe) -> None:
+def _apply(graph: Graph, specs: Sequence[tuple[InputSpec, CutPoint]], probe: TypeProbe) -> None:
     if len({place for _, place in specs}) < len(specs):
         raise Error(f"The same input is given twice, among {listing(spec.name for spec, _ in specs)}.")
     originals = [
@@ -120,15 +123,15 @@ def _as_input_type(type: TensorType) -> TensorType:
 def _reshape_input(graph: Graph, spec: InputSpec, value: Value) -> Value:
     if spec.shape is not None and value.type.dims is not None and len(spec.shape) != value.rank:
         raise Error(f"The input '{spec.name}' is {value.type}, but the shape given for it has {len(spec.shape)} axes.")
-    graph.context.declared_inputs[value.producer.id] = value.type
+    context_of(graph).interface.declared[value.producer.id] = value.type
     graph.set_input_type(value, _requested_type(spec, value.type))
     return value
 
 
-def _cut_at(graph: Graph, spec: InputSpec, place: Place, type: TensorType) -> Value:
-    name = spec.name if place.use else graph.context.loader.interface_name(spec.name, place.value)
+def _cut_at(graph: Graph, spec: InputSpec, place: CutPoint, type: TensorType) -> Value:
+    name = spec.name if place.use else context_of(graph).source.loader.interface_name(spec.name, place.value)
     value = graph.add_input(spec.name, type, tensor=name, optional=True)
-    graph.context.chosen_tensors[name] = None if place.use else place.value.name
+    context_of(graph).interface.chosen[name] = None if place.use else place.value.name
     if place.use:
         graph.set_input(*place.use, value)
     else:
@@ -154,6 +157,6 @@ def _freeze(graph: Graph, spec: InputSpec, value: Value) -> None:
     elif type.dims is not None and type.rank != numbers.ndim:
         raise Error(f"The input '{spec.name}' is {type}. Give its shape with the value: --input 'name[2,3]->[...]'.")
     constant = graph.add_const(f"{value.producer.id}/frozen", Constant.of(numbers), value.producer.lineage)
-    graph.context.frozen[graph.context.chosen_tensors.get(value.name, value.name)] = numbers
+    context_of(graph).interface.frozen[context_of(graph).interface.chosen.get(value.name, value.name)] = numbers
     graph.replace(value, constant)
     graph.remove(value.producer)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from mo.graph.builder import Builder
 from mo.graph.inference import as_tuple
+from mo.graph.op import check_operand_count
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
 from mo.utils.error import Error, Unsupported
@@ -27,12 +28,15 @@ class NoTranslator(Unsupported):
     """Nothing knows this op. A fallback raises it to decline."""
 
 
-class Virtual:
-    """What a translator returns for a source value that is no tensor, such as a list. It exists only in translation."""
+class NonTensor:
+    """What a translator returns for a source value that is no tensor, such as a list. It ends with translation."""
 
     def tensor(self, g: Builder) -> Value:
         """Stands in where a tensor is needed."""
         raise Unsupported(f"it cannot take a {type(self).__name__} for a tensor")
+
+
+Virtual = NonTensor  # its first released name
 
 
 class Dialect(NamedTuple):
@@ -58,8 +62,8 @@ class Dialect(NamedTuple):
 
         Positional parameters take the inputs, None for an omitted one, and keyword-only parameters the attributes. One
         named `node` takes the source operation. An attribute that is neither a parameter nor matched by a pattern in
-        `ignores` makes the node unsupported. With `virtual`, inputs may be `Virtual`. The function returns a value, or
-        one per output, or raises `Unsupported`.
+        `ignores` makes the node unsupported. With `virtual`, inputs may be `NonTensor`. The function returns a value,
+        or one per output, or raises `Unsupported`.
         """
 
         def label(function: Any) -> Any:
@@ -90,18 +94,14 @@ class Translator:
 
     def __call__(self, g: Builder, node: Operation[SourceOp], inputs: Sequence[Any]) -> tuple[Any, ...]:
         if not self.virtual:
-            inputs = [value.tensor(g) if isinstance(value, Virtual) else value for value in inputs]
+            inputs = [value.tensor(g) if isinstance(value, NonTensor) else value for value in inputs]
         return as_tuple(self.function(g, *self._operands(inputs), **self._attributes(g, node)))
 
     def _operands(self, inputs: Sequence[Any]) -> list[Any]:
-        operands, names = list(inputs), self._schema.args[1:]
+        operands = list(inputs)
         while operands and operands[-1] is None:
             operands.pop()
-        if len(operands) > len(names) and not self._schema.varargs:
-            raise Unsupported(f"it has {len(operands)} inputs, where at most {len(names)} are supported")
-        for port, name in enumerate(names[: len(names) - len(self._schema.defaults or ())]):
-            if port >= len(operands) or operands[port] is None:
-                raise Error(f"its input {port} ({name}) is missing")
+        check_operand_count(operands, self._schema)
         return operands
 
     def _attributes(self, g: Builder, node: Operation[SourceOp]) -> dict[str, Any]:

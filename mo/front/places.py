@@ -2,39 +2,41 @@
 
 from typing import NamedTuple
 
+from mo.context import context_of
 from mo.graph.graph import Graph
+from mo.graph.op import MOST_OUTPUTS
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import Result
 from mo.utils.error import Error
 from mo.utils.text import did_you_mean
 
-_MOST_PORTS = 100_000
 
-
-class Place(NamedTuple):
+class CutPoint(NamedTuple):
     """A tensor, or with `use` only its way into one input port."""
 
     value: Value
     use: tuple[Operation, int] | None = None
 
 
-class Places:
+class CutPoints:
     def __init__(self, graph: Graph) -> None:
         self.nodes = {id: node for id, node in graph.operations.items() if not isinstance(node.op, Result)}
-        self.tensors = graph.context.loader.tensor_names(graph) | dict(zip(graph.output_names, graph.outputs))
+        self.tensors = context_of(graph).source.loader.tensor_names(graph) | dict(
+            zip(graph.output_names, graph.outputs)
+        )
         self.tensors |= {value.name: value for value in graph.inputs}
 
-    def input(self, name: str) -> Place:
+    def input(self, name: str) -> CutPoint:
         """A name that only a node bears cuts before that node."""
         if name in self.tensors or name not in self.nodes:
             return self._tensor_or_port(name)
         node = self.nodes[name]
         fed = [(port, value) for port, value in enumerate(node.inputs) if value and not value.is_constant]
         if not node.inputs:
-            return Place(node.port(0))
+            return CutPoint(node.port(0))
         if len(fed) != 1:
             raise Error(f"Node '{name}' has {len(fed)} computed inputs. Name the one to cut, as in '0:{name}'.")
-        return Place(fed[0][1], (node, fed[0][0]))
+        return CutPoint(fed[0][1], (node, fed[0][0]))
 
     def output(self, name: str) -> list[Value]:
         """A name that only a node bears stands for all its outputs."""
@@ -42,18 +44,18 @@ class Places:
             return [self._tensor_or_port(name).value]
         return [value for value in self.nodes[name].outputs if value.names] or [self.nodes[name].port(0)]
 
-    def _tensor_or_port(self, name: str) -> Place:
+    def _tensor_or_port(self, name: str) -> CutPoint:
         if name in self.tensors:
-            return Place(self.tensors[name])
+            return CutPoint(self.tensors[name])
         id, _, port = name.rpartition(":")
-        if port.isdecimal() and id in self.nodes and int(port) < _MOST_PORTS:
-            return Place(self.nodes[id].port(int(port)))
+        if port.isdecimal() and id in self.nodes and int(port) < MOST_OUTPUTS:
+            return CutPoint(self.nodes[id].port(int(port)))
         port, _, id = name.partition(":")
         if port.isdecimal() and id in self.nodes:
             node = self.nodes[id]
             if int(port) >= len(node.inputs) or (value := node.inputs[int(port)]) is None:
                 raise Error(f"Node '{id}' has no input {port}.")
-            return Place(value, (node, int(port)))
+            return CutPoint(value, (node, int(port)))
         raise Error(
             f"The model has no tensor or node named '{name}'.{did_you_mean(name, [*self.tensors, *self.nodes])}"
         )

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from mo.front.contract import Contract, input_contracts, output_contracts
+from mo.context import context_of
+from mo.front.adapters import Adapter, input_adapters, output_adapters
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
 
 
 def add_preprocessing(graph: Graph) -> None:
-    context = graph.context
-    inputs, outputs = input_contracts(graph), output_contracts(graph)
-    context.contracts = inputs | outputs
+    context = context_of(graph)
+    inputs, outputs = input_adapters(graph), output_adapters(graph)
+    context.interface.adapters = inputs | outputs
     if context.options.scale is not None and abs(context.options.scale) < 1:
         context.journal.warn("The inputs are divided by --scale, so one below 1 enlarges them.")
     for x in graph.inputs:
@@ -23,18 +24,18 @@ def add_preprocessing(graph: Graph) -> None:
             graph.set_input(result, 0, g.Transpose(y, perm=order))
 
 
-def _prepare_input(graph: Graph, x: Value, contract: Contract) -> None:
+def _prepare_input(graph: Graph, x: Value, adapter: Adapter) -> None:
     g, y = Builder(graph, f"{x.producer.id}/preprocess", x.producer.lineage), x
-    if contract.order:
-        graph.set_input_type(x, x.type.with_shape(x.shape[axis] for axis in np.argsort(contract.order)))
-        y = g.Transpose(y, perm=contract.order)
-    if contract.reverse:
-        y = g.Gather(y, [2, 1, 0], axis=contract.channel_axis)
+    if adapter.order:
+        graph.set_input_type(x, x.type.with_shape(x.shape[axis] for axis in np.argsort(adapter.order)))
+        y = g.Transpose(y, perm=adapter.order)
+    if adapter.reverse and adapter.channel_axis is not None:
+        y = g.Gather(y, [2, 1, 0], axis=adapter.channel_axis)
     rank = len(x.type.dims or ())
-    if any(contract.mean):
-        y = g.Sub(y, contract.along_channels(contract.mean, rank))
-    if contract.mean_image:
-        y = g.Sub(y, contract.mean_image)
-    if set(contract.scale) - {1}:
-        y = g.Div(y, contract.along_channels(contract.scale, rank))
+    if any(adapter.mean):
+        y = g.Sub(y, adapter.along_channels(adapter.mean, rank))
+    if adapter.mean_image:
+        y = g.Sub(y, adapter.mean_image)
+    if set(adapter.scale) - {1}:
+        y = g.Div(y, adapter.along_channels(adapter.scale, rank))
     graph.replace(x, y, except_in=g.created)

@@ -32,17 +32,6 @@ def find_rank(graph: Graph, value: Value) -> None:
 
 def demanded_sizes(graph: Graph) -> dict[Dim, int]:
     """The dynamic dims of a typed graph that can have only one size, since weights are multiplied along them."""
-    pairs: list[tuple[Dim, Dim]] = []
-    for node in graph.operations.values():
-        if node.op.kind in ("Conv", "ConvTranspose", "MatMul", "Gemm") and all(x.type.dims for x in node.operands[:2]):
-            x, w = (operand.shape for operand in node.operands[:2])
-            match node.op.kind:
-                case "Conv":
-                    pairs.append((x[1], w[1] * node.op.group))
-                case "ConvTranspose":
-                    pairs.append((x[1], w[0]))
-                case "MatMul":
-                    pairs.append((x[-1], w[-2:][0]))
-                case "Gemm":
-                    pairs.append((x[0 if node.op.transA else 1], w[1 if node.op.transB else 0]))
+    ranked = (node for node in graph.operations.values() if all(x.type.dims for x in node.operands[:2]))
+    pairs = (pair for node in ranked for pair in node.op.contracted_dims(*node.input_types))
     return {dim: size for dim, size in pairs if isinstance(size, int) and not isinstance(dim, int)}

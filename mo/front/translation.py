@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
-from mo.front.dialect import ANY_OP, LAST_RESORT, NoTranslator, Virtual
+from mo.context import context_of
+from mo.front.dialect import ANY_OP, LAST_RESORT, NonTensor, NoTranslator
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.op import Op
-from mo.graph.operation import Lineage, Operation, Value, type_of
-from mo.graph.structure import Const, Opaque, Parameter, Result, SourceOp
+from mo.graph.operation import Operation, Value, type_of
+from mo.graph.structure import ConstOp, Opaque, Parameter, Result, SourceOp
 from mo.graph.types import UNKNOWN, TensorType
 from mo.utils.error import Error, NotKnown, Unsupported, describe
 
 MOST_NESTING = 32
 MOST_NODES = 5_000_000
-
-# Translators call back into this module for their bodies and functions, which inherit these.
-_lenient: ContextVar[bool] = ContextVar("lenient", default=False)
-_depth: ContextVar[int] = ContextVar("depth", default=0)
 
 
 class NodeError(Error):
@@ -37,55 +34,47 @@ def _describe_operand(value: Value) -> str:
     return f"the constant '{value.name}' {value.type}" if value.is_constant and value.names else str(value.type)
 
 
-def translate(source: Graph, *, lenient: bool = False) -> Graph:
+def translate(source: Graph, *, lenient: bool = False, builder: Callable[[Graph], Builder] = Builder) -> Graph:
     """An op that cannot be translated becomes `Opaque`. With `lenient`, so does one that contradicts its operands."""
-    token = _lenient.set(lenient)
-    try:
-        graph = Graph(source.context)
-        graph.graph.update(source.graph)
-        arguments = [_copy_input(graph, parameter, parameter.output.type) for parameter in source.parameters]
-        return _finish(Builder(graph), source, arguments)
-    finally:
-        _lenient.reset(token)
+    g = builder(Graph(source.context))
+    g.lenient = lenient
+    g.graph.graph.update(source.graph)
+    return _finish(g, source, [_copy_input(g.graph, node, node.output.type) for node in source.parameters])
 
 
-def retype(body: Graph, types: Sequence[TensorType]) -> Graph:
+def retype(body: Graph, types: Sequence[TensorType], within: Builder | None = None) -> Graph:
     """A body translated for inputs of these types. A constant input is also copied in, where passes can see it."""
     if len(types) != len(body.parameters):
         raise Error(f"its body takes {len(body.parameters)} inputs, but gets {len(types)}")
-    g = Builder(Graph(body.context))
+    g = within.derived(Graph(body.context)) if within else Builder(Graph(body.context))
     inputs = [_copy_input(g.graph, parameter, type) for parameter, type in zip(body.parameters, types)]
     return _finish(g, body, [g.const(type.constant) if type.constant else x for x, type in zip(inputs, types)])
 
 
 def emit_with_bodies(g: Builder, op: Op, *operands: Value | None) -> tuple[Value, ...]:
     """Adds a control-flow op, first translating its bodies for these operands."""
-    return g.emit(op.fit_bodies(retype, list(map(type_of, operands))), *operands)
+    return g.emit(op.fit_bodies(partial(retype, within=g), list(map(type_of, operands))), *operands)
 
 
 def inline(g: Builder, source: Graph, arguments: Sequence[Any]) -> list[Any]:
     """Translates a graph into the builder's, as a call with these arguments. Returns what stands for its outputs."""
     if len(arguments) != len(source.parameters):
         raise Error(f"its body takes {len(source.parameters)} inputs, but gets {len(arguments)}")
-    if _depth.get() > MOST_NESTING or len(g.graph) > MOST_NODES:
+    if g.depth > MOST_NESTING or len(g.graph) > MOST_NODES:
         raise Error(f"calls and bodies nest more than {MOST_NESTING} deep, or expand to over {MOST_NODES:,} nodes")
-    token = _depth.set(_depth.get() + 1)
-    try:
-        translated: dict[Value, Any] = dict(zip(source.inputs, arguments))
-        for node in source.ordered():
-            if not isinstance(node.op, Parameter | Result):
-                name = f"{g.name}/{node.id}" if g.name else node.id
-                lineage: Lineage = g.lineage or node.lineage
-                inputs = [value and translated[value] for value in node.inputs]
-                builder = g.graph.context.builder(g.graph, name, lineage, fold_weights=False)
-                for old, new in zip(node.outputs, _translate_node(builder, node, inputs)):
-                    translated[old] = new
-                    if isinstance(new, Value) and not g.name:  # names within a call would clash
-                        new.names += old.names
-                g.created += builder.created
-        return [translated[value] for value in source.outputs]
-    finally:
-        _depth.reset(token)
+    translated: dict[Value, Any] = dict(zip(source.inputs, arguments))
+    for node in source.ordered():
+        if not isinstance(node.op, Parameter | Result):
+            name = f"{g.name}/{node.id}" if g.name else node.id
+            builder = g.derived(g.graph, name, g.lineage or node.lineage, fold_weights=False)
+            builder.depth = g.depth + 1
+            inputs = [value and translated[value] for value in node.inputs]
+            for old, new in zip(node.outputs, _translate_node(builder, node, inputs)):
+                translated[old] = new
+                if isinstance(new, Value) and not g.name:  # names within a call would clash
+                    new.names += old.names
+            g.created += builder.created
+    return [translated[value] for value in source.outputs]
 
 
 def _copy_input(graph: Graph, parameter: Operation[Parameter], type: TensorType) -> Value:
@@ -100,7 +89,7 @@ def _finish(g: Builder, source: Graph, arguments: Sequence[Value]) -> Graph:
         raise Error(f"Nothing computes the output '{next(r.op.name for r in source.results if not r.operands)}'.")
     for name, value in zip(source.output_names, inline(g, source, arguments)):
         try:
-            g.graph.add_output(name, value.tensor(g) if isinstance(value, Virtual) else value)
+            g.graph.add_output(name, value.tensor(g) if isinstance(value, NonTensor) else value)
         except Unsupported as error:
             raise Unsupported(f"The output '{name}' is no tensor: {error}.") from error
     g.graph.prune()
@@ -108,7 +97,7 @@ def _finish(g: Builder, source: Graph, arguments: Sequence[Value]) -> Graph:
 
 
 def _translate_node(g: Builder, node: Operation, inputs: Sequence[Any]) -> Sequence[Any]:
-    if isinstance(node.op, Const):
+    if isinstance(node.op, ConstOp):
         return [g.graph.add_const(g.name, node.op.constant, g.lineage)]
     if isinstance(node.op, Opaque):  # more may be known by now
         node = _as_source_node(node)
@@ -118,13 +107,13 @@ def _translate_node(g: Builder, node: Operation, inputs: Sequence[Any]) -> Seque
         else:
             outputs = _translate_source_node(g, node, inputs)
     except Exception as error:
-        if isinstance(node.op, SourceOp) and (isinstance(error, Unsupported) or _lenient.get()):
+        if isinstance(node.op, SourceOp) and (isinstance(error, Unsupported) or g.lenient):
             return _add_opaque(g, node, inputs, error)
         if isinstance(error, NodeError) and not g.created and node.op.bodies:
             raise
         raise NodeError(node, inputs, error) from error
     if outputs and isinstance(outputs[0], Value):
-        g.christen(outputs[0])
+        g.name_producer(outputs[0])
     return outputs
 
 
@@ -138,8 +127,8 @@ def _translate_source_node(g: Builder, node: Operation[SourceOp], inputs: Sequen
 
 
 def _call_translator(g: Builder, node: Operation[SourceOp], inputs: Sequence[Any], *op_types: str) -> tuple[Any, ...]:
-    context, op = g.graph.context, node.op
-    table = context.registry.translators(context.framework)
+    context, op = context_of(g.graph), node.op
+    table = context.registry.translators(context.source.framework)
     for op_type in op_types:
         for translator in table.get((op.dialect, op_type), ()):
             if op.version in translator.versions:
@@ -168,9 +157,9 @@ def _add_opaque(g: Builder, node: Operation[SourceOp], inputs: Sequence[Any], er
     return g.graph.add(g.name, op, values, types, g.lineage).outputs
 
 
-def _tensor_if_any(g: Builder, value: Value | Virtual | None) -> Value | None:
+def _tensor_if_any(g: Builder, value: Value | NonTensor | None) -> Value | None:
     with suppress(Unsupported):
-        return value.tensor(g) if isinstance(value, Virtual) else value
+        return value.tensor(g) if isinstance(value, NonTensor) else value
     return None
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from mo.graph.by_name import BuildsOps
 from mo.graph.constants import Constant
 from mo.graph.folding import defer
 from mo.graph.graph import Graph
@@ -18,22 +18,17 @@ from mo.graph.types import FLOAT32, INT64, UNKNOWN, DType, TensorType, normal_ax
 from mo.utils.error import Error, NotKnown
 
 
-class Builder:
+class Builder(BuildsOps):
     """`g.Conv(x, w, strides=(2, 2))` adds an op of the op set, or of a plugin, and returns its output.
 
     An operand is a `Value`, None where omitted, or numbers. Numbers take the element type of the operands that they
     must match; otherwise Python integers become int64 and floats float32. An op with several outputs returns a tuple.
     """
 
-    Attention: Callable[..., tuple[Value, ...]]
-    DynamicQuantizeLinear: Callable[..., tuple[Value, ...]]
-    MaxPoolWithIndices: Callable[..., tuple[Value, ...]]
-    Split: Callable[..., tuple[Value, ...]]
-    Moments: Callable[..., tuple[Value, ...]]
-    TopK: Callable[..., tuple[Value, ...]]
-    LSTM: Callable[..., tuple[Value, ...]]
-    GRU: Callable[..., tuple[Value, ...]]
-    RNN: Callable[..., tuple[Value, ...]]
+    # Set while a source is translated: whether a node that contradicts its operands merely becomes opaque, and how
+    # deep calls and bodies nest.
+    lenient = False
+    depth = 0
 
     def __init__(self, graph: Graph, name: str = "", lineage: Lineage = (), *, fold_weights: bool = True) -> None:
         """New nodes are named after `name` and descend from `lineage`.
@@ -43,13 +38,14 @@ class Builder:
         self.graph, self.name, self.lineage, self.fold_weights = graph, name, lineage, fold_weights
         self.created: list[Operation] = []
 
-    def __getattr__(self, name: str) -> Callable[..., Value]:
-        if not name[0].isupper():
-            raise AttributeError(name)
-        return partial(self._call, self.graph.context.registry.op(name))
+    def derived(self, graph: Graph, name: str = "", lineage: Lineage = (), *, fold_weights: bool = True) -> Self:
+        """A builder of the same kind, and within the same translation, for other nodes or for a body."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), graph=graph, name=name, lineage=lineage, fold_weights=fold_weights, created=[])
+        return twin
 
-    def _call(self, op_class: type[Op], /, *operands: Any, **attributes: Any) -> Any:
-        return self._build(op_class(**attributes), operands)
+    def _call_named(self, op_name: str, /, *operands: Any, **attributes: Any) -> Any:
+        return self._build(self.graph.context.registry.op(op_name)(**attributes), operands)
 
     def apply(self, op: Op, *operands: Any) -> Value:
         """Adds an op instance and returns its first output."""
@@ -94,7 +90,7 @@ class Builder:
         pieces = [piece if piece.rank == 1 else self.Reshape(piece, [-1]) for piece in pieces]
         return self.const([]) if not pieces else pieces[0] if len(pieces) == 1 else self.Concat(*pieces, axis=0)
 
-    def christen(self, value: Value) -> None:
+    def name_producer(self, value: Value) -> None:
         """Gives the builder's name to the node that it made for `value`, and a derived one to any other that has it."""
         node = value.producer
         if self.name and node.id != self.name and node in self.created and self.graph.holds(node):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from mo.utils.error import ShapeError
@@ -138,6 +138,10 @@ def unknown_shape(rank: int) -> Shape:
     return tuple(unknown() for _ in range(rank))
 
 
+def with_size(shape: Sequence[Dim], axis: int, size: Dim) -> Shape:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
 def lowest(dim: Dim) -> float:
     return dim.low if isinstance(dim, Expr) else dim
 
@@ -165,9 +169,15 @@ def differ(a: Dim, b: Dim) -> bool:
 
 
 def mentions(dim: Dim, symbol: Dim) -> bool:
-    """Whether an expression depends on an unknown."""
-    atoms = [atom for monomial in _terms(dim) for atom, _ in monomial]
-    return _sole_atom(symbol) in atoms or any(mentions(part, symbol) for atom in atoms for part in atom.operands)
+    """Whether an expression depends on one of the unknowns of another."""
+    return not unknowns(dim).isdisjoint(unknowns(symbol))
+
+
+def unknowns(dim: Dim) -> set[Hashable]:
+    """The unknown sizes that a dim is made of."""
+    atoms = [atom for monomial in dim.terms for atom, _ in monomial] if isinstance(dim, Expr) else []
+    nested = (unknowns(part) for atom in atoms for part in atom.operands)
+    return {atom for atom in atoms if not atom.operands}.union(*nested)
 
 
 def minimum(a: Dim, b: Dim) -> Dim:

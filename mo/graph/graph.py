@@ -5,29 +5,35 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import networkx as nx
 
 from mo.graph import adjacency
-from mo.graph.connection import Connection
 from mo.graph.constants import Constant
-from mo.graph.node import Node, is_shown, rename_node, rename_nodes
+from mo.graph.context import GraphContext
 from mo.graph.op import Op
 from mo.graph.operation import Lineage, Operation, Value
-from mo.graph.port import Port
-from mo.graph.structure import Const, Parameter, Result
+from mo.graph.structure import ConstOp, Parameter, Result
 from mo.graph.types import TensorType
 from mo.utils.error import Error
 
 if TYPE_CHECKING:
-    from mo.context import Context
-
     _MultiDiGraph = nx.MultiDiGraph[str]
 else:
     _MultiDiGraph = nx.MultiDiGraph
 
-__all__ = ["Connection", "Graph", "Node", "Port", "rename_node", "rename_nodes"]
+# The old Model Optimizer's plugins import its view of a graph from here.
+_OLD_VIEW = {"Connection": "connection", "Port": "port", "Node": "node", "rename_node": "node", "rename_nodes": "node"}
+__all__ = ["Graph"]
+__all__ += _OLD_VIEW
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _OLD_VIEW:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(import_module(f"mo.legacy.{_OLD_VIEW[name]}"), name)
 
 
 class Graph(_MultiDiGraph):
@@ -37,7 +43,7 @@ class Graph(_MultiDiGraph):
     view is read-only: change the graph through the methods here.
     """
 
-    def __init__(self, context: Context | None = None) -> None:
+    def __init__(self, context: GraphContext | None = None) -> None:
         super().__init__()
         if context is not None:  # NetworkX makes its read-only views without arguments
             self.context = context
@@ -48,9 +54,8 @@ class Graph(_MultiDiGraph):
         self.parameters: list[Operation[Parameter]] = []
         self.results: list[Operation[Result]] = []
         self.revision = 0
-        # The phase of the pass that is running, and what it has set through `Node` and `Port` so far.
+        # The phase of the plugin's pass that is running.
         self.stage: str | None = None
-        self.edits: dict[Operation | Value, dict[str, Any]] = {}
         self._order: tuple[int, list[Operation]] = (0, [])
         self._bodies: tuple[int, list[Graph]] = (0, [])
         self._suffixes: Counter[str] = Counter()
@@ -70,10 +75,9 @@ class Graph(_MultiDiGraph):
     def holds(self, operation: Operation) -> bool:
         return self.operations.get(operation.id) is operation
 
-    def get_op_nodes(self, **attributes: Any) -> list[Node]:
-        """Views of the operations that have these attributes."""
-        nodes = (Node(self, id) for id, operation in self.operations.items() if is_shown(self, operation))
-        return [node for node in nodes if node.fits(attributes)]
+    def get_op_nodes(self, **attributes: Any) -> list[Any]:
+        """The old view's `Node` for each operation that has these attributes."""
+        return list(import_module("mo.legacy.node").op_nodes(self, attributes))
 
     def unique_id(self, prefix: str = "") -> str:
         candidate = prefix
@@ -109,7 +113,7 @@ class Graph(_MultiDiGraph):
         return value
 
     def add_const(self, name: str, constant: Constant, lineage: Lineage | None = None) -> Value:
-        return self.add(name, Const(constant=constant), (), [TensorType.of(constant)], lineage).output
+        return self.add(name, ConstOp(constant=constant), (), [TensorType.of(constant)], lineage).output
 
     def add_output(self, name: str, value: Value) -> Operation[Result]:
         return self.add(f"{name}/sink", Result(name=name), [value], lineage=())
@@ -243,7 +247,7 @@ class Graph(_MultiDiGraph):
         """The operations of this graph and of its bodies."""
         return (operation for graph in self.nested() for operation in graph.operations.values())
 
-    def copy(self, as_view: bool = False, *, context: Context | None = None) -> Graph:
+    def copy(self, as_view: bool = False, *, context: GraphContext | None = None) -> Graph:
         """An independent graph that shares the numbers of its constants."""
         if as_view:
             self._refuse()
@@ -252,14 +256,14 @@ class Graph(_MultiDiGraph):
         twin._add_copies(self, context)
         return twin
 
-    def become(self, other: Graph) -> None:
+    def take_nodes_of(self, other: Graph) -> None:
         """Takes the nodes of another graph in place of its own. What plugins noted on a node stays with its id."""
         marks = {id: operation.marks for id, operation in self.operations.items() if operation.marks}
         self.operations.clear()
         self._add_copies(other, None)
         nx.set_node_attributes(self, marks)
 
-    def _add_copies(self, other: Graph, context: Context | None) -> None:
+    def _add_copies(self, other: Graph, context: GraphContext | None) -> None:
         copy_body = partial(Graph.copy, context=context)
         for id, old in other.operations.items():
             op = old.op.with_bodies(copy_body)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mo.graph.constants import Array, Constant
 from mo.graph.dims import Expr, highest, lowest
-from mo.graph.op import Op
+from mo.graph.op import Op, check_operand_count
 from mo.graph.types import MOST_SYMBOLIC_ELEMENTS, UNKNOWN, TensorType
 from mo.utils.error import NotKnown, ShapeError
 
@@ -30,7 +30,7 @@ def infer(op: Op, inputs: Sequence[TensorType | None]) -> TensorType | tuple[Ten
     except NotKnown:
         inferred = op.infer_unranked(*inputs)
     except (TypeError, AttributeError):
-        _require_operands(op, inputs)
+        check_operand_count(inputs, inspect.getfullargspec(op.infer))
         raise
     types = tuple(map(_checked, as_tuple(inferred)))
     if op.foldable and not op.random:
@@ -57,16 +57,6 @@ def _require_one_dtype(op: Op, inputs: Sequence[TensorType | None]) -> None:
     dtypes = {tensor.dtype for port, tensor in enumerate(inputs) if tensor and port in op.same_dtype}
     if len(dtypes) > 1 and len(dtypes := dtypes - {UNKNOWN}) > 1:
         raise ShapeError(f"its operands mix the element types {' and '.join(sorted(map(str, dtypes)))}")
-
-
-def _require_operands(op: Op, inputs: Sequence[TensorType | None]) -> None:
-    schema = inspect.getfullargspec(op.infer)
-    names = schema.args[1:]
-    if len(inputs) > len(names) and not schema.varargs:
-        raise ShapeError(f"it has {len(inputs)} inputs, but takes at most {len(names)}")
-    for port, name in enumerate(names[: len(names) - len(schema.defaults or ())]):
-        if port >= len(inputs) or inputs[port] is None:
-            raise ShapeError(f"its input {port} ({name}) is missing")
 
 
 def _checked(type: TensorType) -> TensorType:

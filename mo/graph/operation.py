@@ -86,6 +86,13 @@ class Operation(Generic[OpT]):
     def output(self) -> Value:
         return self.outputs[0]
 
+    def input(self, port: int) -> Value | None:
+        """None if it is omitted, also at the end of the list."""
+        return self.inputs[port] if port < len(self.inputs) else None
+
+    def inputs_at(self, *ports: int) -> list[Value | None]:
+        return list(map(self.input, ports))
+
     @property
     def operands(self) -> list[Value]:
         """The inputs that are present."""

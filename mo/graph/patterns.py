@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mo.graph.by_name import MatchesOps
 from mo.graph.operation import Operation, Value
 
 
@@ -31,6 +33,9 @@ _UNBOUND = object()
 class Pattern:
     """`+ - * / **` and unary `-` stand for their ops, `|` for either pattern, and a number for a constant near it."""
 
+    # By which a rule gets what it matched.
+    name: str | None = None
+
     def matches(self, value: Value | None, match: Match) -> Iterator[Match]:
         raise NotImplementedError
 
@@ -41,6 +46,10 @@ class Pattern:
     def admits(self, kind: str | None, *operand_kinds: str | None) -> bool:
         """Whether it could match an op of this type, if its first operands come from ops of those."""
         return True
+
+    def parts(self) -> Iterator[Pattern]:
+        """This pattern and all within it."""
+        yield self
 
     def __or__(self, other: Pattern | float) -> Pattern:
         return OneOf(self, other)
@@ -108,6 +117,9 @@ class Maybe(Pattern):
     def matches(self, value: Value | None, match: Match) -> Iterator[Match]:
         return iter([match]) if value is None else self.pattern.matches(value, match)
 
+    def parts(self) -> Iterator[Pattern]:
+        return self.pattern.parts()
+
 
 class OneOf(Pattern):
     """The first alternative that fits. The rule gets None for names that only the others have."""
@@ -125,6 +137,9 @@ class OneOf(Pattern):
     def admits(self, kind: str | None, *operand_kinds: str | None) -> bool:
         return any(alternative.admits(kind, *operand_kinds) for alternative in self.alternatives)
 
+    def parts(self) -> Iterator[Pattern]:
+        return (part for alternative in self.alternatives for part in alternative.parts())
+
 
 class OpPattern(Pattern):
     """An output of an op, the first unless indexed as in `p.Moments(x)[1]`. Commutative ops match either way round.
@@ -132,6 +147,9 @@ class OpPattern(Pattern):
     `...` as the last operand stands for any further ones. An attribute is a value or a predicate. Unless the operation
     is named, and so handed to the rule, attributes left out must be at their defaults: none is dropped unseen.
     """
+
+    # The file and line, for a message about a slip.
+    written_at: tuple[str, int] | None = None
 
     def __init__(self, kind: str, /, *operands: Any, name: str | None = None, **attributes: Any) -> None:
         self.kind, self.name, self.attributes, self.index = kind, name, attributes, 0
@@ -149,6 +167,10 @@ class OpPattern(Pattern):
     def admits(self, kind: str | None, *operand_kinds: str | None) -> bool:
         orders = (zip(self.operands, kinds) for kinds in (operand_kinds, operand_kinds[::-1]))
         return kind == self.kind and any(all(operand.admits(each) for operand, each in order) for order in orders)
+
+    def parts(self) -> Iterator[Pattern]:
+        yield self
+        yield from (part for operand in self.operands for part in operand.parts())
 
     def matches(self, value: Value | None, match: Match) -> Iterator[Match]:
         if value is None or value.index != self.index or (node := value.producer).op.kind != self.kind:
@@ -209,11 +231,11 @@ def _match_all(patterns: Sequence[Pattern], values: Sequence[Value | None], matc
         yield from _match_all(patterns[1:], values[1:], extended)
 
 
-class _OpPatterns:
-    def __getattr__(self, kind: str) -> Callable[..., OpPattern]:
-        if kind.startswith("_"):
-            raise AttributeError(kind)
-        return partial(OpPattern, kind)
+class _OpPatterns(MatchesOps):
+    def _call_named(self, kind: str, /, *operands: Any, **attributes: Any) -> OpPattern:
+        pattern, caller = OpPattern(kind, *operands, **attributes), sys._getframe(1)
+        pattern.written_at = caller.f_code.co_filename, caller.f_lineno
+        return pattern
 
 
 p = _OpPatterns()

@@ -10,10 +10,11 @@ from mo.graph.builder import Builder
 from mo.graph.folding import defer, would_duplicate_weights
 from mo.graph.graph import Graph
 from mo.graph.inference import as_tuple, infer, is_computable
+from mo.graph.op import padded
 from mo.graph.operation import Operation, Value
 from mo.graph.patterns import Match
 from mo.graph.rules import Rule, Skip
-from mo.graph.structure import Const, Parameter, SourceOp
+from mo.graph.structure import ConstOp, Parameter, SourceOp
 from mo.graph.types import TensorType
 from mo.utils.error import Error, NotKnown, Unsupported, describe
 
@@ -52,7 +53,9 @@ class Rewriter:
         while self._pending:
             node, _ = self._pending.popitem()
             if self.graph.holds(node) and node.outputs and not self._fold(node):
-                any(self._apply(rule, node) for rule in self._candidates(node))
+                for rule in self._candidates(node):
+                    if self._apply(rule, node):
+                        break
 
     def replace(self, root: Operation, values: Sequence[Value | None], created: Sequence[Operation] = ()) -> None:
         """Lets `values` stand for the outputs of `root`, and queues what may match or fold as a result."""
@@ -97,12 +100,15 @@ class Rewriter:
         g = Builder(self.graph, node.id, (node.lineage, *(value.producer.lineage for value in node.operands)))
         values = [g.const(constant) for constant in constants]
         self.replace(node, values, g.created)
-        g.christen(values[0])
+        g.name_producer(values[0])
         return True
 
     def _apply(self, rule: Rule, root: Operation) -> bool:
         try:
-            return any(self._try(rule, root, match) for match in rule.matches(root))
+            for match in rule.matches(root):  # noqa: SIM110, since trying has effects
+                if self._try(rule, root, match):
+                    return True
+            return False
         except NotKnown:  # a pattern's condition needs a fact that is not known
             return False
         except Exception as error:
@@ -126,13 +132,13 @@ class Rewriter:
         if all(new is None or new is old for old, new in zip(root.outputs, values)):
             self.graph.remove_unread(g.created)
             return False
-        if any(old.uses and new is None for old, new in zip(root.outputs, (*values, *[None] * len(root.outputs)))):
+        if any(old.uses and new is None for old, new in zip(root.outputs, padded(values, len(root.outputs)))):
             raise Error("it gave no replacement for an output that is read")
         self._rewrites_left -= 1
         if self._rewrites_left < 0:
             raise Error("the rules of this pass never stop rewriting")
         self.replace(root, values, g.created)
-        g.christen(next(value for value in values if value is not None))
+        g.name_producer(next(value for value in values if value is not None))
         journal.applied(rule.name, lineage)
         return True
 
@@ -140,7 +146,7 @@ class Rewriter:
 def _escaping(match: Match) -> Value | None:
     covered = set(match.operations)
     for node in match.operations:
-        if node is not match.operations[0] and not isinstance(node.op, Const | Parameter):
+        if node is not match.operations[0] and not isinstance(node.op, ConstOp | Parameter):
             for value in node.outputs:
                 if any(consumer not in covered for consumer, _ in value.uses):
                     return value

@@ -7,11 +7,11 @@ from functools import cached_property
 from types import ModuleType
 from typing import NamedTuple, TypeAlias
 
-from mo.discovery import defined_in, modules_under
 from mo.graph.builder import Builder
 from mo.graph.op import Op
 from mo.graph.operation import Operation, Value
 from mo.graph.patterns import Match, Pattern
+from mo.utils.modules import defined_in, modules_under
 
 
 class Skip(NamedTuple):
@@ -28,13 +28,13 @@ class Rule:
         self, targets: Sequence[Pattern | type[Op]], function: Callable[..., Replacement], shared: bool
     ) -> None:
         self.patterns = [target for target in targets if isinstance(target, Pattern)]
-        self.op_kinds = {target.__name__ for target in targets if isinstance(target, type)}
+        self.op_kinds = {kind for target in targets if isinstance(target, type) for kind in target.kinds()}
         self.roots = self.op_kinds.union(*(pattern.roots() for pattern in self.patterns))
         self.function, self.shared = function, shared
         self.name, self.__doc__, self.__module__ = function.__name__, function.__doc__, function.__module__
 
     @cached_property
-    def _parameters(self) -> tuple[str, ...]:
+    def parameters(self) -> tuple[str, ...]:
         code = self.function.__code__
         return code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
 
@@ -43,12 +43,12 @@ class Rule:
 
     def matches(self, root: Operation) -> Iterator[Match]:
         if root.op.kind in self.op_kinds:
-            yield Match({self._parameters[0]: root}, (root,))
+            yield Match({self.parameters[0]: root}, (root,))
         for pattern in self.patterns:
             yield from pattern.matches(root.output, Match({}, ()))
 
     def build(self, g: Builder, match: Match) -> Replacement:
-        return self.function(g, **{name: match.bound.get(name) for name in self._parameters})
+        return self.function(g, **{name: match.bound.get(name) for name in self.parameters})
 
 
 def rule(*targets: Pattern | type[Op], shared: bool = False) -> Callable[[Callable[..., Replacement]], Rule]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from mo.graph.constants import Array, Constant
 from mo.graph.op import Cost, Op
@@ -37,8 +37,12 @@ class Result(_Structural):
         return ()
 
 
-class Const(_Structural):
+class ConstOp(_Structural):
     constant: Constant
+
+    @property
+    def kind(self) -> str:
+        return "Const"
 
     def infer(self) -> TensorType:
         return TensorType.of(self.constant)
@@ -101,6 +105,9 @@ class Opaque(_Structural):
     # Failed only because another opaque node left its operands unknown.
     collateral: bool = False
     random = True
+    reads_weights = True
+    # A plugin has described it, so its user answers for what it does with a batch.
+    is_described: ClassVar[bool] = False
 
     def infer(self, *inputs: TensorType | None) -> tuple[TensorType, ...]:
         return self.types

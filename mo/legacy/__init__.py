@@ -1,1 +1,1 @@
-"""The old Model Optimizer's op classes and helpers. Nothing here is loaded until a plugin imports it."""
+"""All that serves the old Model Optimizer's plugins. Nothing here is loaded in a run without plugins."""

@@ -8,10 +8,11 @@ import numpy as np
 from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import unknown
-from mo.graph.graph import Graph, Node
+from mo.graph.graph import Graph
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import Opaque, SourceOp
 from mo.graph.types import FLOAT32, TensorType
+from mo.legacy.node import Node
 from mo.legacy.op import DESCRIBED_BY
 from mo.utils.blame import blame
 from mo.utils.error import Error, Unsupported
@@ -27,6 +28,7 @@ class CustomLayer(Opaque):
     layer_type: str
     version: str
     data: tuple[tuple[str, str], ...]
+    is_described = True
 
 
 class _Inferred(NamedTuple):

@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from mo.graph.node import Node
-from mo.replacer import Step
+from mo.legacy.node import Node
+from mo.passes.steps import Step
 
 
 class FrontExtractorOp(Step):

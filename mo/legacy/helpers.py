@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from mo.graph.constants import Array
-from mo.graph.graph import Graph, Node
+from mo.graph.graph import Graph
+from mo.legacy.node import Node
 from mo.legacy.op import Op
 from mo.legacy.ops import Const
 

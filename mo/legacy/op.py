@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import Any, ClassVar
 
 import numpy as np
 
-from mo.discovery import is_built_in
 from mo.graph import op as op_set
-from mo.graph.attributes import OLD_BUILT_IN, OLD_CUSTOM
 from mo.graph.constants import Constant
 from mo.graph.graph import Graph
-from mo.graph.node import Node, Tensor
 from mo.graph.operation import Operation, Value
-from mo.graph.structure import Const, Result, SourceOp
+from mo.graph.structure import ConstOp, Result, SourceOp
 from mo.graph.types import TensorType
-from mo.schedule import running
+from mo.legacy.attributes import OLD_BUILT_IN, OLD_CUSTOM, edits_of
+from mo.legacy.editing import running
+from mo.legacy.node import Node, Tensor
 from mo.utils.error import Error
+from mo.utils.modules import defined_in, is_built_in
 
 Input = Node | Tensor | tuple[Node, int]
 
@@ -57,9 +58,9 @@ class Op:
         described = cls(node.graph, attrs or {})
         merged = {"op": cls.op or node.op} | described.attrs
         for key in merged:
-            node.graph.edits.get(node.operation, {}).pop(key, None)
+            edits_of(node.graph).get(node.operation, {}).pop(key, None)
         op = described._as_op(merged, node.id, node.operation.op)
-        if isinstance(op, Const):
+        if isinstance(op, ConstOp):
             node.graph.set_inputs(node.operation, [])
         node.graph.set_op(node.operation, op)
         described._finish(node.operation, merged)
@@ -67,7 +68,8 @@ class Op:
     @staticmethod
     def get_op_class_by_name(name: str) -> type[Op]:
         context = running.get()
-        for op in reversed(context.registry.old_ops(context.framework)):
+        ours = defined_in(import_module("mo.legacy.ops"))
+        for op in reversed([*ours, *context.registry.plugins(Op, f"front/{context.source.framework}")]):
             if isinstance(op, type) and issubclass(op, Op) and str(op.op).lower() == name.lower():
                 return op
         raise Error(f"No old-style Op class has op = '{name}'.")
@@ -76,7 +78,7 @@ class Op:
         ours = is_built_in(type(self)) and type(self) is not Op
         if ours and self.op == "Const":
             array = np.array(attrs["value"])
-            return Const(constant=Constant.of(array, np.float32 if array.dtype == np.float64 else None))
+            return ConstOp(constant=Constant.of(array, np.float32 if array.dtype == np.float64 else None))
         if ours and self.op == "Result":
             return Result(name=name)
         attrs = {key: value for key, value in attrs.items() if key != "name"} | {DESCRIBED_BY: self}
@@ -87,10 +89,10 @@ class Op:
     def _finish(self, operation: Operation, attrs: Mapping[str, Any]) -> Node:
         if not isinstance(operation.op, Result):
             operation.port((attrs.get("out_ports_count") or 1) - 1)
-        if isinstance(operation.op, Const):
+        if isinstance(operation.op, ConstOp):
             operation.output.type = TensorType.of(operation.op.constant)
         operation.inputs += [None] * ((attrs.get("in_ports_count") or 0) - len(operation.inputs))
-        self.graph.edits.setdefault(operation, {})  # so the graph is inferred again
+        edits_of(self.graph).setdefault(operation, {})  # so the graph is inferred again
         return Node(self.graph, operation.id)
 
 

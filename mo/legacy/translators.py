@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from mo.front.dialect import ANY_OP, Dialect
-from mo.graph.attributes import OLD_BUILT_IN, OLD_CUSTOM
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
 from mo.graph.types import INT64, UNKNOWN, is_float
+from mo.legacy.attributes import OLD_BUILT_IN, OLD_CUSTOM
 from mo.legacy.custom import add_custom_layer
 from mo.legacy.ops import REDUCTIONS, SAME_AS
 from mo.utils.error import Unsupported
@@ -149,7 +149,7 @@ def upsample(
     channels_last = g.graph.graph.get("layout") == "NHWC"
     sizes = [1, height_scale, width_scale, 1] if channels_last else [1, 1, height_scale, width_scale]
     factors = g.cast(scales, np.float32) if scales else g.const(sizes, np.float32)
-    settings = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    settings: dict[str, Any] = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
     return g.Resize(x, None, factors, mode=mode.removeprefix("bi"), **settings)
 
 

@@ -1,1 +1,1 @@
-"""Base class of middle passes."""
+"""A path of the old Model Optimizer."""

@@ -1,9 +1,5 @@
-"""Middle passes, which see one typed op set whatever the source and the target."""
+"""The old Model Optimizer's path to the base class of middle passes."""
 
-from mo.replacer import Replacer
+from mo.passes.steps import MiddleReplacementPattern
 
-
-class MiddleReplacementPattern(Replacer):
-    """A pass on the typed graph."""
-
-    phase = "middle"
+__all__ = ["MiddleReplacementPattern"]

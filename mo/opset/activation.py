@@ -9,11 +9,11 @@ import numpy as np
 
 from mo.graph.constants import Array
 from mo.graph.dims import broadcast, maximum
-from mo.graph.op import Cost, Op
+from mo.graph.op import Cost
 from mo.graph.operation import Value
 from mo.graph.types import TensorType, normal_axis
 from mo.opset.arithmetic import erf
-from mo.opset.bases import Binary, Unary
+from mo.opset.bases import AlongAxis, Binary, Unary
 from mo.utils.error import ShapeError
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ class LeakyRelu(Unary):
 
 class PRelu(Binary):
     """`x * slope` where `x` is negative. The slope broadcasts from the last axis, and never enlarges `x`."""
+
+    reads_weights = True
 
     def infer(self, x: TensorType, slope: TensorType) -> TensorType:  # type: ignore[override]
         if x.with_shape(broadcast(x.shape, slope.shape)).contradicts(x):
@@ -97,6 +99,7 @@ class ThresholdedRelu(Unary):
 
 class Sigmoid(Unary):
     evaluate = staticmethod(sigmoid)
+    is_approximated = True
 
 
 class HardSigmoid(Unary):
@@ -129,6 +132,8 @@ class Swish(Unary):
 
 
 class Softplus(Unary):
+    is_approximated = True
+
     def evaluate(self, x: Array) -> Any:
         return np.logaddexp(0, x)
 
@@ -170,13 +175,7 @@ class Gelu(Unary):
         return g.Mul(g.Mul(x, g.Add(gate, 1)), 0.5)
 
 
-class _AlongAxis(Op):
-    axis: int = -1
-
-    def infer(self, x: TensorType) -> TensorType:
-        normal_axis(self.axis, x.rank)
-        return x
-
+class _Normalising(AlongAxis):
     def cost(self, x: TensorType) -> Cost:
         axis = normal_axis(self.axis, x.rank)
         rows = x.with_shape(x.shape[:axis] + x.shape[axis + 1 :]).size
@@ -186,7 +185,7 @@ class _AlongAxis(Op):
         return x - x.max(self.axis, keepdims=True, initial=-np.inf)
 
 
-class Softmax(_AlongAxis):
+class Softmax(_Normalising):
     """Exponentials normalised to sum to one along `axis`."""
 
     def evaluate(self, x: Array) -> Any:
@@ -194,7 +193,7 @@ class Softmax(_AlongAxis):
         return powers / powers.sum(self.axis, keepdims=True)
 
 
-class LogSoftmax(_AlongAxis):
+class LogSoftmax(_Normalising):
     def evaluate(self, x: Array) -> Any:
         shifted = self._shifted(x)
         return shifted - np.log(np.exp(shifted).sum(self.axis, keepdims=True))

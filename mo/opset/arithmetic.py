@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, Expr, highest, lowest, maximum, minimum, unknown
 from mo.graph.operation import Value
@@ -28,23 +29,27 @@ class Add(Binary):
     commutative = True
     symbolic = (0, 1)
     evaluate = np.add
+    reads_weights = True
 
 
 class Sub(Binary):
     symbolic = (0, 1)
     evaluate = np.subtract
+    reads_weights = True
 
 
 class Mul(Binary):
     commutative = True
     symbolic = (0, 1)
     evaluate = np.multiply
+    reads_weights = True
 
 
 class Div(Binary):
     """Integers divide towards zero."""
 
     symbolic = (0, 1)
+    reads_weights = True
 
     def evaluate(self, a: Array, b: Array) -> Any:
         return (a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b
@@ -58,6 +63,7 @@ class Mod(Binary):
 
     fmod: int = 0
     symbolic = (0, 1)
+    magnifies_errors = True
 
     def evaluate(self, a: Array, b: Array) -> Any:
         return np.fmod(a, b) if self.fmod else np.mod(a, b)
@@ -112,6 +118,9 @@ class Clip(Elementwise):
         x = x if low is None else np.maximum(x, low.reshape(()))
         return x if high is None else np.minimum(x, high.reshape(()))
 
+    def label_axes(self, *inputs: TensorType | None) -> Axes:
+        return super().label_axes(inputs[0])
+
     def expand(self, g: Builder, x: Value, low: Value | None = None, high: Value | None = None) -> Value:
         x = x if low is None else g.Max(x, g.Reshape(low, []))
         return x if high is None else g.Min(x, g.Reshape(high, []))
@@ -140,20 +149,27 @@ class Reciprocal(Unary):
 
 class Sign(Unary):
     evaluate = np.sign
+    is_discontinuous = True
 
 
 class Floor(Unary):
     evaluate = np.floor
+    is_discontinuous = True
+    magnifies_errors = True
 
 
 class Ceil(Unary):
     evaluate = np.ceil
+    is_discontinuous = True
+    magnifies_errors = True
 
 
 class Round(Unary):
     """Halves go to the even neighbour."""
 
     evaluate = np.rint
+    is_discontinuous = True
+    magnifies_errors = True
 
 
 class Sqrt(Unary):
@@ -193,3 +209,4 @@ def erf(x: Array) -> Array:
 
 class Erf(Unary):
     evaluate = staticmethod(erf)
+    is_approximated = True

@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from mo.graph.axes import Axes, Reordering
 from mo.graph.constants import Array, Constant
 from mo.graph.dims import Dim, agree, ceil_div, maximum, unknown, unknown_shape
-from mo.graph.op import EVERY_OPERAND
+from mo.graph.op import EVERY_OPERAND, MOST_OUTPUTS
 from mo.graph.types import FLOAT32, UNKNOWN, TensorType, normal_axes, normal_axis
 from mo.opset.bases import Movement
 from mo.opset.casting import holds_any_size
 from mo.utils.error import NotKnown, ShapeError, Unsupported
-
-MOST_OUTPUTS = 100_000
 
 
 class Concat(Movement):
     axis: int
     same_dtype = EVERY_OPERAND
     symbolic = EVERY_OPERAND
+    reads_weights = True
 
     def infer(self, *parts: TensorType) -> TensorType:
         if len({part.rank for part in parts}) != 1:
@@ -42,6 +42,9 @@ class Concat(Movement):
 
     def evaluate(self, *parts: Array) -> Array:
         return np.concatenate(parts, self.axis)
+
+    def label_axes(self, *parts: TensorType) -> Axes:
+        return Axes.across([self.axis], *parts, reordering=Reordering(len(parts), "axis"))
 
     def propagate(self, *parts: TensorType) -> Array | None:
         if all(part.known_elements is None for part in parts) or not all(part.is_static for part in parts):
@@ -87,9 +90,13 @@ class Split(Movement):
         sizes = self.sizes(x.shape[self.axis], None if split is None else TensorType.holding(split))
         return tuple(np.split(x, np.cumsum(np.array(sizes))[:-1], self.axis))
 
+    def label_axes(self, x: TensorType, split: TensorType | None = None) -> Axes:
+        return Axes.across([self.axis], x, results=self._count(split), reordering=Reordering(attribute="axis"))
+
 
 class Tile(Movement):
     symbolic = (0,)
+    reads_weights = True
 
     def infer(self, x: TensorType, repeats: TensorType) -> TensorType:
         if not repeats.is_static:
@@ -100,6 +107,12 @@ class Tile(Movement):
 
     def evaluate(self, x: Array, repeats: Array) -> Array:
         return np.tile(x, repeats.tolist())
+
+    def label_axes(self, x: TensorType, repeats: TensorType) -> Axes:
+        """A count is the size of the result where the input has a single entry."""
+        repeated = [axis for axis, count in enumerate(repeats.elements) if count != 1]
+        sized = [axis if dim == 1 else None for axis, dim in enumerate(x.shape)]
+        return Axes.across(repeated, x, sizes=1, sized_axes=sized, reordering=Reordering(per_axis=[1]))
 
 
 class Pad(Movement):
@@ -142,6 +155,13 @@ class Pad(Movement):
         mode: Any = self.mode
         return np.pad(kept, added, mode)
 
+    def label_axes(
+        self, x: TensorType, pads: TensorType, fill: TensorType | None = None, axes: TensorType | None = None
+    ) -> Axes:
+        changed = [axis for axis, amounts in enumerate(self.amounts(x.rank, pads, axes)) if amounts != (0, 0)]
+        how = Reordering(port=3, axes=axes.array, keeps_sequence=True) if axes else Reordering(per_axis=[1])
+        return Axes.across(changed, x, reordering=how)
+
 
 class ConstantOfShape(Movement):
     """A tensor filled with the single element of `value`."""
@@ -157,9 +177,13 @@ class ConstantOfShape(Movement):
     def evaluate(self, shape: Array) -> Array:
         return np.broadcast_to(self.value.read().reshape(()), shape.tolist())
 
+    def label_axes(self, shape: TensorType) -> Axes:
+        return Axes((), (), sizes=0)
+
 
 class Range(Movement):
     same_dtype = (0, 1, 2)
+    magnifies_errors = True
 
     def infer(self, start: TensorType, limit: TensorType, delta: TensorType) -> TensorType:
         if delta.array.item() == 0:

@@ -10,7 +10,7 @@ import numpy as np
 
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, Shape, agree, differ, product, unknown_shape
-from mo.graph.op import Cost, Op
+from mo.graph.op import Cost, Op, padded
 from mo.graph.operation import Value
 from mo.graph.types import BOOL, FLOAT32, TensorType
 from mo.opset.masks import may_hide_every_key
@@ -81,6 +81,8 @@ class Attention(Op):
     is_causal: int = 0
     kv_num_heads: int | None = None
     left_window_size: int = -1
+    # Not ONNX's. The source added the mask itself, so that its lowest finite value is a number like any other.
+    plain_mask: bool = False
     q_num_heads: int | None = None
     qk_matmul_output_mode: int = 0
     right_window_size: int = -1
@@ -89,9 +91,10 @@ class Attention(Op):
     # Any type asked for is met by computing in float32 at least.
     softmax_precision: int | None = None
     same_dtype = (0, 1, 4)
+    reads_weights = True
 
     def infer(self, q: TensorType, k: TensorType, v: TensorType, *others: TensorType | None) -> tuple[TensorType, ...]:
-        mask, past_key, past_value = (*others, None, None, None)[:3]
+        mask, past_key, past_value = padded(others, 3)
         batch, heads, steps, size = _shape_by_head(q, self.q_num_heads)
         keys, values = _shape_by_head(k, self.kv_num_heads), _shape_by_head(v, self.kv_num_heads)
         agree(size, keys[3], "queries and keys differ in size")
@@ -123,7 +126,7 @@ class Attention(Op):
         return self.left_window_size, 0 if self.is_causal else self.right_window_size
 
     def evaluate(self, q: Array, k: Array, v: Array, *others: Array | None) -> tuple[Array, ...]:
-        mask, past_key, past_value, valid = (*others, *[None] * 4)[:4]
+        mask, past_key, past_value, valid = padded(others, 4)
         query = _by_head(q, self.q_num_heads).astype(np.promote_types(q.dtype, FLOAT32))
         k, v = _by_head(k, self.kv_num_heads), _by_head(v, self.kv_num_heads)
         if past_key is not None and past_value is not None:
@@ -152,7 +155,7 @@ class Attention(Op):
         return np.add(bias, np.pad(addend, missing, constant_values=-np.inf))
 
     def prepare(self, g: Builder, q: Value, k: Value, v: Value, *others: Value | None) -> Prepared:
-        mask, past_key, past_value, valid = (*others, *[None] * 4)[:4]
+        mask, past_key, past_value, valid = padded(others, 4)
         q = split_heads(g, q, self.q_num_heads)
         k, v = split_heads(g, k, self.kv_num_heads), split_heads(g, v, self.kv_num_heads)
         if past_key is not None:

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from mo.graph.axes import Axes, Reordering
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, broadcast
 from mo.graph.op import EVERY_OPERAND, Cost, Op
 from mo.graph.operation import Value
-from mo.graph.types import UNKNOWN, DType, TensorType
+from mo.graph.types import INT64, UNKNOWN, DType, TensorType, normal_axis
 
 if TYPE_CHECKING:
     from mo.graph.builder import Builder
 
 
-class Elementwise(Op):
+class Elementwise(Op, abstract=True):
     """Each result element depends on one element of each operand, after NumPy-style broadcasting."""
 
     same_dtype: ClassVar[Sequence[int]] = EVERY_OPERAND
@@ -35,26 +36,49 @@ class Elementwise(Op):
     def cost(self, *inputs: TensorType | None) -> Cost:
         return Cost(flops=self.infer(*inputs).size)
 
+    def label_axes(self, *inputs: TensorType | None) -> Axes:
+        return Axes.across((), *inputs, broadcasts=True, reordering=Reordering(len(inputs)))
 
-class Unary(Elementwise):
+
+class Unary(Elementwise, abstract=True):
     """An elementwise op with a single operand."""
 
     def infer(self, x: TensorType) -> TensorType:  # type: ignore[override]
         return x.with_dtype(self.result_dtype(x))
 
 
-class Binary(Elementwise):
+class Binary(Elementwise, abstract=True):
     """An elementwise op with exactly two operands."""
 
     def infer(self, a: TensorType, b: TensorType) -> TensorType:  # type: ignore[override]
         return super().infer(a, b)
 
 
-class Movement(Op):
+class Movement(Op, abstract=True):
     """Base of the ops that only select or rearrange elements, and so cost no arithmetic."""
 
     def cost(self, *inputs: TensorType | None) -> Cost:
         return Cost()
+
+
+class ChannelsFirst(Op, abstract=True):
+    """Base of the layers that take `[batch, channels, ...]`, and treat each sample alone."""
+
+    def label_axes(self, x: TensorType, *others: TensorType | None) -> Axes:
+        return Axes.across(range(1, x.rank), x)
+
+
+class AlongAxis(Op, abstract=True):
+    """Base of the ops that work across one axis of their only operand, and keep its shape."""
+
+    axis: int = -1
+
+    def infer(self, x: TensorType) -> TensorType:
+        normal_axis(self.axis, x.rank)
+        return x
+
+    def label_axes(self, x: TensorType) -> Axes:
+        return Axes.across([self.axis], x, reordering=Reordering(attribute="axis"))
 
 
 def on_dims(function: Callable[..., Dim], *operands: TensorType) -> Array | None:
@@ -67,5 +91,5 @@ def on_dims(function: Callable[..., Dim], *operands: TensorType) -> Array | None
 
 def positions(g: Builder, count: Value, trailing: int = 0) -> Value:
     """The numbers from 0 up to `count`, followed by `trailing` axes of size 1."""
-    numbers = g.Range(0, g.Reshape(count, []) if count.rank else count, 1)
+    numbers = g.Range(0, g.cast(count if count.type.dims == () else g.Reshape(count, []), INT64), 1)
     return g.Unsqueeze(numbers, range(1, trailing + 1)) if trailing else numbers

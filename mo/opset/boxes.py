@@ -20,6 +20,7 @@ class NonMaxSuppression(Op):
 
     center_point_box: int = 0
     foldable = False  # its time grows with the square of its operands
+    is_discontinuous = True
 
     def infer(
         self, boxes: TensorType, scores: TensorType, most: TensorType | None = None, *thresholds: TensorType | None

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from mo.graph.axes import Axes, Reordering
 from mo.graph.constants import Array
 from mo.graph.op import Cost
 from mo.graph.operation import Value
-from mo.graph.types import UNKNOWN, DType, TensorType
+from mo.graph.types import UNKNOWN, DType, TensorType, is_float
 from mo.opset.bases import Movement, Unary
 from mo.utils.error import ShapeError, Unsupported
 
@@ -28,6 +29,14 @@ class Cast(Unary):
 
     def result_dtype(self, *inputs: Any) -> DType:
         return self.to
+
+    @property
+    def is_discontinuous(self) -> bool:
+        return not is_float(self.to)
+
+    @property
+    def magnifies_errors(self) -> bool:
+        return not is_float(self.to)
 
     def evaluate(self, x: Array) -> Array:
         return x.astype(self.to)
@@ -64,6 +73,9 @@ class BitCast(Movement):
 
     def evaluate(self, x: Array) -> Array:
         return x.view(self.to)
+
+    def label_axes(self, x: TensorType) -> Axes:
+        return Axes.across((), x, reordering=Reordering())
 
     def expand(self, g: Builder, x: Value) -> Value:
         if x.dtype != self.to and not {x.dtype.kind, self.to.kind} <= set("iub"):

@@ -28,7 +28,7 @@ _TRUE = TensorType.holding(np.array(True))
 
 def build_body(g: Builder, types: Sequence[TensorType], function: Callable[..., Any]) -> Graph:
     """The graph of `function(g, *inputs)` for inputs of these types, as a body for a node that `g` will add."""
-    body = Builder(Graph(g.graph.context), g.name, g.lineage)
+    body = g.derived(Graph(g.graph.context), g.name, g.lineage)
     inputs = [
         body.graph.add_input(f"{g.name}/input_{port}", type.without_elements() if type.constant else type)
         for port, type in enumerate(types)
@@ -48,6 +48,7 @@ class If(Op):
     body_names = ("then_branch", "else_branch")
     standard = False
     foldable = False
+    reads_weights = True
 
     def fit_bodies(self, retype: Retype, inputs: Sequence[Any]) -> Self:
         return self.with_bodies(lambda body: retype(body, inputs[1:]))
@@ -83,6 +84,7 @@ class Loop(Op):
     body_names = ("body",)
     standard = False
     foldable = False
+    reads_weights = True
 
     def fit_bodies(self, retype: Retype, inputs: Sequence[Any]) -> Self:
         """Widens the carried types until a step no longer leads out of them."""

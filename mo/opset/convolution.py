@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, agree, differ, minimum, product, unknown_shape
 from mo.graph.op import EVERY_OPERAND, Cost
@@ -20,6 +21,7 @@ from mo.utils.error import ShapeError
 class _Convolution(Windowed):
     group: int = 1
     same_dtype = EVERY_OPERAND
+    reads_weights = True
 
     def kernel(self, w: TensorType) -> tuple[int, ...]:
         kernel = self.kernel_shape or w.with_shape(w.shape[2:]).static_shape
@@ -75,6 +77,9 @@ class Conv(_Convolution):
     def cost(self, x: TensorType, w: TensorType, bias: TensorType | None = None) -> Cost:
         return Cost(macs=self.infer(x, w).size * product(w.shape[1:]))
 
+    def contracted_dims(self, x: TensorType, w: TensorType, bias: TensorType | None = None) -> list[tuple[Dim, Dim]]:
+        return [(x.shape[1], w.shape[1] * self.group)]
+
 
 class ConvTranspose(_Convolution):
     """The gradient of Conv. Weights are `[in, out / group, *kernel]`, and padding crops the result."""
@@ -118,6 +123,9 @@ class ConvTranspose(_Convolution):
     def cost(self, x: TensorType, w: TensorType, bias: TensorType | None = None) -> Cost:
         return Cost(macs=x.size * product(w.shape[1:]))
 
+    def contracted_dims(self, x: TensorType, w: TensorType, bias: TensorType | None = None) -> list[tuple[Dim, Dim]]:
+        return [(x.shape[1], w.shape[0])]
+
 
 class DeformConv(_Convolution):
     """A convolution that reads each tap at an offset, interpolating linearly, with zeros outside the input.
@@ -158,6 +166,10 @@ class DeformConv(_Convolution):
 
     def cost(self, x: TensorType, w: TensorType, *others: TensorType | None) -> Cost:
         return self.plain.cost(x, w)
+
+    def label_axes(self, x: TensorType, *others: TensorType | None) -> Axes:
+        [labels] = super().label_axes(x).results
+        return Axes([labels, (), labels, (), labels], [labels])
 
 
 def _full_size(axis: WindowAxis) -> Dim:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, agree, highest, unknown
 from mo.graph.op import Cost, Op
@@ -113,6 +114,7 @@ class DetectionOutput(Op):
     keep_top_k: int = -1
     standard = False
     same_dtype = (0, 1, 2)
+    is_discontinuous = True
 
     @property
     def classes(self) -> list[int]:
@@ -143,6 +145,23 @@ class DetectionOutput(Op):
     def cost(self, offsets: TensorType, scores: TensorType, priors: TensorType) -> Cost:
         """Decoding only: the work of suppression depends on the data."""
         return Cost(flops=2 * offsets.size)
+
+    def label_axes(self, offsets: TensorType, scores: TensorType, priors: TensorType) -> Axes:
+        return Axes(["nk", "nc"], (), listed="n")
+
+    def comparable(self, result: Array) -> Array:
+        """The filled rows, by image and class, the best first."""
+        rows = result.reshape(-1, 7)
+        rows = rows[np.logical_and.accumulate(rows[:, 0] >= 0) & (rows[:, 2] > 0)]
+        return rows[np.lexsort((-rows[:, 2], rows[:, 1], rows[:, 0]))]
+
+    def join_lists(self, parts: Sequence[Array], part_size: int, count: int) -> Array:
+        """The filled rows for `count` images, from the results for successive parts of them."""
+        lists = [self.comparable(part) for part in parts]
+        for index, rows in enumerate(lists):
+            rows[:, 0] += index * part_size
+        joined = np.concatenate(lists)
+        return joined[joined[:, 0] < count]
 
     def evaluate(self, offsets: Array, scores: Array, priors: Array) -> Array:
         count = priors.shape[2] // 4

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.dims import agree
 from mo.graph.op import Cost, Op
@@ -34,6 +35,9 @@ class Det(Op):
 
     def cost(self, x: TensorType) -> Cost:
         return Cost(macs=x.size * x.shape[-1] // 3)
+
+    def label_axes(self, x: TensorType) -> Axes:
+        return Axes.reducing([-2, -1], x, keep=False)
 
     def expand(self, g: Builder, x: Value) -> Value:
         """Gaussian elimination. Each step takes out the row with the largest first entry, and the first column."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, broadcast, product
 from mo.graph.op import EVERY_OPERAND, Cost, Op
@@ -31,6 +32,8 @@ class Einsum(Op):
     equation: str
     same_dtype = EVERY_OPERAND
     foldable = False  # small operands and a small result do not bound its work
+    reads_weights = True
+    multiplies_matrices = True
 
     def labels(self, ranks: Sequence[int]) -> tuple[list[str], str]:
         """One label for each axis of each operand, and of the result."""
@@ -72,6 +75,11 @@ class Einsum(Op):
             macs, flops = (macs + work, flops) if held & other - later else (macs, flops + work)
             held = (held | other) & later
         return Cost(macs, flops)
+
+    def label_axes(self, *inputs: TensorType) -> Axes:
+        operands, result = self.labels([x.rank for x in inputs])
+        diagonal = {label for labels in operands for label in labels if labels.count(label) > 1}
+        return Axes(operands, [[None if label in diagonal else label for label in result]], broadcasts=True)
 
     def expand(self, g: Builder, *inputs: Value) -> Value:
         operands, result = self.labels([x.rank for x in inputs])

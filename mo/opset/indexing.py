@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.dims import agree, unknown_shape
 from mo.graph.operation import Value
@@ -37,6 +38,7 @@ class GatherElements(Movement):
 
     axis: int = 0
     symbolic = (0,)
+    reads_weights = True
 
     def infer(self, x: TensorType, indices: TensorType) -> TensorType:
         _check_along_axis(x, indices, self.axis)
@@ -48,12 +50,16 @@ class GatherElements(Movement):
     def evaluate(self, x: Array, indices: Array) -> Array:
         return x[_along_axis(indices, self.axis)]
 
+    def label_axes(self, x: TensorType, indices: TensorType) -> Axes:
+        return Axes([*Axes.across([self.axis], x).operands, range(x.rank)], [range(x.rank)])
+
 
 class GatherND(Movement):
     """The last axis of the indices holds positions in the axes that follow `batch_dims` shared ones."""
 
     batch_dims: int = 0
     symbolic = (0,)
+    reads_weights = True
 
     def infer(self, x: TensorType, indices: TensorType) -> TensorType:
         indexed = self.batch_dims + indices.static_dim(-1)
@@ -66,6 +72,11 @@ class GatherND(Movement):
     def evaluate(self, x: Array, indices: Array) -> Any:
         batch = np.indices(indices.shape[:-1], sparse=True)[: self.batch_dims]
         return x[(*batch, *np.moveaxis(indices, -1, 0))]
+
+    def label_axes(self, x: TensorType, indices: TensorType) -> Axes:
+        count, picks = indices.static_dim(-1), range(indices.rank - 1)
+        rest = range(self.batch_dims + count - x.rank, 0)
+        return Axes([[*picks[: self.batch_dims], *[None] * count, *rest], [*picks, None]], [[*picks, *rest]])
 
 
 class _Scatter(Movement):
@@ -125,6 +136,9 @@ class ScatterElements(_Scatter):
     def where(self, indices: Array) -> tuple[Array, ...]:
         return _along_axis(indices, self.axis)
 
+    def label_axes(self, x: TensorType, indices: TensorType, updates: TensorType) -> Axes:
+        return Axes.across([self.axis], x, indices, updates)
+
 
 class ScatterND(_Scatter):
     """Writes where GatherND would read."""
@@ -134,6 +148,11 @@ class ScatterND(_Scatter):
 
     def where(self, indices: Array) -> tuple[Array, ...]:
         return tuple(np.moveaxis(indices, -1, 0))
+
+    def label_axes(self, x: TensorType, indices: TensorType, updates: TensorType) -> Axes:
+        count = indices.static_dim(-1)
+        data, written = ([*[None] * leading, *range(count, x.rank)] for leading in (count, indices.rank - 1))
+        return Axes([data, (), written], [data])
 
 
 class OneHot(Movement):

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
-from mo.graph.dims import agree, broadcast, unknown_shape
+from mo.graph.dims import Dim, agree, broadcast, unknown_shape
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import TensorType
@@ -21,6 +22,8 @@ class MatMul(Op):
     """NumPy's `matmul`: leading axes broadcast, and either operand may be a vector."""
 
     same_dtype = (0, 1)
+    reads_weights = True
+    multiplies_matrices = True
 
     def infer(self, a: TensorType, b: TensorType) -> TensorType:
         if not a.rank or not b.rank:
@@ -35,6 +38,14 @@ class MatMul(Op):
     def cost(self, a: TensorType, b: TensorType) -> Cost:
         return Cost(macs=self.infer(a, b).size * a.shape[-1])
 
+    def label_axes(self, a: TensorType, b: TensorType) -> Axes:
+        rows, columns = ["row"] * (a.rank > 1), ["column"] * (b.rank > 1)
+        left, right, result = (range(2 - rank, 0) for rank in (a.rank, b.rank, max(a.rank, b.rank)))
+        return Axes([[*left, *rows, None], [*right, None, *columns]], [[*result, *rows, *columns]], broadcasts=True)
+
+    def contracted_dims(self, a: TensorType, b: TensorType) -> list[tuple[Dim, Dim]]:
+        return [(a.shape[-1], b.shape[-2:][0])]
+
 
 class Gemm(Op):
     """`alpha * a @ b + beta * c` on matrices, either of which may be transposed first."""
@@ -44,6 +55,8 @@ class Gemm(Op):
     transA: int = 0
     transB: int = 0
     same_dtype = (0, 1, 2)
+    reads_weights = True
+    multiplies_matrices = True
 
     def infer(self, a: TensorType, b: TensorType, c: TensorType | None = None) -> TensorType:
         if (a.rank, b.rank) != (2, 2):
@@ -67,6 +80,13 @@ class Gemm(Op):
 
     def cost(self, a: TensorType, b: TensorType, c: TensorType | None = None) -> Cost:
         return Cost(macs=self.infer(a, b).size * a.shape[0 if self.transA else 1])
+
+    def label_axes(self, a: TensorType, b: TensorType, c: TensorType | None = None) -> Axes:
+        factors = "ki" if self.transA else "ik", "jk" if self.transB else "kj"
+        return Axes([*factors, "ij"[2 - c.rank :] if c else ""], ["ij"], broadcasts=True)
+
+    def contracted_dims(self, a: TensorType, b: TensorType, c: TensorType | None = None) -> list[tuple[Dim, Dim]]:
+        return [(a.shape[0 if self.transA else 1], b.shape[1 if self.transB else 0])]
 
     def expand(self, g: Builder, a: Value, b: Value, c: Value | None = None) -> Value:
         return self.finish(g, g.MatMul(g.Transpose(a) if self.transA else a, g.Transpose(b) if self.transB else b), c)

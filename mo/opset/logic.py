@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 class _Comparison(Binary):
     symbolic = (0, 1)
+    is_discontinuous = True
 
     def result_dtype(self, *inputs: Any) -> DType:
         return BOOL

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes, Reordering
 from mo.graph.constants import Array
 from mo.graph.dims import agree, broadcast, differ
 from mo.graph.op import EVERY_OPERAND, Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import TensorType, normal_axes, normal_axis
+from mo.opset.bases import AlongAxis, ChannelsFirst
 from mo.opset.pooling import AveragePool
 from mo.utils.error import ShapeError
 
@@ -44,6 +46,9 @@ class Moments(Op):
     def cost(self, x: TensorType) -> Cost:
         return Cost(flops=2 * x.size)
 
+    def label_axes(self, x: TensorType) -> Axes:
+        return Axes.reducing(self.reduced(x.rank), x, self.keep_dims, 2, reordering=Reordering(attribute="axes"))
+
     def expand(self, g: Builder, x: Value) -> tuple[Value, Value]:
         if not (axes := self.reduced(x.rank)):
             return x, g.Sub(x, x)
@@ -70,6 +75,7 @@ def _standardised(x: Array, axes: Sequence[int], epsilon: float) -> Any:
 class _Norm(Op):
     epsilon: float = 1e-5
     same_dtype = EVERY_OPERAND
+    reads_weights = True
 
     def cost(self, x: TensorType, *others: TensorType | None) -> Cost:
         affine = any(tensor is not None and not _is_trivial(tensor, trivial) for tensor, trivial in zip(others, (1, 0)))
@@ -99,6 +105,9 @@ class Standardize(_Norm):
     def evaluate(self, x: Array) -> Any:
         return _standardised(x, self.axes, self.epsilon)
 
+    def label_axes(self, x: TensorType) -> Axes:
+        return Axes.across(self.axes, x, reordering=Reordering(attribute="axes"))
+
     def expand(self, g: Builder, x: Value) -> Value:
         wide = g.cast(x, np.float32) if x.dtype.itemsize < 4 else x  # squares overflow a narrow type
         centred = g.Sub(wide, g.ReduceMean(wide, self.axes))
@@ -106,7 +115,7 @@ class Standardize(_Norm):
         return g.cast(g.Div(centred, g.Sqrt(g.Add(variance, self.epsilon))), x.dtype)
 
 
-class _ChannelNorm(_Norm):
+class _ChannelNorm(_Norm, ChannelsFirst):
     def infer(self, x: TensorType, *vectors: TensorType) -> TensorType:
         if x.rank < 2:
             raise ShapeError("its input needs a batch axis and a channel axis")
@@ -175,6 +184,9 @@ class _TrailingNorm(_Norm):
             raise ShapeError("its scale or shift is larger than its input")
         return x
 
+    def label_axes(self, x: TensorType, *vectors: TensorType | None) -> Axes:
+        return Axes.across(self.axes(x.rank), x, *vectors, broadcasts=True)
+
 
 class LayerNormalization(_TrailingNorm):
     """Normalises over the axes from `axis` on. Unlike ONNX's, this op has no outputs for the statistics."""
@@ -199,17 +211,15 @@ class RMSNormalization(_TrailingNorm):
         return _affine(g, g.cast(g.Div(wide, g.Sqrt(g.Add(power, self.epsilon))), x.dtype), scale)
 
 
-class LpNormalization(Op):
+class LpNormalization(AlongAxis):
     """Divides by the L1 or L2 norm along one axis. A vector of zeros stays as it is."""
 
-    axis: int = -1
     p: int = 2
 
     def infer(self, x: TensorType) -> TensorType:
-        normal_axis(self.axis, x.rank)
         if self.p not in (1, 2):
             raise ShapeError(f"its p is {self.p}, not 1 or 2")
-        return x
+        return super().infer(x)
 
     def evaluate(self, x: Array) -> Any:
         norm = np.linalg.norm(x.astype(np.float64), self.p, self.axis, keepdims=True)
@@ -223,7 +233,7 @@ class LpNormalization(Op):
         return g.Div(x, g.Where(g.Equal(norm, 0), 1, norm))
 
 
-class LRN(Op):
+class LRN(ChannelsFirst):
     """Divides by `(bias + alpha * mean square) ** beta` over `size` neighbouring channels, padded with zeros."""
 
     alpha: float = 1e-4

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.dims import minimum, unknown_shape
-from mo.graph.op import Cost, Op
+from mo.graph.op import Cost
 from mo.graph.operation import Value
 from mo.graph.types import INT64, DType, TensorType
+from mo.opset.bases import ChannelsFirst
 from mo.opset.window import Windowed, pad_for_window, taps
 from mo.utils.error import ShapeError, Unsupported
 
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
     from mo.graph.builder import Builder
 
 
-class Pool(Windowed):
+class Pool(Windowed, abstract=True):
     ceil_mode: int = 0
 
     def infer(self, x: TensorType) -> TensorType:
@@ -98,6 +100,11 @@ class MaxPoolWithIndices(Windowed):
     def cost(self, x: TensorType) -> Cost:
         return self.pool.cost(x)
 
+    def label_axes(self, x: TensorType, *others: TensorType | None) -> Axes:
+        """The indices count through the whole batch."""
+        axes = super().label_axes(x)
+        return axes._replace(results=[*axes.results, ()])
+
 
 class AveragePool(Pool):
     """With `count_include_pad` the padding counts as zeros. What `ceil_mode` reaches beyond it never counts."""
@@ -132,7 +139,7 @@ class LpPool(Pool):
         return g.Pow(sums, g.const(1 / self.p, x.dtype))
 
 
-class _GlobalPool(Op):
+class _GlobalPool(ChannelsFirst):
     def infer(self, x: TensorType) -> TensorType:
         if x.rank < 3:
             raise ShapeError("it needs axes to pool, after batch and channels")

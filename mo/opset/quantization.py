@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes, Reordering
 from mo.graph.constants import Array
 from mo.graph.dims import ceil_div, differ
 from mo.graph.op import Cost, Op
@@ -40,6 +41,7 @@ class _Quantization(Op):
     block_size: int = 0
     output_dtype: DType | None = None
     foldable = False
+    magnifies_errors = True
 
     def result_dtype(self, scale: TensorType, zero: TensorType | None) -> DType:
         raise NotImplementedError
@@ -60,6 +62,14 @@ class _Quantization(Op):
 
     def cost(self, x: TensorType, *others: TensorType | None) -> Cost:
         return Cost(flops=0 if x.constant else x.size)
+
+    def label_axes(self, x: TensorType, scale: TensorType, zero: TensorType | None = None) -> Axes:
+        if scale.size == 1:
+            return Axes.across((), x, reordering=None if self.block_size else Reordering())
+        if self.block_size:
+            return Axes.across([self.axis], x, scale, zero)
+        vector = [normal_axis(self.axis, x.rank)]
+        return Axes([range(x.rank), vector, vector], [range(x.rank)], reordering=Reordering(attribute="axis"))
 
     def _spread(self, numbers: Array, x: Array) -> Array:
         if numbers.size == 1:
@@ -83,6 +93,7 @@ class QuantizeLinear(_Quantization):
 
     precision: DType | None = None
     saturate: int = 1
+    quantises = True
 
     def result_dtype(self, scale: TensorType, zero: TensorType | None) -> DType:
         return UINT8 if zero is None else zero.dtype
@@ -156,6 +167,7 @@ class DynamicQuantizeLinear(Op):
     """Quantises to uint8 over the range of x, widened to hold 0. Also gives the scale and the zero point."""
 
     foldable = False
+    quantises = True
 
     def infer(self, x: TensorType) -> tuple[TensorType, ...]:
         return x.with_dtype(UINT8), x.with_shape(()), TensorType(UINT8, ())
@@ -180,6 +192,7 @@ class _QuantizedProduct(Op):
     """Base of the ops that compute a `product` of quantised factors."""
 
     foldable = False
+    reads_weights = True
 
     @property
     def product(self) -> Op:
@@ -245,6 +258,8 @@ class _RequantizedProduct(_QuantizedProduct):
     A convolution may also take an int32 bias, whose scale is the product of the factors'.
     """
 
+    quantises = True
+
     def infer(self, *inputs: TensorType) -> TensorType:
         if len(inputs) < 8:
             raise ShapeError("it needs two factors, and three scales and zero points")
@@ -271,6 +286,8 @@ class _RequantizedProduct(_QuantizedProduct):
 class MatMulInteger(_IntegerProduct):
     """Zero points may be per row of the first factor, and per column of the second."""
 
+    multiplies_matrices = True
+
 
 class ConvInteger(_QuantizedConvolution, _IntegerProduct):
     """The weights' zero points may be per output channel."""
@@ -278,6 +295,8 @@ class ConvInteger(_QuantizedConvolution, _IntegerProduct):
 
 class QLinearMatMul(_RequantizedProduct):
     """Scales and zero points may be per row of the first factor, and per column of the second."""
+
+    multiplies_matrices = True
 
 
 class QLinearConv(_QuantizedConvolution, _RequantizedProduct):

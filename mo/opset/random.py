@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.operation import Value
 from mo.graph.types import TensorType
@@ -27,6 +28,9 @@ class _Random(Movement):
         if like.dtype.kind in "iub":
             raise ShapeError("it draws floats only")
         return like
+
+    def label_axes(self, like: TensorType) -> Axes:
+        return Axes.across((), like)
 
     @property
     def whole_seed(self) -> int | None:

@@ -6,18 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, agree, unknown_shape
 from mo.graph.operation import Value
 from mo.graph.types import INT64, TensorType
-from mo.opset.bases import Movement, positions
+from mo.opset.bases import ChannelsFirst, Movement, positions
 from mo.utils.error import ShapeError
 
 if TYPE_CHECKING:
     from mo.graph.builder import Builder
 
 
-class _Blocks(Movement):
+class _Blocks(Movement, ChannelsFirst):
     """Trades channels for blocks of pixels. In the channel index the block is major (DCR) or minor (CRD)."""
 
     blocksize: int
@@ -100,6 +101,10 @@ class ReverseSequence(Movement):
         for sample, length in zip(np.moveaxis(result, self.batch_axis, 0), lengths.tolist()):
             sample[:length] = sample[:length][::-1]
         return result
+
+    def label_axes(self, x: TensorType, lengths: TensorType) -> Axes:
+        axes = Axes.across([self.time_axis], x)
+        return axes._replace(operands=[*axes.operands, [self.batch_axis]])
 
 
 class Trilu(Movement):

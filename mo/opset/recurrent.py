@@ -7,10 +7,11 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, agree, unknown_shape
-from mo.graph.op import Cost, Op
+from mo.graph.op import Cost, Op, padded
 from mo.graph.operation import Value
 from mo.graph.types import BOOL, INT64, TensorType
 from mo.opset.activation import Elu, HardSigmoid, LeakyRelu, Relu, Sigmoid, Softplus, Softsign, ThresholdedRelu
@@ -36,7 +37,7 @@ class _Weights(NamedTuple):
     peepholes: Any = None
 
 
-class Recurrent(Op):
+class Recurrent(Op, abstract=True):
     """Operands: x `[steps, batch, in]`, input weights `[directions, gates * hidden, in]`, recurrent weights, both
     biases in a row, each sample's length, then the first states `[directions, batch, hidden]`.
 
@@ -56,6 +57,7 @@ class Recurrent(Op):
     gates: ClassVar[int]
     states: ClassVar[int] = 1
     usual_activations: ClassVar[tuple[str, ...]]
+    reads_weights = True
 
     def step(self, fed: Array, state: Sequence[Array], weights: _Weights, activate: _Activate) -> Sequence[Array]:
         """The next state. `fed` is the input's share of the gates, with its bias."""
@@ -113,8 +115,13 @@ class Recurrent(Op):
     def cost(self, x: TensorType, w: TensorType, r: TensorType, *others: TensorType | None) -> Cost:
         return Cost(macs=x.shape[0] * x.shape[1] * (w.size + r.size))
 
+    def label_axes(self, x: TensorType, *others: TensorType | None) -> Axes:
+        batch = ["batch", None, None] if self.layout else [None, "batch", None]
+        every = [*batch, None] if self.layout else [None, *batch]
+        return Axes([batch, (), (), (), ["batch"], *[batch] * self.states], [every, *[batch] * self.states])
+
     def evaluate(self, x: Array, w: Array, r: Array, *others: Array | None) -> tuple[Array, ...]:
-        bias, lengths, *given, peepholes = (*others, *[None] * 5)[: 3 + self.states]
+        bias, lengths, *given, peepholes = padded(others, 3 + self.states)
         x = (x.swapaxes(0, 1) if self.layout else x).astype(np.promote_types(x.dtype, np.float32))
         every = np.zeros((len(x), len(w), x.shape[1], r.shape[2]), x.dtype)
         last = np.zeros((self.states, *every.shape[1:]), x.dtype)
@@ -143,7 +150,7 @@ class Recurrent(Op):
 
     def expand(self, g: Builder, x: Value, w: Value, r: Value, *others: Value | None) -> tuple[Value, ...]:
         """A loop for each direction."""
-        bias, lengths, *given, peepholes = (*others, *[None] * 5)[: 3 + self.states]
+        bias, lengths, *given, peepholes = padded(others, 3 + self.states)
         x = g.Transpose(x, perm=(1, 0, 2)) if self.layout else x
         zeros = g.Expand(g.const(0, x.dtype), g.vector(g.dim(x, 1), g.dim(r, 2)))
         lengths = None if lengths is None else g.Unsqueeze(g.cast(lengths, INT64), [1])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from mo.graph.axes import Axes, Reordering
 from mo.graph.constants import Array
 from mo.graph.dims import highest, unknown_shape
 from mo.graph.op import Cost, Op
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from mo.graph.builder import Builder
 
 
-class Reduction(Op):
+class Reduction(Op, abstract=True):
     """The axes are the second operand. Without any, all are reduced, or with `noop_with_empty_axes` none."""
 
     keepdims: int = 1
@@ -51,6 +52,10 @@ class Reduction(Op):
 
     def cost(self, x: TensorType, axes: TensorType | None = None) -> Cost:
         return Cost(flops=x.size)
+
+    def label_axes(self, x: TensorType, axes: TensorType | None = None) -> Axes:
+        reduced = self.axes(x.rank, axes)
+        return Axes.reducing(reduced, x, self.keepdims, reordering=Reordering(port=1, axes=np.array(reduced, INT64)))
 
     def _sum(self, g: Builder, x: Value, axes: Value | None) -> Value:
         return g.ReduceSum(x, axes, **self.attributes)
@@ -157,6 +162,9 @@ class _Running(Op):
 
     def cost(self, x: TensorType, axis: TensorType) -> Cost:
         return Cost(flops=x.size)
+
+    def label_axes(self, x: TensorType, axis: TensorType) -> Axes:
+        return Axes.across(axis.ints, x, reordering=Reordering(port=1, axes=axis.array, keeps_sequence=True))
 
 
 class CumSum(_Running):

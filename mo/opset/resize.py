@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from mo.graph.axes import Axes, Reordering
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, unknown, unknown_shape
-from mo.graph.op import Cost, Op
+from mo.graph.op import Cost, Op, padded
 from mo.graph.operation import Value, type_of
 from mo.graph.types import FLOAT32, FLOAT64, INT64, TensorType, is_float, normal_axes
 from mo.utils.error import ShapeError
@@ -98,6 +99,12 @@ class Resize(Op):
 
     def cost(self, *inputs: Any) -> Cost:
         return Cost(flops=self.infer(*inputs).size)
+
+    def label_axes(self, x: TensorType, *others: TensorType | None) -> Axes:
+        roi, scales, sizes = padded(others, 3)
+        changed = [each.axis for each in self.resized(x, scales, sizes)]
+        how = Reordering(per_axis=[2, 3]) if roi is None and self.axes is None else None
+        return Axes.across(changed, x, sizes=sizes and 3, sized_axes=self.listed_axes(x.rank), reordering=how)
 
     def evaluate(
         self, x: Array, roi: Array | None = None, scales: Array | None = None, sizes: Array | None = None

@@ -6,6 +6,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.dims import agree, unknown
 from mo.graph.op import Cost, Op
@@ -42,6 +43,9 @@ class MaxRoiPool(Op):
     def cost(self, x: TensorType, regions: TensorType) -> Cost:
         """One comparison per result: the cells' sizes depend on the data."""
         return Cost(flops=self.infer(x, regions).size)
+
+    def label_axes(self, x: TensorType, regions: TensorType) -> Axes:
+        return Axes(["nchw", "rk"], ["rcyx"])
 
 
 def _cells(first: int, last: int, count: int) -> list[slice]:

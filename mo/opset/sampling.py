@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.dims import agree, unknown_shape
 from mo.graph.op import Cost, Op
@@ -68,6 +69,9 @@ class GridSample(Op):
 
     def cost(self, x: TensorType, grid: TensorType) -> Cost:
         return Cost(flops=self.infer(x, grid).size)
+
+    def label_axes(self, x: TensorType, grid: TensorType) -> Axes:
+        return Axes.across(range(1, x.rank), x, grid)
 
     def evaluate(self, x: Array, grid: Array) -> Any:
         points = grid.astype(np.promote_types(grid.dtype, FLOAT32)).reshape(len(x), -1, x.ndim - 2)
@@ -157,6 +161,9 @@ class RoiAlign(Op):
 
     def cost(self, *inputs: TensorType) -> Cost:
         return Cost(flops=self.infer(*inputs).size * max(self.sampling_ratio, 1) ** 2)
+
+    def label_axes(self, *inputs: TensorType) -> Axes:
+        return Axes(["nchw", "rk", "r"], ["rcyx"])
 
     def evaluate(self, x: Array, regions: Array, samples: Array) -> Array:
         y = np.zeros((len(regions), x.shape[1], self.output_height, self.output_width))

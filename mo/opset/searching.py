@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from mo.graph.axes import Axes, Reordering
 from mo.graph.constants import Array
 from mo.graph.dims import agree, at_most, highest, unknown, unknown_shape
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import INT64, TensorType, normal_axis
-from mo.opset.bases import Movement, positions
+from mo.opset.bases import AlongAxis, Movement, positions
 from mo.utils.error import ShapeError
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class TopK(Op):
     axis: int = -1
     largest: int = 1
     sorted: int = 1
+    is_discontinuous = True
 
     def infer(self, x: TensorType, k: TensorType) -> tuple[TensorType, TensorType]:
         axis = normal_axis(self.axis, x.rank)
@@ -50,6 +52,9 @@ class TopK(Op):
     def cost(self, x: TensorType, k: TensorType) -> Cost:
         return Cost(flops=x.size)
 
+    def label_axes(self, x: TensorType, k: TensorType) -> Axes:
+        return Axes.across([self.axis], x, results=2, reordering=Reordering(attribute="axis"))
+
 
 class _ArgExtreme(Op):
     """The index of the first, or the last, extreme entry of an axis."""
@@ -58,6 +63,7 @@ class _ArgExtreme(Op):
     keepdims: int = 1
     select_last_index: int = 0
     largest: ClassVar[bool]
+    is_discontinuous = True
 
     def infer(self, x: TensorType) -> TensorType:
         axis = normal_axis(self.axis, x.rank)
@@ -77,6 +83,9 @@ class _ArgExtreme(Op):
     def cost(self, x: TensorType) -> Cost:
         return Cost(flops=x.size)
 
+    def label_axes(self, x: TensorType) -> Axes:
+        return Axes.reducing([self.axis], x, self.keepdims, reordering=Reordering(attribute="axis"))
+
     def expand(self, g: Builder, x: Value) -> Value:
         if self.select_last_index:
             backwards = g.Slice(x, [-1], [np.iinfo(INT64).min], [self.axis], [-1])
@@ -94,14 +103,10 @@ class ArgMin(_ArgExtreme):
     largest = False
 
 
-class Hardmax(Op):
+class Hardmax(AlongAxis):
     """1 at the first maximum along `axis`, and 0 elsewhere."""
 
-    axis: int = -1
-
-    def infer(self, x: TensorType) -> TensorType:
-        normal_axis(self.axis, x.rank)
-        return x
+    is_discontinuous = True
 
     def evaluate(self, x: Array) -> Array:
         result = np.zeros_like(x)
@@ -120,6 +125,8 @@ class Hardmax(Op):
 
 class NonZero(Movement):
     """The positions of the elements that are not 0: one row for each axis."""
+
+    is_discontinuous = True
 
     def infer(self, x: TensorType) -> TensorType:
         return TensorType(INT64, (max(x.rank, 1), unknown(high=highest(x.size))))
@@ -159,6 +166,7 @@ class Unique(Movement):
 
     axis: int | None = None
     sorted: int = 1
+    is_discontinuous = True
 
     def infer(self, x: TensorType) -> tuple[TensorType, ...]:
         shape, axis = ((x.size,), 0) if self.axis is None else (x.shape, normal_axis(self.axis, x.rank))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mo.graph.axes import Axes, Reordering
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, Expr, agree, broadcast, differ, lowest, product, unknown, unknown_shape
 from mo.graph.operation import Value
@@ -26,6 +27,9 @@ class Identity(Movement):
 
     def evaluate(self, x: Array) -> Array:
         return x
+
+    def label_axes(self, x: TensorType) -> Axes:
+        return Axes.across((), x, reordering=Reordering())
 
 
 class Shape(Movement):
@@ -47,9 +51,12 @@ class Shape(Movement):
     def propagate(self, x: TensorType) -> Array:
         return np.array(x.shape[self.start : self.end], object)
 
+    def label_axes(self, x: TensorType) -> Axes:
+        return Axes((), (), reordering=Reordering())
 
-class _Reshaping(Movement):
-    """Keeps the elements in their order."""
+
+class Reshaping(Movement, abstract=True):
+    """Keeps the elements in their order, so that the shapes alone tell where an axis goes."""
 
     symbolic = (0,)
 
@@ -57,8 +64,11 @@ class _Reshaping(Movement):
         operands = [] if operand is None else [TensorType.holding(operand)]
         return x.reshape(self.infer(TensorType(x.dtype, x.shape), *operands).static_shape)
 
+    def label_axes(self, x: TensorType, operand: TensorType | None = None) -> Axes:
+        return Axes((), (), sizes=1 if isinstance(self, Reshape) else None)
 
-class Reshape(_Reshaping):
+
+class Reshape(Reshaping):
     """In the target, -1 stands for what is left over and, unless `allowzero`, 0 for the input's size on that axis."""
 
     allowzero: int = 0
@@ -101,7 +111,7 @@ def _left_over(whole: Sequence[Dim], taken: Sequence[Dim]) -> Dim:
     return product(remaining) // divisor
 
 
-class Flatten(_Reshaping):
+class Flatten(Reshaping):
     """A matrix of the axes before `axis` by the rest."""
 
     axis: int = 1
@@ -124,7 +134,7 @@ class Flatten(_Reshaping):
         return g.Reshape(x, g.vector(*sizes), allowzero=1)
 
 
-class Squeeze(_Reshaping):
+class Squeeze(Reshaping):
     """Drops the given axes, or every axis of size 1."""
 
     def infer(self, x: TensorType, axes: TensorType | None = None) -> TensorType:
@@ -140,7 +150,7 @@ class Squeeze(_Reshaping):
         return x.with_shape(dim for axis, dim in enumerate(x.shape) if axis not in dropped)
 
 
-class Unsqueeze(_Reshaping):
+class Unsqueeze(Reshaping):
     """Inserts axes of size 1, at positions counted in the result."""
 
     def infer(self, x: TensorType, axes: TensorType) -> TensorType:
@@ -171,14 +181,23 @@ class Transpose(Movement):
     def evaluate(self, x: Array) -> Array:
         return x.transpose(self.perm)
 
+    def label_axes(self, x: TensorType) -> Axes:
+        return Axes([range(x.rank)], [self.order(x.rank)])
+
 
 class Expand(Movement):
     """Broadcasts the input against a shape."""
 
     symbolic = (0,)
+    reads_weights = True
 
     def infer(self, x: TensorType, shape: TensorType) -> TensorType:
         return x.with_shape(broadcast(x.shape, shape.as_shape))
 
     def evaluate(self, x: Array, shape: Array) -> Array:
         return np.broadcast_to(x, np.broadcast_shapes(x.shape, tuple(shape.reshape(-1).tolist())))
+
+    def label_axes(self, x: TensorType, shape: TensorType) -> Axes:
+        count = shape.static_dim(0)
+        labels, how = range(max(x.rank, count)), Reordering(per_axis=[1]) if count == x.rank else None
+        return Axes([labels[len(labels) - x.rank :]], [labels], broadcasts=True, sizes=1, reordering=how)

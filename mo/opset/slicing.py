@@ -6,8 +6,10 @@ import math
 
 import numpy as np
 
+from mo.graph.axes import Axes, Reordering
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, ceil_div, highest, lowest, maximum, minimum, unknown, unknown_shape
+from mo.graph.op import padded
 from mo.graph.types import TensorType, normal_axes, normal_axis
 from mo.opset.bases import Movement
 from mo.utils.error import ShapeError
@@ -52,6 +54,15 @@ class Slice(Movement):
             index[axis] = slice(max(start, -x.shape[axis]), end, 1 if steps is None else int(steps.flat[i]))
         return x[tuple(index)]
 
+    def label_axes(self, x: TensorType, starts: TensorType, ends: TensorType, *others: TensorType | None) -> Axes:
+        """A forward slice that leaves an axis its size takes it whole."""
+        axes, steps = padded(others, 2)
+        listed = axes.array if axes else np.arange(starts.static_dim(0), dtype=starts.dtype)
+        sliced = normal_axes(listed.tolist(), x.rank)
+        strided = [axis for axis, step in zip(sliced, steps.elements if steps else ()) if step != 1]
+        how = Reordering(port=3, axes=listed, keeps_sequence=True)
+        return Axes.across(strided, x, sizes=2, sized_axes=sliced, reordering=how)
+
 
 def _slice_length(size: Dim, start: Dim, end: Dim, step: Dim) -> Dim:
     if not isinstance(step, int):
@@ -77,6 +88,7 @@ class Gather(Movement):
 
     axis: int = 0
     symbolic = (0,)
+    reads_weights = True
 
     def infer(self, x: TensorType, indices: TensorType) -> TensorType:
         axis = normal_axis(self.axis, x.rank)
@@ -88,3 +100,8 @@ class Gather(Movement):
 
     def evaluate(self, x: Array, indices: Array) -> Array:
         return np.take(x, indices, self.axis)
+
+    def label_axes(self, x: TensorType, indices: TensorType) -> Axes:
+        axis, labels = normal_axis(self.axis, x.rank), range(x.rank - 1 + indices.rank)
+        operands = [*labels[:axis], None, *labels[axis + indices.rank :]], labels[axis : axis + indices.rank]
+        return Axes(operands, [labels], reordering=Reordering(attribute="axis") if indices.rank == 1 else None)

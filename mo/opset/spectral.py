@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, highest, unknown, unknown_shape
 from mo.graph.op import Cost, Op
@@ -61,6 +62,9 @@ class DFT(Op):
     def cost(self, x: TensorType, length: TensorType | None = None, axis: TensorType | None = None) -> Cost:
         size = x.shape[axis.ints[0] if axis else -2]
         return _fast_transform_cost(x.size // (size * x.shape[-1]), self._length(size, length))
+
+    def label_axes(self, x: TensorType, length: TensorType | None = None, axis: TensorType | None = None) -> Axes:
+        return Axes.across([axis.ints[0] if axis else -2, -1], x)
 
     def expand(self, g: Builder, x: Value, length: Value | None = None, axis: Value | None = None) -> Value:
         """In terms of a transform with no length, or else of a two-sided one."""

@@ -7,14 +7,19 @@ from mo.opset.bases import Unary
 
 class Sin(Unary):
     evaluate = np.sin
+    is_approximated = True
+    magnifies_errors = True
 
 
 class Cos(Unary):
     evaluate = np.cos
+    is_approximated = True
+    magnifies_errors = True
 
 
 class Tan(Unary):
     evaluate = np.tan
+    magnifies_errors = True
 
 
 class Asin(Unary):
@@ -39,6 +44,7 @@ class Cosh(Unary):
 
 class Tanh(Unary):
     evaluate = np.tanh
+    is_approximated = True
 
 
 class Asinh(Unary):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mo.graph.axes import Axes, Reordering
 from mo.graph.constants import Array
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
@@ -34,6 +35,9 @@ class L2Normalize(Op):
 
     def cost(self, x: TensorType) -> Cost:
         return Cost(flops=2 * x.size)
+
+    def label_axes(self, x: TensorType) -> Axes:
+        return Axes.across(self.axes, x, reordering=Reordering(attribute="axes"))
 
     def expand(self, g: Builder, x: Value) -> Value:
         if self.adds_epsilon:

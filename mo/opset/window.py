@@ -11,8 +11,8 @@ import numpy as np
 
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, ceil_div, highest, maximum, minimum
-from mo.graph.op import Op
 from mo.graph.operation import Value
+from mo.opset.bases import ChannelsFirst
 from mo.utils.error import ShapeError, Unsupported
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class WindowAxis(NamedTuple):
         return (self.kernel - 1) * self.dilation + 1
 
 
-class Windowed(Op):
+class Windowed(ChannelsFirst, abstract=True):
     """Base of convolutions and pools. `pads` holds the amount before each axis, then after each."""
 
     auto_pad: str = "NOTSET"
@@ -88,11 +88,11 @@ class Windowed(Op):
             raise ShapeError(f"a window of {axis.extent} does not fit an axis of size {axis.size}")
         return count
 
-    def build_padding(self, g: Builder, x: Value, kernel: Sequence[int], fill: float) -> Value:
-        """x with its padding, which may follow from sizes that are known only at run time."""
+    def build_pads(self, g: Builder, x: Value, window: Sequence[WindowAxis]) -> Value:
+        """The amounts that Pad takes for this window. They may follow from sizes that are known only at run time."""
         befores: list[Value | int] = [0, 0]
         afters: list[Value | int] = [0, 0]
-        for index, axis in enumerate(self.window(x.shape[2:], kernel), 2):
+        for index, axis in enumerate(window, 2):
             if isinstance(axis.before, int) and isinstance(axis.after, int):
                 befores.append(axis.before)
                 afters.append(axis.after)
@@ -100,7 +100,12 @@ class Windowed(Op):
                 total = g.Max(g.Sub(axis.extent - 1, g.Mod(g.Sub(g.dim(x, index), 1), axis.stride)), 0)
                 befores.append(g.Div(total if self.auto_pad == "SAME_UPPER" else g.Add(total, 1), 2))
                 afters.append(g.Sub(total, befores[-1]))
-        return g.Pad(x, g.vector(*befores, *afters), fill) if any(befores + afters) else x
+        return g.vector(*befores, *afters)
+
+    def build_padding(self, g: Builder, x: Value, kernel: Sequence[int], fill: float) -> Value:
+        window = self.window(x.shape[2:], kernel)
+        is_padded = any((axis.before, axis.after) != (0, 0) for axis in window)
+        return g.Pad(x, self.build_pads(g, x, window), fill) if is_padded else x
 
 
 def pad_for_window(x: Array, window: Sequence[WindowAxis], fill: float) -> Array:

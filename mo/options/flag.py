@@ -15,6 +15,12 @@ class Flag(NamedTuple):
     metavar: str = ""
     aliases: tuple[str, ...] = ()
     group: str = ""
+    # A prefix that fits several flags means the one with the lowest. The first release's have 0, and each flag of ours
+    # that is added takes a higher number than any before it, so that no prefix changes its meaning.
+    precedence: int = 0
+
+
+PLUGIN_PRECEDENCE = 1
 
 
 def switch(value: object) -> bool:

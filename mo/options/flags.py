@@ -94,3 +94,7 @@ FLAGS = [
         *(flag for retired in RETIRED for flag in retired.flags),
     ),
 ]
+
+
+# Those that still take effect, or need none, when a converted graph is saved.
+SAVING_FLAGS = {"compress_to_fp16", "data_type", "silent", *(flag.name for each in RETIRED for flag in each.flags)}

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mo.graph.types import DType
-
 # Each dim as its least and greatest size.
 Bounds: TypeAlias = tuple[tuple[int, float], ...]
 
@@ -26,7 +24,7 @@ class InputSpec(NamedTuple):
 
     name: str
     shape: Bounds | None = None
-    dtype: DType | None = None
+    dtype: np.dtype[Any] | None = None
     value: Any = None
 
 
@@ -61,7 +59,7 @@ def shapes(value: Any) -> tuple[Bounds, ...]:
     return (shape(value),) if _is_shape(value) else tuple(map(shape, value))
 
 
-def dtype(value: Any) -> DType:
+def dtype(value: Any) -> np.dtype[Any]:
     name = _TYPE_NAMES.get(value.strip().lower(), value.strip()) if isinstance(value, str) else value
     try:
         return np.dtype(name)

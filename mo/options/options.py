@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mo.options.flag import Flag
 from mo.options.grammar import Bounds, InputSpec
 from mo.options.image_grammar import Layout, LayoutChange
@@ -62,6 +64,13 @@ class Options:
         twin = copy.copy(self)
         twin._take(given)
         return twin
+
+    def agrees_with(self, other: Options, name: str) -> bool:
+        try:
+            np.testing.assert_equal(getattr(self, name), getattr(other, name))  # a value may hold arrays
+        except AssertionError:
+            return False
+        return True
 
     def _take(self, given: Mapping[str, Any]) -> None:
         for name, value in given.items():

@@ -9,27 +9,29 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mo import analysis, pipeline
-from mo.cli.summary import interface_rows, size_of
-from mo.context import Context
+from mo import pipeline
+from mo.analysis.report import analyze
+from mo.context import Context, context_of
+from mo.front.loading import count_ops
 from mo.graph.graph import Graph
 from mo.report import sections
+from mo.report.explanation import interface_rows, size_of
 from mo.report.markup import Markup, bullets, table, tag
 from mo.report.sections import count, section
 from mo.utils.files import staged
-from mo.version import VERSION
+from mo.utils.version import VERSION
 
 if TYPE_CHECKING:
     from mo.verify.verification import Verification
 
 
 def write_conversion_report(path: Path, graph: Graph, saved: pipeline.Saved, verification: Verification | None) -> None:
-    context, ops = saved.graph.context, pipeline.count_ops(saved.graph)
-    cost = analysis.analyze(Context(graph.context.options, context.registry)).get("cost")
-    source, target = context.loader.title, context.registry.writers[context.target].title
+    context, ops = context_of(saved.graph), count_ops(saved.graph)
+    cost = analyze(pipeline.restarted(context_of(graph))).get("cost")
+    source, target = context.source.loader.title, context.registry.writers[context.target].title
     headline = {
-        "Ops": f"{sum(context.source_ops.values()):,} → {sum(ops.values()):,}",
-        "Size": f"{size_of(context.source_files)} → {size_of(saved.paths)}",
+        "Ops": f"{sum(context.source.ops.values()):,} → {sum(ops.values()):,}",
+        "Size": f"{size_of(context.source.files)} → {size_of(saved.paths)}",
         **_cost_figures(cost),
         "Verification": "not run" if verification is None else "passed" if verification.passed else "failed",
     }
@@ -42,7 +44,7 @@ def write_conversion_report(path: Path, graph: Graph, saved: pipeline.Saved, ver
         section("Inputs and outputs", table(["", "Name", "Type", ""], interface_rows(graph)), remarks, wide=True),
         sections.verification(verification) if verification else Markup(),
         sections.cost_chart(cost),
-        sections.op_counts({"Before": context.source_ops, "After": ops}),
+        sections.op_counts({"Before": context.source.ops, "After": ops}),
         sections.passes(context.journal.passes),
         sections.source_nodes(saved.graph),
         keep=saved.paths,
@@ -65,14 +67,14 @@ def write_analysis_report(path: Path, context: Context, report: Mapping[str, Any
     _write(
         path,
         context,
-        f"{context.loader.title}, analyzed",
+        f"{context.source.loader.title}, analyzed",
         sections.figures(
-            {"Ops": count(sum(context.source_ops.values())), **_cost_figures(cost), "Unsupported ops": len(blockers)}
+            {"Ops": count(sum(context.source.ops.values())), **_cost_figures(cost), "Unsupported ops": len(blockers)}
         ),
         section("Inputs and outputs", table(["", "Name", "Type"], ports("Input") + ports("Output")), wide=True),
         section("Advice", bullets(advice), tag("pre", report.get("suggested_command") or ""), wide=True),
         sections.cost_chart(cost),
-        sections.op_counts({"Count": context.source_ops}),
+        sections.op_counts({"Count": context.source.ops}),
         sections.layers(cost),
     )
 
@@ -85,7 +87,7 @@ def _write(path: Path, context: Context, subtitle: str, *content: Markup, keep: 
     style, script = (Markup(files("mo.report").joinpath(name).read_text("utf-8")) for name in ("page.css", "page.js"))
     # The browser itself then refuses any request, and any script but ours.
     policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
-    name = context.loader.default_name()
+    name = context.source.loader.default_name()
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -96,7 +98,7 @@ def _write(path: Path, context: Context, subtitle: str, *content: Markup, keep: 
     )
     header = tag("header", tag("h1", name), tag("p", f"{subtitle} by mo {VERSION}"))
     page = tag("html", head, tag("body", header, tag("main", *content), tag("script", script)), lang="en")
-    with staged(path, [*context.source_files, *(keep or ())]) as staging, staging.open(path) as file:
+    with staged(path, [*context.source.files, *(keep or ())]) as staging, staging.open(path) as file:
         file.write(f"<!doctype html>\n{page}\n".encode())
 
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from mo.explanation import activity, fates
 from mo.graph.graph import Graph
-from mo.journal import PassRecord
+from mo.graph.journal import PassRecord
+from mo.report.explanation import activity, fates
 from mo.report.markup import Markup, bar, bullets, join, table, tag
 
 if TYPE_CHECKING:

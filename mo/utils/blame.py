@@ -1,6 +1,9 @@
 """Finds the line of a plugin at which an error arose."""
 
+import inspect
+import re
 import traceback
+from typing import Any
 
 from mo.utils.error import Error, describe
 
@@ -23,3 +26,14 @@ def blame(error: Exception, plugin: object) -> str:
     if not places or places[-1] in str(error):
         return describe(error)
     return f"{error if isinstance(error, Error) else f'{type(error).__name__}: {error}'} {places[-1]}"
+
+
+def place_of(item: Any, member: str = "") -> str:
+    """The file and line that define a class or a function, or a member of the class, in brackets."""
+    try:
+        lines, first = inspect.getsourcelines(item)
+    except (OSError, TypeError):  # it was typed into an interpreter
+        return f"(in {item.__module__})"
+    defining = re.compile(rf"\s*(def )?{member}\b" if member else r"\s*(def|class) ")
+    offset = next((index for index, line in enumerate(lines) if defining.match(line)), 0)
+    return f"({inspect.getfile(item)}, line {first + offset})"

@@ -49,10 +49,14 @@ class Staging:
         self.temporaries[path] = _temporary_beside(path)
         return self.temporaries[path].open("xb")
 
+    def paths(self, main: Path) -> list[Path]:
+        """The files that were opened, the main one first."""
+        return sorted(self.temporaries, key=lambda path: path != main)
+
     def commit(self, main: Path) -> None:
         """Swaps the new files in, or on any failure puts the old ones back."""
         # The main file leaves first and comes last, so that even after a kill it never lies beside another run's.
-        paths = sorted(self.temporaries, key=main.__ne__)
+        paths = self.paths(main)
         moves = [(path, _temporary_beside(path)) for path in paths if len(paths) > 1 and os.path.lexists(path)]
         retired = [aside for _, aside in moves]
         moves += [(self.temporaries[path], path) for path in reversed(paths)]

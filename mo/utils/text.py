@@ -8,11 +8,11 @@ def listing(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
 
 
-def did_you_mean(name: str, known: Iterable[str]) -> str:
+def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence with the nearest names, after a space. Empty if none is near."""
     import difflib
 
-    near = difflib.get_close_matches(name, list(dict.fromkeys(known)))
+    near = difflib.get_close_matches(name, list(dict.fromkeys(known)), cutoff=cutoff)
     return f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
 
 

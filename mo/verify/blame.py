@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mo.context import context_of
+from mo.front.interface import Feeds
 from mo.graph.constants import Array
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
+from mo.passes.schedule import passes_of
 from mo.utils.error import Error
 from mo.utils.text import listing
 from mo.verify.comparison import Trace, comparable, difference, trace
-from mo.verify.inputs import Feeds
 from mo.verify.reference import framework_runner
 from mo.verify.replay import Replay, Stage
 
@@ -52,9 +54,8 @@ def find_culprit(replay: Replay, feeds: Feeds, want: Sequence[Array], tolerances
 def _accusation(stage: Stage, unchecked: Sequence[str]) -> str:
     if stage.record is None or stage.graph is None:
         return "Translation is at fault: the graph differs from the framework before any optional pass has run."
-    name, phase, context = stage.record.name, stage.record.phase, stage.graph.context
-    passes = context.registry.passes(phase, context.target if phase == "back" else context.framework)
-    required = any(step.required for step in passes if step.__name__ == name)
+    name, phase = stage.record.name, stage.record.phase
+    required = any(step.required for step in passes_of(context_of(stage.graph), phase) if step.__name__ == name)
     advice = (
         "The target needs it, so it cannot be turned off." if required else f"Turn it off with --disable_pass {name}."
     )
@@ -66,8 +67,10 @@ def _accusation(stage: Stage, unchecked: Sequence[str]) -> str:
 
 def _first_against_framework(graph: Graph, run: Trace, feeds: Feeds, tolerance: float) -> Value | None:
     named = [value for value in run.tensors if value.names]
+    if (interface := context_of(graph).interface).batch:
+        return None  # the framework's tensors would be those of another batch
     try:
-        theirs = framework_runner(graph, [value.name for value in named]).run(feeds)
+        theirs = framework_runner(graph, [value.name for value in named]).run(interface.source_feeds(feeds))
     except Exception:  # a framework need not give out its inner tensors
         return None
     return run.first_divergence(Trace([], dict(zip(named, theirs))), tolerance)

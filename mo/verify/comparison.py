@@ -6,16 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mo.front.interface import Feeds
 from mo.graph.constants import Array
 from mo.graph.graph import Graph
 from mo.graph.interpreter import interpret
 from mo.graph.operation import Operation, Value
 from mo.graph.types import is_float
-from mo.verify.inputs import Feeds
-
-# Ops that choose or round, so that the least change in a near tie changes their result entirely.
-_CHOOSING = {"TopK", "ArgMax", "ArgMin", "Hardmax", "NonMaxSuppression", "DetectionOutput", "NonZero", "Unique"}
-_CHOOSING |= {"Round", "Floor", "Ceil", "Sign", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"}
 
 
 class Difference(NamedTuple):
@@ -44,15 +40,9 @@ def difference(got: Array, want: Array) -> Difference:
 
 
 def comparable(graph: Graph, outputs: Sequence[Array]) -> list[Array]:
-    """The outputs, with a list of detections cut to its filled rows, best first: runtimes pad it differently."""
-
-    def filled(detections: Array) -> Array:
-        rows = detections.reshape(-1, 7)
-        rows = rows[np.logical_and.accumulate(rows[:, 0] >= 0) & (rows[:, 2] > 0)]
-        return rows[np.lexsort((-rows[:, 2], rows[:, 1], rows[:, 0]))]
-
+    """The outputs, without what runtimes are free to differ in."""
     pairs = zip(graph.outputs, map(np.asarray, outputs), strict=True)
-    return [filled(array) if value.producer.kind == "DetectionOutput" else array for value, array in pairs]
+    return [value.producer.op.comparable(array) for value, array in pairs]
 
 
 class Trace(NamedTuple):
@@ -89,5 +79,4 @@ def chooses(node: Operation) -> bool:
     """Whether a near tie among floats can flip this node's result."""
     if node.op.bodies:
         return any(chooses(inner) for body in node.op.bodies for inner in body.operations.values())
-    truncates = node.kind == "Cast" and not is_float(node.output.dtype)
-    return (node.kind in _CHOOSING or truncates) and is_float(node.operands[0].dtype)
+    return node.op.is_discontinuous and is_float(node.operands[0].dtype)

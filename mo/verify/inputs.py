@@ -1,24 +1,23 @@
 """Inputs for verification: the user's, or seeded ones that suit what the model does with them."""
 
 import math
-from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
+from mo.context import context_of
+from mo.front.interface import Feeds
 from mo.front.ranks import demanded_sizes, try_translating
 from mo.graph.constants import Array
 from mo.graph.dims import Dim
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
 from mo.graph.types import TensorType, is_float
-from mo.opset.bases import Movement
+from mo.opset import Cast, Clip, Gather, Movement, Shape
+from mo.toolkit.walks import walk
 from mo.utils.error import Error
 from mo.utils.text import listing
-
-Feeds: TypeAlias = dict[str, Array]
 
 # Tried in turn for the dynamic dims. Networks that halve an image several times need multiples of 32.
 _SIZES = (32, 64, 16, 8, 128, 224, 256, 4, 2, 1)
@@ -34,7 +33,8 @@ def read_inputs(path: Path, graph: Graph) -> Feeds:
         raise Error(f"Cannot read {path} as an .npz file: {error}") from error
     feeds = {}
     for x in graph.inputs:
-        spellings = [name for name in (x.name, x.producer.id, f"{x.name}:0") if name in arrays]
+        spellings = [name for name in (x.name, x.producer.id) if name in arrays]
+        spellings += (name for name in arrays if x.name in context_of(graph).source.loader.aliases(name))
         if not spellings:
             raise Error(f"{path} has no array for the input '{x.name}', only {listing(arrays)}.")
         array = arrays[spellings[0]]
@@ -73,14 +73,14 @@ def _accepts(graph: Graph, shapes: list[tuple[int, ...]]) -> bool:
 
 
 def _sample(graph: Graph, x: Value, shape: tuple[int, ...], random: np.random.Generator) -> Array:
-    contract = graph.context.contracts.get(x.name)
+    adapter = context_of(graph).interface.adapters.get(x.name)
     numbers: Array
     if (rows := _table_size(x)) is not None:
         numbers = random.integers(0, rows, shape)
     elif is_float(x.dtype):
         numbers = random.standard_normal(shape)
-        if contract:  # so that the source model gets numbers of ordinary size
-            numbers = numbers * np.mean(contract.scale or 1) + np.mean(contract.mean or 0)
+        if adapter:  # so that the source model gets numbers of ordinary size
+            numbers = numbers * np.mean(adapter.scale or 1) + np.mean(adapter.mean or 0)
     elif x.dtype == np.uint8:
         numbers = random.integers(0, 256, shape)
     else:  # a mask, a length or a count. A row of zeros would leave attention nothing to attend to.
@@ -92,14 +92,13 @@ def _sample(graph: Graph, x: Value, shape: tuple[int, ...], random: np.random.Ge
 
 def _table_size(x: Value) -> int | None:
     """The fewest rows among the tables that this input indexes, as token ids do."""
-    sizes, pending = [], deque([x])
-    for _ in range(_MOST_VALUES_FOLLOWED):
-        for node, port in pending.popleft().uses if pending else ():
-            if node.kind == "Gather" and port == 1:
-                table = node.operands[0].type.dims
-                sizes += [rows] if table and isinstance(rows := table[node.op.axis], int) and rows else []
-            elif (
-                port == 0 and node.kind != "Shape" and (isinstance(node.op, Movement) or node.kind in ("Cast", "Clip"))
-            ):
-                pending += node.outputs
-    return min(sizes, default=None)
+
+    def passed_on(value: Value) -> Iterator[Value]:
+        for node, port in value.uses:
+            if port == 0 and isinstance(node.op, Movement | Cast | Clip) and not isinstance(node.op, Shape):
+                yield from node.outputs
+
+    uses = (use for value in walk([x], passed_on, _MOST_VALUES_FOLLOWED) for use in value.uses)
+    lookups = (node for node, port in uses if isinstance(node.op, Gather) and port == 1)
+    rows = (dims[node.op.axis] for node in lookups if (dims := node.operands[0].type.dims))
+    return min((count for count in rows if isinstance(count, int) and count), default=None)

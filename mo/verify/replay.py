@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mo import pipeline
-from mo.context import Context
+from mo.context import context_of
 from mo.graph.graph import Graph
+from mo.graph.journal import PassRecord
 from mo.graph.structure import Opaque
-from mo.journal import PassRecord
-from mo.schedule import run_phase
+from mo.passes.schedule import passes_of
 from mo.utils.error import Error
 
 
@@ -23,10 +23,8 @@ class Stage(NamedTuple):
 class Replay:
     def __init__(self, lowered: Graph) -> None:
         """`lowered` is the graph that was written."""
-        self.context = lowered.context
-        optional = {
-            step.__name__ for step in self.context.registry.passes("front", self.context.framework) if not step.required
-        }
+        self.context = context_of(lowered)
+        optional = {step.__name__ for step in passes_of(self.context, "front") if not step.required}
         self._front = [record for record in self.context.journal.passes if record.changed and record.name in optional]
 
     @cached_property
@@ -34,7 +32,16 @@ class Replay:
         """The source, translated after as few passes as it needs."""
         return next(stage.graph for stage in self._front_stages() if stage.graph)
 
+    def source_graph(self) -> Graph:
+        """The same at the source's own batch, and without preprocessing."""
+        graph = pipeline.run_stages(pipeline.load(pipeline.restarted(context_of(self.first_graph))), last="shapes")
+        if change := self.context.interface.batch:
+            for x in graph.inputs:
+                graph.set_input_type(x, change.with_batch(x, change.old))
+        return pipeline.run_stages(graph, first="translate", last="fold", without=["preprocess"])
+
     def stages(self) -> Iterator[Stage]:
+        """Without the lossy passes."""
         yield from self._front_stages()
         snapshots: list[Stage] = []
 
@@ -42,30 +49,29 @@ class Replay:
             if record.changed:
                 snapshots.append(Stage(record, graph.copy()))
 
-        graph = pipeline.translated(pipeline.load(self._fresh_context()))
-        graph.context.observers.append(keep)
-        run_phase(graph, "middle")
-        pipeline.lower(graph, self.context.target)
+        graph = self._translated()
+        context_of(graph).observers.append(keep)
+        pipeline.lower(pipeline.run_stages(graph, first="middle"), self.context.target, lossless=True)
         yield from snapshots
 
     def _front_stages(self) -> Iterator[Stage]:
-        whole = pipeline.translated(pipeline.load(self._fresh_context()))
+        whole = self._translated()
         for index, record in enumerate([None, *self._front]):
             later = [record.name for record in self._front[index:]]
             yield Stage(record, self._translated_without(later, whole) if later else whole)
 
     def _translated_without(self, passes: list[str], whole: Graph) -> Graph | None:
-        context = self._fresh_context()
-        context.options = context.options.replace(disable_pass=[*context.options.disable_pass, *passes])
         try:
-            graph = pipeline.translated(pipeline.load(context))
+            graph = self._translated(*passes)
         except Error:
             return None
         same_interface = _interface(graph) == _interface(whole)
         return graph if same_interface and not any(isinstance(node.op, Opaque) for node in graph.walk()) else None
 
-    def _fresh_context(self) -> Context:
-        return Context(self.context.options, self.context.registry)
+    def _translated(self, *disabled: str) -> Graph:
+        context = pipeline.restarted(self.context)
+        context.options = context.options.replace(disable_pass=[*context.options.disable_pass, *disabled])
+        return pipeline.run_stages(pipeline.load(context), last="fold")
 
 
 def _interface(graph: Graph) -> tuple[list[str], list[str]]:

@@ -5,20 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mo.back.half import as_half
-from mo.back.precision import may_be_half
+from mo.back.precision import WeightPolicy
+from mo.front.interface import Feeds
 from mo.graph.constants import Array
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
 from mo.graph.types import FLOAT32
 from mo.verify.comparison import Difference, chooses, comparable, difference, trace
-from mo.verify.inputs import Feeds
 
 # A few units in the last place of a float32, which is what another order of summation changes.
 _ROUNDING = 4e-7
 _TRIALS = 3
-# Runtimes approximate these to a fixed number of places, however close to zero the result is.
-_APPROXIMATED = {"Sigmoid", "Tanh", "Erf", "Softplus", "Sin", "Cos"}
 
 
 class Effect(NamedTuple):
@@ -33,9 +30,10 @@ class Effect(NamedTuple):
 
 
 def effect_of_half_weights(graph: Graph, feeds: Feeds, tolerance: float) -> Effect:
+    policy = WeightPolicy(half=True)
+
     def round_weight(value: Value, array: Array) -> Array:
-        half = as_half(array) if may_be_half(value) else None
-        return array if half is None else half.astype(array.dtype)
+        return array.astype(policy.stored_dtype(value)).astype(array.dtype) if value.is_constant else array
 
     return _effect(graph, feeds, tolerance, round_weight, 1)
 
@@ -46,7 +44,7 @@ def effect_of_arithmetic(graph: Graph, feeds: Feeds, tolerance: float) -> Effect
     def jitter(value: Value, array: Array) -> Array:
         if array.dtype != FLOAT32 or value.is_constant or np.array_equal(array, np.rint(array)):
             return array  # whole numbers, such as sizes, are computed exactly
-        magnitude = 1 if value.producer.kind in _APPROXIMATED else array
+        magnitude = 1 if value.producer.op.is_approximated else array
         return np.asarray(array + magnitude * _ROUNDING * random.standard_normal(array.shape), FLOAT32)
 
     return _effect(graph, feeds, tolerance, jitter, _TRIALS)

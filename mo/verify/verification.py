@@ -5,16 +5,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mo import pipeline
+from mo.back.runner import Runner
+from mo.context import context_of
+from mo.front.interface import Feeds
 from mo.graph.constants import Array
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation
 from mo.graph.types import is_float
-from mo.runner import Runner
 from mo.utils.error import Error, Unsupported, describe
 from mo.verify.blame import Blame, find_culprit
 from mo.verify.comparison import Difference, chooses, comparable, difference
-from mo.verify.inputs import Feeds, candidate_inputs, read_inputs
-from mo.verify.reference import framework_runner, interpreter_runner
+from mo.verify.inputs import candidate_inputs, read_inputs
+from mo.verify.reference import behind_interface, framework_runner, interpreter_runner
 from mo.verify.replay import Replay
 from mo.verify.rounding import effect_of_arithmetic, effect_of_half_weights
 
@@ -48,15 +50,18 @@ class Verification:
         self._graph, self._strict = graph, tolerance is not None
         self._replay = Replay(saved.graph)
         self._half = bool(saved.graph.context.options.compress_to_fp16)
+        records = saved.graph.context.journal.passes
+        self._lossy_passes = [record.name for record in records if record.phase == "compress" and record.changed]
+        self._lossy = self._half or bool(self._lossy_passes)
         usual = COARSE_TOLERANCE if _computes_coarsely(graph) else FULL_TOLERANCE
-        self._half_tolerance = COARSE_TOLERANCE if tolerance is None else tolerance
+        self._lossy_tolerance = COARSE_TOLERANCE if tolerance is None else tolerance
         self._tolerance = usual if tolerance is None else tolerance
         self.source, runs = self._run_source(inputs)
         with tempfile.TemporaryDirectory() as folder:
             result = self._result_runner(saved)
-            # FP16 would hide a small fault, so the passes are judged on a copy without it.
+            # A lossy step would hide a small fault, so the other passes are judged on a copy without any.
             twin = Path(folder, saved.paths[0].name)
-            exact = self._result_runner(pipeline.save(graph, twin, compress_to_fp16=False)) if self._half else result
+            exact = self._result_runner(pipeline.save(graph, twin, lossless=True)) if self._lossy else result
             self.result = result.name
             for feeds, want in runs:
                 if not self.findings:
@@ -70,11 +75,11 @@ class Verification:
         """What ran the source, and each set of inputs with its results."""
         given = [read_inputs(path, self._graph)] if path else None
         try:
-            source = framework_runner(self._graph)
+            source = behind_interface(self._graph, framework_runner(self._graph))
             runs = self._runs(source, given)
         except Exception as error:
             self.limits.append(f"Reading and translating the source was not checked: {describe(error).rstrip('.')}.")
-            source = interpreter_runner(self._replay.first_graph)
+            source = behind_interface(self._graph, interpreter_runner(self._replay.source_graph()))
             runs = self._runs(source, given)
         if any(node.op.random for node in self._graph.walk()):
             feeds, want = runs[0]
@@ -98,7 +103,7 @@ class Verification:
         return runs
 
     def _result_runner(self, saved: pipeline.Saved) -> Runner:
-        writer = saved.graph.context.registry.writers[saved.graph.context.target]()
+        writer = context_of(saved.graph).registry.writers[saved.graph.context.target]()
         try:
             return writer.runner(saved.graph, saved.paths[0])
         except Unsupported as error:
@@ -122,10 +127,10 @@ class Verification:
         label = ", ".join(str(list(array.shape)).replace(" ", "") for array in feeds.values())
         errors = list(map(difference, full, want))
         remarks, tolerance = self._judge_passes(feeds, want, errors), self._tolerance
-        if self._half and not self.findings:
-            errors, tolerance = list(map(difference, written, want)), self._half_tolerance
+        if self._lossy and not self.findings:
+            errors, tolerance = list(map(difference, written, want)), self._lossy_tolerance
             remarks = [
-                new or old for new, old in zip(self._judge_half(feeds, list(map(difference, written, full))), remarks)
+                new or old for new, old in zip(self._judge_loss(feeds, list(map(difference, written, full))), remarks)
             ]
         for name, error, remark in zip(self._graph.output_names, errors, remarks):
             within = error.relative <= tolerance
@@ -159,18 +164,24 @@ class Verification:
                 self.findings.append(str(culprit or runtime))
         return remarks
 
-    def _judge_half(self, feeds: Feeds, errors: list[Difference]) -> list[str]:
-        tolerance, remarks = self._half_tolerance, [""] * len(errors)
+    def _judge_loss(self, feeds: Feeds, errors: list[Difference]) -> list[str]:
+        tolerance, remarks = self._lossy_tolerance, [""] * len(errors)
         beyond = [index for index, error in enumerate(errors) if error.relative > tolerance]
         if not beyond:
             return remarks
         advice = "Storing weights as FP16 changed the result. Turn it off with --compress_to_fp16=False."
-        effect = effect_of_half_weights(self._graph, feeds, tolerance) if self._can_interpret(self._graph) else None
-        for index in beyond if effect and not self._strict else ():
-            if effect and effect.flips_a_tie and effect.outputs[index].relative > tolerance:
-                remarks[index] = "FP16 flips a near tie"
-            elif effect and errors[index].absolute <= min(tolerance, _NOISE_MARGIN * effect.outputs[index].absolute):
-                remarks[index] = f"near zero, and off by {errors[index].absolute:.1e}"
+        simulated = self._half and self._can_interpret(self._graph)
+        effect = effect_of_half_weights(self._graph, feeds, tolerance) if simulated else None
+        if self._lossy_passes and not (effect and any(effect.outputs[i].relative > tolerance for i in beyond)):
+            names = ",".join(self._lossy_passes)
+            self.findings.append(f"Compressing changed the result too much. Turn it off with --disable_pass {names}.")
+            return remarks
+        if effect and not self._strict:
+            for index in beyond:
+                if effect.flips_a_tie and effect.outputs[index].relative > tolerance:
+                    remarks[index] = "FP16 flips a near tie"
+                elif errors[index].absolute <= min(tolerance, _NOISE_MARGIN * effect.outputs[index].absolute):
+                    remarks[index] = f"near zero, and off by {errors[index].absolute:.1e}"
         if not all(remarks[index] for index in beyond):
             self.findings.append(str(Blame(advice, effect.first if effect else None)))
         return remarks
@@ -183,6 +194,6 @@ class Verification:
 def _computes_coarsely(graph: Graph) -> bool:
     def is_coarse(node: Operation) -> bool:
         narrow = any(is_float(y.dtype) and y.dtype.itemsize < 4 and not y.is_constant for y in node.outputs)
-        return narrow or node.kind in ("QuantizeLinear", "DynamicQuantizeLinear")
+        return narrow or node.op.quantises
 
     return any(map(is_coarse, graph.walk()))

@@ -4,7 +4,7 @@ import numpy as np
 
 from mo import testing
 from mo.graph.rewrite import fold_constants
-from mo.schedule import run_phase
+from mo.passes.schedule import run_phase
 
 
 def noise(*shape, seed=0):

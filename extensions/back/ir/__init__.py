@@ -2,18 +2,14 @@
 
 from pathlib import Path
 
-from mo.back.writer import Writer
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation
-from mo.options.flag import Flag, switch
-from mo.runner import Runner, import_runtime
-from mo.utils.files import Staging
+from mo.plugin import Flag, Graph, Operation, Runner, Staging, Writer, import_runtime, switch
 
 
 class IrWriter(Writer):
     format = "ir"
     title = "OpenVINO IR"
     suffix = ".xml"
+    signature = rb"(?s)(\xef\xbb\xbf)?\s*(<\?xml.*)?<net\b"
     compresses_by_default = True
     flags = (
         Flag(

@@ -7,17 +7,23 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from mo.back.precision import is_compressible, may_be_half, precision_note
-from mo.back.table import Entry
-from mo.back.weights import WeightFile
-from mo.graph.constants import Constant
-from mo.graph.dims import Dim
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Const, Parameter, Result
-from mo.graph.types import TensorType
-from mo.utils.error import Unsupported
-from mo.version import VERSION
+from mo.plugin import (
+    VERSION,
+    Constant,
+    ConstOp,
+    Dim,
+    Graph,
+    Operation,
+    Parameter,
+    Result,
+    Span,
+    TensorType,
+    Unsupported,
+    Value,
+    WeightFile,
+    WeightPolicy,
+    context_of,
+)
 
 from .layer import Body, Layer, Link, element_type, precision
 
@@ -35,12 +41,12 @@ class _Port(NamedTuple):
 
 
 def write_ir(graph: Graph, name: str, xml: BinaryIO, weights: BinaryIO) -> None:
-    net = _Net(graph, graph.context.registry.table("ir"), WeightFile(weights), _tensor_names(graph))
+    policy = WeightPolicy.of(graph)
+    net = _Net(graph, WeightFile(weights), policy, _tensor_names(graph))
     version = _tag("MO_version", {"value": VERSION})
     text = _tag("net", {"name": name, "version": 11}, f"\n{net.text}<rt_info>{version}</rt_info>\n")
     xml.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode())
-    if net.compress:
-        graph.context.journal.note(precision_note(len(net.kept_wide)))
+    policy.report(graph.context.journal)
 
 
 def _tensor_names(graph: Graph) -> dict[Value, list[str]]:
@@ -61,7 +67,7 @@ def _layouts(graph: Graph) -> dict[Value, str]:
         interface[name]: _tag(
             "rt_info", {}, _tag("attribute", {"name": "layout", "version": 0, "layout": str(c.layout)})
         )
-        for name, c in graph.context.contracts.items()
+        for name, c in context_of(graph).interface.adapters.items()
         if c.layout and name in interface
     }
 
@@ -70,19 +76,19 @@ class _Net:
     """The layers and edges of a model or a body."""
 
     def __init__(
-        self, graph: Graph, table: Mapping[str, Entry], weights: WeightFile, names: Mapping[Value, list[str]]
+        self, graph: Graph, weights: WeightFile, policy: WeightPolicy, names: Mapping[Value, list[str]]
     ) -> None:
-        self.table, self.weights, self.names = table, weights, names
-        self.compress = graph.context.options.compress_to_fp16
+        self.weights, self.policy, self.names = weights, policy, names
+        self.context = context_of(graph)
+        self.table = self.context.registry.table("ir")
         self.layouts = _layouts(graph) if names else {}
-        self.kept_wide: list[Value] = []
         self._layers: list[str] = []
         self._edges: list[str] = []
         self._ports: dict[Value, _Port] = {}
         # The runtime orders inputs and outputs as the document does.
         self.input_ids = [self._add_parameter(node) for node in graph.parameters]
         for node in graph.ordered():
-            if not isinstance(node.op, Parameter | Const | Result):
+            if not isinstance(node.op, Parameter | ConstOp | Result):
                 self._add_node(node)
         self.output_ids = [self._add_result(node) for node in graph.results]
         self.text = f"<layers>\n{''.join(self._layers)}</layers>\n<edges>\n{''.join(self._edges)}</edges>\n"
@@ -98,7 +104,7 @@ class _Net:
         return len(self._layers) - 1
 
     def _add_node(self, node: Operation) -> None:
-        layer: Layer = self.table[node.op.kind](node)
+        layer: Layer = self.table[node.op.kind](node, self.context)
         inputs = [self._port(operand, f"{node.id}/{port}") for port, operand in enumerate(layer.inputs)]
         bodies = "".join(self._body(body, len(inputs)) for body in layer.bodies)
         self._add(node.id, layer, inputs, [*node.outputs, *layer.spare_outputs], bodies)
@@ -106,14 +112,14 @@ class _Net:
     def _port(self, operand: Any, name: str) -> _Port:
         """Constants are written when first read, since an entry may have turned an operand into an attribute."""
         if not isinstance(operand, Value):
-            return self._add_const(name, _literal(operand))
+            constant = _literal(operand)
+            return self._add_const(name, constant, self.weights.store(constant))
         if operand not in self._ports:
-            half = bool(self.compress) and may_be_half(operand)
-            self._ports[operand] = self._add_const(operand.producer.id, operand.producer.op.constant, half, operand)
+            span = self.policy.store(self.weights, operand)
+            self._ports[operand] = self._add_const(operand.producer.id, operand.producer.op.constant, span, operand)
         return self._ports[operand]
 
-    def _add_const(self, name: str, constant: Constant, half: bool = False, value: Value | None = None) -> _Port:
-        span = self.weights.store(constant, half=half)
+    def _add_const(self, name: str, constant: Constant, span: Span, value: Value | None = None) -> _Port:
         data: dict[str, Any] = {
             "element_type": element_type(span.dtype),
             "shape": constant.shape,
@@ -122,8 +128,6 @@ class _Net:
         }
         type = TensorType(span.dtype, constant.shape)
         if span.dtype == constant.dtype:
-            if self.compress and value and is_compressible(value):
-                self.kept_wide.append(value)
             return self._add(name, Layer("Const", 1, **data), [], [value or type])[0]
         stored = self._add(f"{name}_compressed", Layer("Const", 1, **data), [], [type])
         convert = Layer("Convert", 1, destination_type=element_type(constant.dtype))
@@ -157,8 +161,7 @@ class _Net:
         return ports
 
     def _body(self, body: Body, first_output_port: int) -> str:
-        net = _Net(body.graph, self.table, self.weights, {})
-        self.kept_wide += net.kept_wide
+        net = _Net(body.graph, self.weights, self.policy, {})
 
         def links(tag: str, side: Iterable[Link], ids: Sequence[int], first_port: int) -> Iterable[str]:
             for port, inner, attributes in side:

@@ -3,12 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from mo.back.table import Table
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation
-from mo.graph.structure import Const, Parameter
-from mo.graph.types import DType, TensorType, name_of
-from mo.utils.error import Unsupported
+from mo.plugin import ConstOp, DType, Graph, Operation, Parameter, Table, TensorType, Unsupported
+from mo.toolkit import name_of
 
 ir = Table("ir")
 
@@ -45,7 +41,7 @@ def _spellings(dtype: DType) -> tuple[str, str]:
 
 def unwritable_type(node: Operation) -> str | None:
     """What the runtime cannot take about a node's results. Only the first node to have such a type is blamed."""
-    if isinstance(node.op, Parameter | Const):
+    if isinstance(node.op, Parameter | ConstOp):
         return None
     computed = [value for value in node.operands if not value.is_constant]
     unranked = any(value.uses and value.type.dims is None for value in node.outputs)

@@ -4,16 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.constants import Array
-from mo.graph.op import Op
-from mo.graph.types import TensorType, is_float
-from mo.opset.attention import Attention
-from mo.opset.boxes import NonMaxSuppression
-from mo.opset.convolution import Conv, ConvTranspose
-from mo.opset.linear import MatMul
-from mo.opset.recurrent import LSTM, Recurrent
-from mo.opset.resize import Resize
-from mo.opset.spectral import DFT
+from mo.opset import DFT, LSTM, Attention, Conv, ConvTranspose, MatMul, NonMaxSuppression, Recurrent, Resize
+from mo.plugin import Array, Op, TensorType
+from mo.toolkit import is_float
 
 # Which of the op set's gates the runtime has in each place.
 LSTM_GATE_ORDER = (2, 0, 3, 1)
@@ -24,6 +17,7 @@ class TransposingMatMul(Op):
 
     transpose_a: bool = False
     transpose_b: bool = False
+    multiplies_matrices = True
     standard = False
 
     def infer(self, a: TensorType, b: TensorType) -> TensorType:

@@ -1,15 +1,16 @@
 """The back passes for IR."""
 
-import shlex
-
-from mo.back.lowering import Lowering
-from mo.back.replacement import BackReplacementPattern
-from mo.graph.builder import Builder
-from mo.graph.graph import Graph
-from mo.graph.rules import rules_in
-from mo.graph.structure import Opaque, Parameter
-from mo.graph.types import UNKNOWN
-from mo.utils.error import Unsupported
+from mo.plugin import (
+    UNKNOWN,
+    BackReplacementPattern,
+    Graph,
+    Lowering,
+    Opaque,
+    Unsupported,
+    require_input_rank,
+    rules_in,
+    separate_outputs,
+)
 
 from . import lowering
 from .layer import element_type
@@ -33,12 +34,7 @@ class CheckInterface(BackReplacementPattern):
                 element_type(value.dtype)
             except Unsupported as error:
                 raise Unsupported(f"The input '{value.name}' cannot be written: {error}.") from error
-            if value.type.dims is None:
-                flag = f"--input {shlex.quote(value.producer.id + '[?,?]')}"
-                raise Unsupported(
-                    f"The rank of the input '{value.producer.id}' is not known, and OpenVINO needs it. "
-                    f"Add {flag}, with a size or ? for each axis."
-                )
+            require_input_rank(value, "OpenVINO")
 
 
 class LowerToIr(Lowering):
@@ -54,8 +50,4 @@ class SeparateOutputs(BackReplacementPattern):
     run_not_recursively = True
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
-        seen = set()
-        for result, value in zip(graph.results, graph.outputs):
-            if value in seen or (isinstance(value.producer.op, Parameter) and value.name != result.op.name):
-                graph.set_input(result, 0, Builder(graph, result.op.name, value.producer.lineage).Identity(value))
-            seen.add(value)
+        separate_outputs(graph)

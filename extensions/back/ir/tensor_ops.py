@@ -4,14 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.constants import Array
-from mo.graph.types import INT64, DType, TensorType
-from mo.opset.arithmetic import Mod
-from mo.opset.assembly import Pad, Range
-from mo.opset.bases import Movement
-from mo.opset.bitwise import BitShift
-from mo.opset.indexing import GatherElements
-from mo.opset.random import RandomUniformLike
+from mo.opset import BitShift, GatherElements, Mod, Movement, Pad, RandomUniformLike, Range
+from mo.plugin import INT64, Array, DType, TensorType
 
 
 class PadSides(Movement):

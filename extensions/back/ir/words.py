@@ -1,8 +1,6 @@
 """The CPU runtime holds every integer in 32 bits, and does some integer arithmetic in float32."""
 
-from mo.graph.dims import Expr
-from mo.graph.operation import Value
-from mo.utils.error import Unsupported
+from mo.plugin import Expr, Unsupported, Value
 
 # Up to here float32 holds every integer.
 _EXACT_AS_FLOAT = 2**24

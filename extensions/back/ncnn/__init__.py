@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-from mo.back.writer import Writer
-from mo.graph.graph import Graph
-from mo.runner import Runner
-from mo.utils.files import Staging
+from mo.plugin import Graph, Runner, Staging, Writer
 
 
 class NcnnWriter(Writer):
     format = "ncnn"
     title = "ncnn"
     suffix = ".param"
+    signature = rb"7767517\s"
 
     def write(self, graph: Graph, path: Path, staging: Staging) -> None:
         from .document import write_ncnn

@@ -10,15 +10,11 @@ from itertools import groupby
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Constant
-from mo.graph.dims import Dim, Shape, product
-from mo.graph.operation import Value
-from mo.graph.types import FLOAT32
-from mo.utils.error import NotKnown, Unsupported
+from mo.plugin import FLOAT32, Builder, Constant, Dim, NotKnown, Shape, Unsupported, Value
+from mo.toolkit import product, with_size
 
 from .formulas import Formula, spell
-from .ops import Crop, Flip, Repeat, RunningSum, Stretch, View, with_size
+from .ops import Crop, Flip, Repeat, RunningSum, Stretch, View
 
 MOST_BLOB_AXES = 4
 

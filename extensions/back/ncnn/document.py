@@ -7,14 +7,22 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from mo.back.lowering import Blocker, Refusal
-from mo.back.precision import may_be_half
-from mo.back.weights import WeightFile
-from mo.graph.constants import Constant
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Const, Parameter, Result
-from mo.graph.types import FLOAT16, FLOAT32
+from mo.plugin import (
+    FLOAT16,
+    FLOAT32,
+    Blocker,
+    Constant,
+    ConstOp,
+    Graph,
+    Operation,
+    Parameter,
+    Refusal,
+    Result,
+    Value,
+    WeightFile,
+    WeightPolicy,
+    context_of,
+)
 
 from .blobs import is_sample
 from .integers import holds_int32
@@ -32,10 +40,11 @@ def write_ncnn(graph: Graph, param: BinaryIO, weights: BinaryIO) -> None:
     [body] = graph.outputs[0].producer.op.bodies
     net = _Net(body)
     param.write(net.text().encode())
-    file = WeightFile(weights, share=False)
+    file, policy = WeightFile(weights, share=False), WeightPolicy.of(graph)
     for step in net.steps:
         for each in step.layer.weights:
-            _store(file, each, bool(graph.context.options.compress_to_fp16))
+            _store(file, each, policy)
+    policy.report(graph.context.journal)
 
 
 class _Blob:
@@ -58,7 +67,7 @@ class _Net:
     """The layers of the graph for one sample, and the blobs between them."""
 
     def __init__(self, graph: Graph) -> None:
-        table = graph.context.registry.table("ncnn")
+        table = context_of(graph).registry.table("ncnn")
         self.steps: list[_Step] = []
         self._blobs: dict[Value, _Blob] = {}
         self._layer_names = Names()
@@ -69,8 +78,8 @@ class _Net:
             sizes = blob_sizes(x.shape) if x.type.is_static else {}
             self._add(x.producer, Layer("Input", [], sizes))
         for node in graph.ordered():
-            if not isinstance(node.op, Parameter | Const | Result):
-                self._add(node, table[node.op.kind](node, graph.context))
+            if not isinstance(node.op, Parameter | ConstOp | Result):
+                self._add(node, table[node.op.kind](node, context_of(graph)))
         for name, y in zip(graph.output_names, graph.outputs):
             self._blob(y).output_names.append(name)
 
@@ -141,7 +150,7 @@ def _number(value: float) -> str:
     return f"{np.float32(value):.8e}" if isinstance(value, float) else str(int(value))
 
 
-def _store(file: WeightFile, weights: Weights, compress: bool) -> None:
+def _store(file: WeightFile, weights: Weights, policy: WeightPolicy) -> None:
     source, stream = weights.source, file.file
     constant: Constant = source.producer.op.constant if isinstance(source, Value) else source
     if weights.arrange or constant.dtype != FLOAT32:
@@ -151,8 +160,7 @@ def _store(file: WeightFile, weights: Weights, compress: bool) -> None:
         return
     start = stream.tell()
     stream.write(bytes(4))
-    half = compress and isinstance(source, Value) and (source.dtype == FLOAT16 or may_be_half(source))
-    span = file.store(constant, half=half)
+    span = policy.store(file, source, constant) if isinstance(source, Value) else file.store(constant)
     stream.write(bytes(-span.size % 4))
     # Only now is it known whether FP16 held the numbers.
     stream.seek(start)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from typing import NamedTuple, TypeAlias
 
-from mo.graph.dims import Dim, Expr, Shape, lowest, maximum, minimum
-from mo.graph.operation import Value
-from mo.utils.error import NotKnown, Unsupported
+from mo.plugin import Dim, Expr, NotKnown, Shape, Unsupported, Value
+from mo.toolkit import lowest, maximum, minimum
 
 Formula: TypeAlias = "int | Size | Call"
 
@@ -36,13 +35,6 @@ class Call(NamedTuple):
     function: str
     a: Formula
     b: Formula
-
-
-def unknowns(dim: Dim) -> set[Hashable]:
-    """The unknown sizes that a dim is made of."""
-    atoms = [atom for monomial in dim.terms for atom, _ in monomial] if isinstance(dim, Expr) else []
-    nested = (unknowns(part) for atom in atoms for part in atom.operands)
-    return {atom for atom in atoms if not atom.operands}.union(*nested)
 
 
 def work_out(formula: Formula, shapes: Sequence[Shape]) -> Dim:

@@ -1,10 +1,7 @@
 """Rules that merge an elementwise step into the layer before it. All tensors are blobs by now."""
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Const, OneOf, OpPattern, Var, p
-from mo.graph.rules import rule
-from mo.graph.types import is_float
+from mo.plugin import Builder, Const, OneOf, Operation, OpPattern, Value, Var, rule
+from mo.toolkit import is_float
 
 from .layer import per_channel
 from .layers.elementwise import clip_bounds
@@ -14,7 +11,7 @@ from .ops import Activated, MatMulByWeights, Scale
 _LAYER = OneOf(*(OpPattern(kind, ..., name="layer") for kind in ("Conv", "ConvTranspose", "MatMulByWeights")))
 
 
-@rule(p.MatMulByWeights(Var("x"), Var("w")) + Const("bias"))
+@rule(OpPattern("MatMulByWeights", Var("x"), Var("w")) + Const("bias"))
 def add_bias_in_inner_product(g: Builder, x: Value, w: Value, bias: Value) -> Value | None:
     if not bias.type.size == bias.shape[-1] == w.shape[0]:
         return None
@@ -26,7 +23,7 @@ def scale_channels(g: Builder, x: Value, factor: Value) -> Value | None:
     return g.apply(Scale(), x, factor) if factor.type.size != 1 and per_channel(factor, x) else None
 
 
-@rule(p.Scale(Var("x"), Var("factor")) + Const("shift"))
+@rule(OpPattern("Scale", Var("x"), Var("factor")) + Const("shift"))
 def shift_channels(g: Builder, x: Value, factor: Value, shift: Value) -> Value | None:
     return g.apply(Scale(), x, factor, shift) if per_channel(shift, x) else None
 

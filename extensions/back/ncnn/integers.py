@@ -1,9 +1,7 @@
 """How blobs hold integers: a signed input arrives as int32, and every other number is a float."""
 
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Parameter
-from mo.opset.casting import Cast
-from mo.opset.shape import Transpose
+from mo.opset import Cast, Transpose
+from mo.plugin import Operation, Parameter, Value
 
 from .ops import Crop, Embed, PerSample, Sized, View
 

@@ -6,13 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mo.back.lowering import declined
-from mo.back.table import Table
-from mo.graph.builder import Builder
-from mo.graph.constants import Array, Constant
-from mo.graph.operation import Operation, Value
-from mo.graph.types import is_float, normal_axis
-from mo.utils.error import Unsupported
+from mo.plugin import Array, Builder, Constant, Operation, Table, Unsupported, Value, context_of, declined
+from mo.toolkit import is_float, normal_axis
 
 from .blobs import MOST_BLOB_AXES, aligned, is_blob
 
@@ -115,4 +110,4 @@ def blob_axis(axis: int, x: Value) -> int:
 
 def is_written(g: Builder, node: Operation) -> bool:
     """Whether the table takes the node as it is."""
-    return declined(g.graph.context.registry.table(ncnn.target), node, g.graph.context) is None
+    return declined(context_of(g.graph).registry.table(ncnn.target), node, context_of(g.graph)) is None

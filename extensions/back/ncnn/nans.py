@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from mo.graph.operation import Value
-from mo.graph.types import is_float
-from mo.opset.bases import Elementwise, Movement
-from mo.opset.casting import Cast
+from mo.opset import Cast, Elementwise, Movement
+from mo.plugin import Value
+from mo.toolkit import is_float
 
 from .ops import View
 

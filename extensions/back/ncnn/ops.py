@@ -7,22 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from mo.graph.constants import Array
-from mo.graph.dims import Dim, Shape, product
-from mo.graph.graph import Graph
-from mo.graph.interpreter import interpret
-from mo.graph.op import Op, Retype
-from mo.graph.types import BOOL, FLOAT32, DType, TensorType
-from mo.opset.bases import Movement, Unary
-from mo.opset.detection import DetectionOutput
-from mo.opset.recurrent import Recurrent
-from mo.opset.resize import Resize
+from mo.opset import DetectionOutput, Movement, Recurrent, Resize, Unary
+from mo.plugin import BOOL, FLOAT32, Array, DType, Graph, Op, Retype, TensorType
+from mo.toolkit import interpret, product, with_size
 
 from .formulas import Formula, work_out
-
-
-def with_size(shape: Sequence[Dim], axis: int, size: Dim) -> Shape:
-    return (*shape[:axis], size, *shape[axis + 1 :])
 
 
 def as_sample(type: TensorType) -> TensorType:
@@ -180,6 +169,7 @@ class Embed(Movement):
 class MatMulByWeights(Op):
     """`x @ w.T + bias`, with constant weights and an optional bias."""
 
+    multiplies_matrices = True
     standard = False
 
     def infer(self, x: TensorType, w: TensorType, bias: TensorType | None = None) -> TensorType:

@@ -1,17 +1,23 @@
 """The back passes for ncnn."""
 
-import shlex
-
-from mo.back.lowering import Blocker, Lowering, Refusal, find_blockers
-from mo.back.replacement import BackReplacementPattern
-from mo.graph.builder import Builder
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation
-from mo.graph.rewrite import rewrite
-from mo.graph.rules import rule, rules_in
-from mo.graph.structure import Opaque
-from mo.graph.types import TensorType, is_float
-from mo.utils.error import Unsupported
+from mo.plugin import (
+    BackReplacementPattern,
+    Blocker,
+    Builder,
+    Graph,
+    Lowering,
+    Opaque,
+    Operation,
+    Refusal,
+    TensorType,
+    Unsupported,
+    find_blockers,
+    require_input_rank,
+    rewrite,
+    rule,
+    rules_in,
+)
+from mo.toolkit import is_float
 
 from . import fusion, lowering, unrolling
 from .batch.samples import run_per_sample
@@ -54,12 +60,7 @@ class CheckInterface(BackReplacementPattern):
         if not graph.inputs:
             raise Unsupported("The model has no inputs, and ncnn needs one.")
         for value in graph.inputs:
-            if value.type.dims is None:
-                flag = f"--input {shlex.quote(value.producer.id + '[?,?]')}"
-                raise Unsupported(
-                    f"The rank of the input '{value.producer.id}' is not known, and ncnn needs it. "
-                    f"Add {flag}, with a size or ? for each axis."
-                )
+            require_input_rank(value, "ncnn")
             _check_port("input", value.name, value.type)
         for name, value in zip(graph.output_names, graph.outputs):
             _check_port("output", name, value.type)

@@ -7,13 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.constants import Array
-from mo.graph.dims import lowest
-from mo.graph.graph import Graph
-from mo.graph.operation import Value
-from mo.opset.detection import DetectionOutput
-from mo.runner import Runner, import_runtime
-from mo.utils.error import Error
+from mo.opset import DetectionOutput
+from mo.plugin import Array, Error, Graph, Runner, Value, import_runtime
+from mo.toolkit import lowest
 
 from .ops import PerSample
 

@@ -3,13 +3,8 @@
 from collections.abc import Sequence
 from itertools import count
 
-from mo.front.translation import inline
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import INT64
-from mo.opset.control_flow import Loop
-from mo.opset.recurrent import GRU, LSTM, RNN
+from mo.opset import GRU, LSTM, RNN, Loop
+from mo.plugin import INT64, Builder, Operation, Value, inline, rule
 
 from .lowering.recurrent import has_own_layer
 
@@ -23,7 +18,7 @@ def spell_as_loop(g: Builder, node: Operation) -> Sequence[Value] | None:
 
 @rule(Loop)
 def unroll(g: Builder, node: Operation[Loop]) -> Sequence[Value] | None:
-    op, (limit, condition) = node.op, (*node.inputs, None, None)[:2]
+    op, (limit, condition) = node.op, node.inputs_at(0, 1)
     operands = [x for x in node.inputs[2:] if x is not None]
     state, captures = operands[: op.carried], operands[op.carried :]
     running = condition or g.const(True)

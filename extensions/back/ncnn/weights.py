@@ -2,13 +2,9 @@
 
 from collections.abc import Sequence
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.dims import highest
-from mo.graph.folding import MOST_FOLDED_BYTES
-from mo.graph.inference import evaluate
-from mo.graph.operation import Operation, Value
-from mo.opset.bases import Elementwise, Movement
+from mo.opset import Elementwise, Movement
+from mo.plugin import Array, Builder, Operation, Value
+from mo.toolkit import MOST_FOLDED_BYTES, evaluate, highest
 
 
 def fold_into_weights(g: Builder, node: Operation) -> Sequence[Value] | None:

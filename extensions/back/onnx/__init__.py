@@ -2,12 +2,7 @@
 
 from pathlib import Path
 
-from mo.back.writer import Writer
-from mo.graph.graph import Graph
-from mo.options.flag import Flag
-from mo.runner import Runner
-from mo.utils.error import Unsupported
-from mo.utils.files import Staging
+from mo.plugin import Flag, Graph, Runner, Staging, Unsupported, Writer, context_of
 
 
 def _opset(value: int | str) -> int:
@@ -34,6 +29,6 @@ class OnnxWriter(Writer):
         from ...formats.onnx_runtime import onnx_runner
         from .opsets import NEWEST_THAT_RUNS, opset_of
 
-        if opset_of(graph.context) > NEWEST_THAT_RUNS:
+        if opset_of(context_of(graph)) > NEWEST_THAT_RUNS:
             raise Unsupported(f"ONNX Runtime loads no opset above {NEWEST_THAT_RUNS}")
         return onnx_runner(str(path), path.parent)

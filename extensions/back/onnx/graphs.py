@@ -6,13 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.dims import Expr
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Const, Opaque, Parameter, Result
-from mo.graph.types import UNKNOWN
-from mo.utils.error import Unsupported
-from mo.utils.namespace import Namespace
+from mo.plugin import (
+    UNKNOWN,
+    ConstOp,
+    Expr,
+    Graph,
+    Opaque,
+    Operation,
+    Parameter,
+    Result,
+    Unsupported,
+    Value,
+    WeightPolicy,
+    context_of,
+)
+from mo.toolkit import Namespace
 
 from ...formats.onnx import code_of, nested_nodes, proto, rename_in_bodies
 from ...formats.onnx_schemas import port_at, schema_of
@@ -31,13 +39,13 @@ class GraphWriter:
     """Fills `message`. Names are unique across all bodies, and every constant belongs to the outermost graph."""
 
     def __init__(self, graph: Graph, message: Any) -> None:
-        self.context, self.opset = graph.context, opset_of(graph.context)
+        self.context, self.opset = context_of(graph), opset_of(context_of(graph))
         self.table = self.context.registry.table("onnx")
         source = source_model(self.context).graph
         self.declared = {info.name: info for info in (*source.value_info, *source.input, *source.output)}
         self.names = _interface_names(graph)
         self.namespace = Namespace(self.names.values())
-        self.initializers = Initializers(message, self.namespace, bool(self.context.options.compress_to_fp16))
+        self.initializers = Initializers(message, self.namespace, WeightPolicy.of(graph))
         labels = (dim.dim_param for info in source.output for dim in info.type.tensor_type.shape.dim)
         self.dims = DimNames((value.type for value in graph.inputs), labels)
         # The domains of the nodes that were passed on.
@@ -58,7 +66,7 @@ class GraphWriter:
         if value in self._outer:
             return self._name(self._outer[value])
         if value not in self.names:
-            if isinstance(value.producer.op, Const):
+            if isinstance(value.producer.op, ConstOp):
                 self.names[value] = self.initializers.name_of(value)
             else:
                 self.names[value] = self.namespace.claim(value.name)
@@ -67,7 +75,7 @@ class GraphWriter:
     def _nodes(self, graph: Graph, message: Any) -> list[Any]:
         nodes, outputs = [], set(graph.outputs)
         for node in graph.ordered():
-            if not isinstance(node.op, Parameter | Const | Result):
+            if not isinstance(node.op, Parameter | ConstOp | Result):
                 spelled = self.table[node.op.kind](node, self.context)
                 nodes.append(
                     self._verbatim(node, spelled) if isinstance(spelled, Verbatim) else self._node(node, spelled)

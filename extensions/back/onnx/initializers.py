@@ -3,21 +3,14 @@
 from collections.abc import Hashable, Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-from mo.back.half import as_half
-from mo.back.precision import is_compressible, may_be_half
-from mo.back.weights import stored_bytes, stored_size
-from mo.graph.constants import Array, Constant
-from mo.graph.operation import Value
-from mo.graph.types import FLOAT16, STRING, DType
-from mo.utils.namespace import Namespace
+from mo.plugin import FLOAT16, STRING, Array, Constant, DType, Value, WeightPolicy, as_half, stored_bytes, stored_size
+from mo.toolkit import Namespace
 
 from ...formats.onnx import code_of, proto
 from ...formats.protobuf import delimited_header
 
 # Up to this size, constants with equal numbers are stored once, and always within the model's own file.
 _SMALL_BYTES = 4096
-# Below this size, the Cast takes more room than FP16 saves.
-_FEWEST_COMPRESSED = 64
 _PAGE_BYTES = 4096
 # ONNX Runtime makes initializers with such names, and fails where a model that it once optimised has them already.
 _RUNTIME_NAMES = ("gemm_input_", "gemm_output_")
@@ -55,30 +48,29 @@ class _Large(NamedTuple):
 class Initializers:
     """Small constants go into the graph's message at once. Large ones wait for `write_inline` or `write_external`."""
 
-    def __init__(self, graph: Any, namespace: Namespace, compress: bool) -> None:
-        self.graph, self.namespace, self.compress = graph, namespace, compress
+    def __init__(self, graph: Any, namespace: Namespace, policy: WeightPolicy) -> None:
+        self.graph, self.namespace, self.policy = graph, namespace, policy
+        self._dtypes: dict[Value, DType] = {}
         # The nodes that widen FP16 weights again.
         self.casts: list[Any] = []
-        # How many weights FP16 would damage.
-        self.kept_wide = 0
         self._names: dict[Hashable, str] = {}
         self._taken: set[str] = set()
         self._large: list[_Large] = []
 
     def name_of(self, value: Value) -> str:
         constant: Constant = value.producer.op.constant
-        wanted = self.compress and constant.size >= _FEWEST_COMPRESSED and is_compressible(value)
-        half = wanted and may_be_half(value)
+        if value not in self._dtypes:
+            self._dtypes[value] = self.policy.stored_dtype(value)
+        half = self._dtypes[value] != constant.dtype
         is_small = constant.nbytes <= _SMALL_BYTES and constant.dtype != STRING
         key = (constant.dtype, constant.shape, constant.read().tobytes(), half) if is_small else (constant, half)
         if key not in self._names:
             wish = value.names[0] if value.names else value.producer.id
             name = self._names[key] = self.namespace.claim(f"_{wish}" if wish.startswith(_RUNTIME_NAMES) else wish)
-            if half and all(as_half(chunk) is not None for chunk in constant.chunks()):
+            if half:
                 self._add_compressed(name, constant)
             else:
                 self._add(name, constant, constant.dtype)
-                self.kept_wide += wanted
         return self._names[key]
 
     def unshared(self, name: str, constant: Constant) -> str:

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from mo.graph.types import DType
+from mo.plugin import DType
 
 _SHORT = "int16 uint16"
 _NARROW = f"int8 uint8 {_SHORT}"

@@ -3,10 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from mo.back.precision import precision_note
-from mo.graph.graph import Graph
-from mo.utils.files import Staging
-from mo.version import VERSION
+from mo.plugin import VERSION, Graph, Staging, context_of
 
 from ...formats.onnx import STANDARD_DOMAIN, dialect_of, opsets_of, proto
 from ...formats.protobuf import delimited_header
@@ -21,7 +18,7 @@ _GRAPH_METADATA = ("name", "doc_string", "metadata_props")
 
 
 def write_onnx(graph: Graph, path: Path, staging: Staging) -> None:
-    source = source_model(graph.context)
+    source = source_model(context_of(graph))
     message = proto.GraphProto(**{"name": path.stem} | _fields(source.graph, _GRAPH_METADATA))
     writer = GraphWriter(graph, message)
     model = proto.ModelProto(
@@ -36,8 +33,7 @@ def write_onnx(graph: Graph, path: Path, staging: Staging) -> None:
         if dialect_of(domain) != STANDARD_DOMAIN:
             model.opset_import.add(domain=domain, version=versions.get(domain, 1))
     weights = writer.initializers
-    if weights.kept_wide:
-        graph.context.journal.note(precision_note(weights.kept_wide))
+    weights.policy.report(graph.context.journal)
     with staging.open(path) as file:
         if message.ByteSize() + weights.inline_bytes > MOST_INLINE_BYTES:
             with staging.open(path.with_name(location := f"{path.name}.data")) as data:

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from mo.graph.dims import Expr
-from mo.graph.types import TensorType
-from mo.utils.namespace import Namespace
+from mo.plugin import Expr, TensorType
+from mo.toolkit import Namespace
 
 from ...formats.onnx import code_of
 

@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from mo.back.table import Table
-from mo.graph.graph import Graph
-from mo.graph.operation import Value
+from mo.plugin import Graph, Table, Value
 
 onnx = Table("onnx")
 

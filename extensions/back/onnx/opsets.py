@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mo.context import Context
+from mo.plugin import Context
 
 from ...formats.onnx import STANDARD_DOMAIN, opsets_of, proto
 from ...formats.onnx_schemas import NEWEST_OPSET
@@ -17,7 +17,7 @@ _NO_SOURCE = proto.ModelProto()
 
 def source_model(context: Context) -> Any:
     """The message of an ONNX source. For any other it is empty."""
-    return context.metadata.get("onnx", _NO_SOURCE)
+    return context.source.metadata.get("onnx", _NO_SOURCE)
 
 
 def source_opset(context: Context) -> int:

@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from mo.context import Context
-from mo.graph.operation import Operation, Value
-from mo.utils.error import Unsupported
+from mo.plugin import Context, Operation, Unsupported, Value
 
 from ...formats.onnx import NEWEST_MEANING_SINCE, proto
 from ...formats.onnx_schemas import NEWEST_OPSET, Port, Schema, port_at, schema_of, standard_op_types

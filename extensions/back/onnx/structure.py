@@ -3,12 +3,8 @@
 from functools import partial
 from typing import Any
 
-from mo.context import Context
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Opaque
-from mo.opset.control_flow import If, Loop
-from mo.opset.pooling import MaxPoolWithIndices
-from mo.utils.error import Unsupported
+from mo.opset import If, Loop, MaxPoolWithIndices
+from mo.plugin import Context, Opaque, Operation, Unsupported, Value
 
 from ...formats.onnx import NEWEST_MEANING_SINCE, STANDARD_DOMAIN, dialect_of, nested_nodes
 from ...formats.onnx_schemas import schema_of
@@ -47,7 +43,7 @@ def chain(node: Operation[Chain], *inputs: Value) -> Node:
 @onnx.writes(Opaque)
 def verbatim(node: Operation[Opaque], *inputs: Value | None, context: Context) -> Verbatim:
     source = node.op.source
-    if context.framework != "onnx" or source.message is None:
+    if context.source.framework != "onnx" or source.message is None:
         raise Unsupported(node.op.reason)
     message, own = source.message(), len(inputs) - source.captures
     if any(name and value is None for name, value in zip(message.input, inputs)) or None in inputs[own:]:

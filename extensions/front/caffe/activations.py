@@ -3,12 +3,9 @@
 import math
 from functools import reduce
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.utils.error import Error, ShapeError, Unsupported
+from mo.plugin import Builder, Error, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import affine, from_axis
 
-from ..shared.tensors import affine, from_axis
 from .dialect import caffe, caffe_fork, fit_blobs, label
 
 _PLAIN = {

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.opset.detection import DetectionOutput
-from mo.utils.error import Unsupported
+from mo.opset import DetectionOutput
+from mo.plugin import Builder, Unsupported, Value
+from mo.toolkit import merge_axes
 
-from ..shared.tensors import merge_axes
 from .dialect import caffe_fork, label
 
 

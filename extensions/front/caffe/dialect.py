@@ -2,14 +2,7 @@
 
 from collections.abc import Sequence
 
-from mo.front.dialect import Dialect
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.utils.error import Error, Unsupported
-
-from ..shared.weights import lacks_weights, stand_in
+from mo.plugin import Builder, Dialect, Dim, Error, Operation, SourceOp, Unsupported, Value, lacks_weights, stand_in
 
 _TUNING = ("engine", "*filler", "debug_info", "cudnn_*")
 # Forks add fields to Caffe's own layers mostly for training, so an unknown one earns only a warning.

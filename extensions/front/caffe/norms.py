@@ -5,15 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.dims import Shape
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import normal_axis
-from mo.utils.error import Error, ShapeError
+from mo.plugin import Array, Builder, Error, Operation, Shape, ShapeError, SourceOp, Value
+from mo.toolkit import affine, from_axis, normal_axis
 
-from ..shared.tensors import affine, from_axis
 from .dialect import bottoms_and_blobs, caffe, caffe_fork, fit_blobs, label
 
 

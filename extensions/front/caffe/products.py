@@ -3,16 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.dims import product
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import INT64, normal_axis
-from mo.opset.convolution import Conv, ConvTranspose
-from mo.utils.error import Error, ShapeError, Unsupported
+from mo.opset import Conv, ConvTranspose
+from mo.plugin import INT64, Builder, Error, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import dense, merge_axes, normal_axis, product, window_taps
 
-from ..shared.tensors import dense, merge_axes
-from ..shared.windows import window_taps
 from .dialect import bottoms_and_blobs, caffe, fit_blobs
 
 

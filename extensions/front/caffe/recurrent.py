@@ -4,13 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import product
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.utils.error import Error, ShapeError, Unsupported
+from mo.plugin import Builder, Error, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import dense, in_gate_order, merge_axes, product
 
-from ..shared.tensors import dense, in_gate_order, merge_axes
 from .dialect import bottoms_and_blobs, caffe, fit_blobs
 
 MOST_UNROLLED_STEPS = 2000

@@ -2,17 +2,10 @@
 
 import math
 
-from mo.graph.builder import Builder
-from mo.graph.dims import maximum
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import INT64
-from mo.opset.pooling import AveragePool, MaxPool, Pool
-from mo.opset.slicing import BEYOND_ANY_AXIS
-from mo.utils.error import Error, Unsupported
+from mo.opset import BEYOND_ANY_AXIS, AveragePool, MaxPool, Pool
+from mo.plugin import INT64, Builder, Error, Operation, SourceOp, Unsupported, Value
+from mo.toolkit import maximum, merge_axes, pool_keeping_empty_windows, repeat_pixels, resize_linear, window_taps
 
-from ..shared.tensors import merge_axes
-from ..shared.windows import pool_keeping_empty_windows, repeat_pixels, resize_linear, window_taps
 from .dialect import caffe, caffe_fork, label
 from .products import per_axis
 

@@ -3,16 +3,11 @@
 from itertools import pairwise
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.dims import differ
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import BOOL, FLOAT32, INT64, normal_axis
-from mo.opset.slicing import BEYOND_ANY_AXIS
-from mo.utils.error import Error, ShapeError, Unsupported
+from mo.opset import BEYOND_ANY_AXIS
+from mo.plugin import BOOL, FLOAT32, INT64, Builder, Error, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import affine, crop, differ, merge_axes, normal_axis
 
 from ...load.caffe.feeds import dummy_shapes
-from ..shared.tensors import affine, crop, merge_axes
 from .dialect import caffe, caffe_fork, fit_blobs, label
 
 

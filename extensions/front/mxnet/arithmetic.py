@@ -5,14 +5,10 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import BOOL, is_float
-from mo.utils.error import Unsupported
+from mo.plugin import BOOL, Builder, Operation, SourceOp, Unsupported, Value
+from mo.toolkit import affine, from_axis, is_float
 
 from ...formats.mxnet import dtype_of
-from ..shared.tensors import affine, from_axis
 from .dialect import mxnet, weight
 
 _Spelling = Callable[[Builder, Value], Value]

@@ -4,11 +4,8 @@ import math
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.graph.types import FLOAT32, INT64
-from mo.opset.detection import cell_centres, shift_centres, survivors
-from mo.utils.error import Error, Unsupported
+from mo.opset import cell_centres, shift_centres, survivors
+from mo.plugin import FLOAT32, INT64, Builder, Error, Unsupported, Value
 
 from .dialect import mxnet
 from .norms import positions_along

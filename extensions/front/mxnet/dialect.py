@@ -3,13 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from mo.front.dialect import Dialect
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim
-from mo.graph.operation import Value
-from mo.utils.error import Error
-
-from ..shared.weights import lacks_weights, stand_in
+from mo.plugin import Builder, Dialect, Dim, Error, Value, lacks_weights, stand_in
 
 _TUNING = ("workspace", "cudnn_*", "ctx", "ctx_group", "*mirror_stage", "force_mirroring", "profiler_scope")
 mxnet = Dialect("mxnet", ignores=(*_TUNING, "*lr_mult", "*wd_mult", "num_args", "name"))

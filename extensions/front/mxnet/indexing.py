@@ -2,15 +2,11 @@
 
 from itertools import pairwise, zip_longest
 
-from mo.graph.builder import Builder
-from mo.graph.dims import differ
-from mo.graph.operation import Value
-from mo.graph.types import INT64, normal_axes, normal_axis
-from mo.opset.slicing import BEYOND_ANY_AXIS
-from mo.utils.error import ShapeError
+from mo.opset import BEYOND_ANY_AXIS
+from mo.plugin import INT64, Builder, ShapeError, Value
+from mo.toolkit import crop, differ, normal_axes, normal_axis
 
 from ...formats.mxnet import dtype_of
-from ..shared.tensors import crop
 from .dialect import Ints, at_least_vector, ints, mxnet
 
 

@@ -1,8 +1,6 @@
 """Heads that take a label, which only training reads."""
 
-from mo.front.common.replacement import FrontReplacementPattern
-from mo.graph.graph import Graph
-from mo.graph.structure import SourceOp
+from mo.plugin import FrontReplacementPattern, Graph, SourceOp
 
 LABELLED_HEADS = (
     *("SoftmaxOutput", "Softmax", "SoftmaxActivation", "SVMOutput"),

@@ -4,14 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import INT64, normal_axis
-from mo.utils.error import ShapeError, Unsupported
+from mo.plugin import INT64, Builder, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import affine, normal_axis
 
 from ...formats.mxnet import dtype_of
-from ..shared.tensors import affine
 from .dialect import Ints, at_least_vector, ints, mxnet, weight
 
 _LOSS_SETTINGS = ("grad_scale", "ignore_label", "use_ignore", "normalization", "out_grad", "smooth_alpha")

@@ -1,11 +1,8 @@
 """Matrix products, embeddings, and the products of attention."""
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.graph.types import FLOAT32, INT64
-from mo.utils.error import Unsupported
+from mo.plugin import FLOAT32, INT64, Builder, Unsupported, Value
+from mo.toolkit import affine, dense, merge_axes
 
-from ..shared.tensors import affine, dense, merge_axes
 from .dialect import at_least_vector, mxnet, weight
 from .norms import swap_axes
 

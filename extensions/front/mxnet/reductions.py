@@ -1,10 +1,7 @@
 """Reductions and sorting. Indices come out as floats."""
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import normal_axes
-from mo.utils.error import Unsupported
+from mo.plugin import Builder, Operation, SourceOp, Unsupported, Value
+from mo.toolkit import normal_axes
 
 from ...formats.mxnet import dtype_of
 from .dialect import Ints, at_least_vector, ints, mxnet

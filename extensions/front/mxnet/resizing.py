@@ -2,13 +2,9 @@
 
 from functools import reduce
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.graph.types import FLOAT32, INT64
-from mo.utils.error import Error, ShapeError, Unsupported
+from mo.plugin import FLOAT32, INT64, Builder, Error, ShapeError, Unsupported, Value
+from mo.toolkit import crop, repeat_pixels, resize_linear
 
-from ..shared.tensors import crop
-from ..shared.windows import repeat_pixels, resize_linear
 from .dialect import mxnet, weight
 
 

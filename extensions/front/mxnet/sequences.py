@@ -4,13 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.graph.types import INT32, INT64
-from mo.opset.slicing import BEYOND_ANY_AXIS
-from mo.utils.error import Error, Unsupported
+from mo.opset import BEYOND_ANY_AXIS
+from mo.plugin import INT32, INT64, Builder, Error, Unsupported, Value
+from mo.toolkit import from_axis, in_gate_order
 
-from ..shared.tensors import from_axis, in_gate_order
 from .dialect import mxnet, weight
 from .norms import positions_along, swap_axes
 

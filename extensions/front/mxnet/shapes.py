@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import FLOAT32, normal_axes, normal_axis
-from mo.opset.slicing import BEYOND_ANY_AXIS
-from mo.utils.error import ShapeError, Unsupported
+from mo.opset import BEYOND_ANY_AXIS
+from mo.plugin import FLOAT32, Builder, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import affine, merge_axes, normal_axes, normal_axis
 
 from ...formats.mxnet import dtype_of
-from ..shared.tensors import affine, merge_axes
 from .dialect import Ints, at_least_vector, ints, mxnet
 from .norms import swap_axes
 

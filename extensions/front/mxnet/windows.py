@@ -5,15 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.opset.convolution import Conv, ConvTranspose
-from mo.opset.pooling import AveragePool, MaxPool, Pool
-from mo.utils.error import ShapeError, Unsupported
+from mo.opset import AveragePool, Conv, ConvTranspose, MaxPool, Pool
+from mo.plugin import Builder, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import affine, pool_keeping_empty_windows
 
-from ..shared.tensors import affine
-from ..shared.windows import pool_keeping_empty_windows
 from .dialect import Ints, ints, mxnet, weight
 
 # Uneven adaptive pooling multiplies by a matrix of the axis's old size by its new one.

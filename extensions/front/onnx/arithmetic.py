@@ -3,11 +3,8 @@
 from functools import reduce
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import STRING, UNKNOWN, DType, is_float, normal_axis
-from mo.utils.error import Unsupported
+from mo.plugin import STRING, UNKNOWN, Builder, DType, Operation, SourceOp, Unsupported, Value
+from mo.toolkit import is_float, normal_axis
 
 from ...formats.onnx import dtype_of
 from .dialect import onnx

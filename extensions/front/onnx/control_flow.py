@@ -3,20 +3,25 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mo.front.dialect import Virtual
-from mo.front.translation import emit_with_bodies, inline
-from mo.graph.builder import Builder
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value, type_of
-from mo.graph.structure import SourceOp
-from mo.graph.types import TensorType
-from mo.opset.control_flow import If, Loop, build_body
-from mo.opset.slicing import BEYOND_ANY_AXIS
-from mo.utils.error import ShapeError, Unsupported
+from mo.opset import BEYOND_ANY_AXIS, If, Loop, build_body
+from mo.plugin import (
+    Builder,
+    Graph,
+    NonTensor,
+    Operation,
+    ShapeError,
+    SourceOp,
+    TensorType,
+    Unsupported,
+    Value,
+    emit_with_bodies,
+    inline,
+)
+from mo.toolkit import move_axis, type_of
 
 from .dialect import onnx
 from .growth import Growth
-from .sequence_values import Growing, map_tensors, move_axis
+from .sequence_values import Growing, map_tensors
 
 
 def _spread(captures: Sequence[Any]) -> tuple[list[Value], Callable[[Sequence[Value]], list[Any]]]:
@@ -38,11 +43,11 @@ def _spread(captures: Sequence[Any]) -> tuple[list[Value], Callable[[Sequence[Va
 
 def _inline(g: Builder, body: Graph, arguments: Sequence[Any]) -> list[Any]:
     """Unlike a function's, a body's nodes appear once, so they keep their own names."""
-    return inline(Builder(g.graph), body, arguments)
+    return inline(g.derived(g.graph), body, arguments)
 
 
 def _as_tensors(g: Builder, values: Sequence[Any]) -> list[Value]:
-    return [value.tensor(g) if isinstance(value, Virtual) else value for value in values]
+    return [value.tensor(g) if isinstance(value, NonTensor) else value for value in values]
 
 
 def _emit_loop(
@@ -63,7 +68,7 @@ def branch(g: Builder, condition: Value, *captures: Any, then_branch: Graph, els
     if condition.is_constant:
         return _inline(g, then_branch if condition.array.item() else else_branch, captures)
     op = If(then_branch=then_branch, else_branch=else_branch)
-    if not any(isinstance(capture, Virtual) for capture in captures):
+    if not any(isinstance(capture, NonTensor) for capture in captures):
         return emit_with_bodies(g, op, condition, *captures)
     tensors, gather = _spread(captures)
 
@@ -76,11 +81,11 @@ def branch(g: Builder, condition: Value, *captures: Any, then_branch: Graph, els
 @onnx.translates("Loop", virtual=True)
 def loop(g: Builder, *inputs: Any, node: Operation[SourceOp], body: Graph) -> Sequence[Any]:
     own = max(len(inputs) - node.op.captures, 2)
-    if not any(isinstance(value, Virtual) for value in inputs):
+    if not any(isinstance(value, NonTensor) for value in inputs):
         return emit_with_bodies(g, Loop(body=body, carried=own - 2), *inputs)
     first, captures = inputs[2:own], inputs[own:]
     # A sequence that the loop carries is swapped for tensors: some to carry, and one to collect.
-    growths = {i: Growth(g, x, node.port(i)) for i, x in enumerate(first) if isinstance(x, Virtual)}
+    growths = {i: Growth(g, x, node.port(i)) for i, x in enumerate(first) if isinstance(x, NonTensor)}
     state = [growths[i].seed if i in growths else x for i, x in enumerate(first)]
 
     def step(g: Builder, index: Value, condition: Value, *values: Any) -> list[Any]:

@@ -4,13 +4,21 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any, cast
 
-from mo.front.dialect import ANY_OP, LAST_RESORT, NoTranslator
-from mo.front.translation import NodeError, inline
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Opaque, SourceOp
-from mo.graph.types import UNKNOWN
-from mo.utils.error import Unsupported
+from mo.plugin import (
+    ANY_OP,
+    LAST_RESORT,
+    UNKNOWN,
+    Builder,
+    NodeError,
+    NoTranslator,
+    Opaque,
+    Operation,
+    SourceOp,
+    Unsupported,
+    Value,
+    context_of,
+    inline,
+)
 
 from ...formats.onnx import NEWEST_MEANING_SINCE, code_of, proto
 from ...load.onnx import OnnxLoader
@@ -44,7 +52,7 @@ def by_definition(g: Builder, *inputs: Value | None, node: Operation[SourceOp]) 
     call.output[:] = [name and f"output_{port}" for port, name in enumerate(call.output)]
     if (function := definition_of(call, op.version, list(map(_type_message, inputs)))) is None:
         raise NoTranslator
-    body = cast(OnnxLoader, g.graph.context.loader).model.read_call(call, function)
+    body = cast(OnnxLoader, context_of(g.graph).source.loader).model.read_call(call, function)
     size_before = len(g.graph)
     try:
         results = iter(inline(g, body, list(filter(None, inputs))))

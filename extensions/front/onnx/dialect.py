@@ -1,6 +1,6 @@
 """The ONNX domains."""
 
-from mo.front.dialect import Dialect
+from mo.plugin import Dialect
 
 # Before opset 6, `consumed_inputs` only allowed work in place.
 onnx = Dialect("onnx", ignores=("consumed_inputs",))

@@ -4,12 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import FLOAT32, INT64
-from mo.opset.bases import positions
-from mo.utils.error import Unsupported
+from mo.opset import positions
+from mo.plugin import FLOAT32, INT64, Builder, Operation, SourceOp, Unsupported, Value
 
 from ...formats.onnx import dtype_of
 from .dialect import onnx

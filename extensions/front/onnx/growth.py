@@ -5,13 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Shape
-from mo.graph.operation import Value
-from mo.graph.types import normal_axis
-from mo.utils.error import Unsupported
+from mo.plugin import Builder, Shape, Unsupported, Value
+from mo.toolkit import move_axis, normal_axis
 
-from .sequence_values import Growing, Listed, Sliced, Stacked, TensorSequence, move_axis
+from .sequence_values import Growing, Listed, Sliced, Stacked, TensorSequence
 
 
 class Growth:

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.opset.linear import Gemm
+from mo.opset import Gemm
+from mo.plugin import Builder, Value
 
 from ...formats.onnx import dtype_of
 from .dialect import onnx
@@ -23,7 +22,8 @@ def gemm_of_any_rank(g: Builder, a: Value, b: Value, c: Value | None = None, **a
 @onnx.translates("QuantizeLinear")
 def quantize(g: Builder, *inputs: Value | None, output_dtype: int = 0, precision: int = 0, **attributes: Any) -> Value:
     types = {name: dtype_of(code) for name, code in (("output_dtype", output_dtype), ("precision", precision)) if code}
-    return g.QuantizeLinear(*inputs, **attributes, **types)
+    attributes.update(types)
+    return g.QuantizeLinear(*inputs, **attributes)
 
 
 @onnx.translates("DequantizeLinear")
@@ -53,7 +53,8 @@ def affine_grid(g: Builder, theta: Value, size: Value, *, align_corners: int = 0
 
 @onnx.translates("RoiAlign", before=16)
 def roi_align_without_shift(g: Builder, *inputs: Value, **attributes: Any) -> Value:
-    return g.RoiAlign(*inputs, **{"coordinate_transformation_mode": "output_half_pixel"} | attributes)
+    attributes.setdefault("coordinate_transformation_mode", "output_half_pixel")
+    return g.RoiAlign(*inputs, **attributes)
 
 
 @onnx.translates("DFT", before=20)

@@ -4,12 +4,8 @@ from functools import reduce
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.operation import Value
-from mo.graph.types import FLOAT32, INT64
-from mo.opset.bases import positions
-from mo.utils.error import Error, Unsupported
+from mo.opset import positions
+from mo.plugin import FLOAT32, INT64, Array, Builder, Error, Unsupported, Value
 
 from .dialect import onnx
 

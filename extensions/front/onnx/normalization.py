@@ -1,9 +1,7 @@
 """Normalisations. Their statistics are always taken in float32 or wider, which is what `stash_type` asks for."""
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import normal_axis
+from mo.plugin import Builder, Operation, SourceOp, Value
+from mo.toolkit import normal_axis
 
 from ...formats.onnx import dtype_of, proto
 from .dialect import onnx

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.utils.error import Unsupported
+from mo.plugin import Builder, Unsupported, Value
+from mo.toolkit import padded
 
 from .dialect import onnx
 
@@ -15,7 +14,7 @@ _HALF_FURTHER = {"floor": "round_prefer_ceil", "round_prefer_floor": "ceil"}
 @onnx.translates("Resize", since=11)
 def resize(g: Builder, x: Value, *others: Value | None, **attributes: Any) -> Value:
     # Until opset 13, an empty tensor stood for an omitted operand.
-    roi, scales, sizes = (None if not v or v.type.dims == (0,) else v for v in (*others, None, None, None)[:3])
+    roi, scales, sizes = (None if not v or v.type.dims == (0,) else v for v in padded(others, 3))
     transformation = attributes.get("coordinate_transformation_mode")
     if transformation == "tf_half_pixel_for_nn":
         rounding = _HALF_FURTHER.get(attributes.get("nearest_mode", "round_prefer_floor"))

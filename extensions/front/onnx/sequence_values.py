@@ -6,20 +6,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Self
 
-from mo.front.dialect import Virtual
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.graph.structure import Opaque, SourceOp
-from mo.graph.types import DType, TensorType, normal_axis
-from mo.opset.assembly import MOST_OUTPUTS
-from mo.utils.error import NotKnown, ShapeError, Unsupported
+from mo.plugin import Builder, DType, NonTensor, NotKnown, Opaque, ShapeError, SourceOp, TensorType, Unsupported, Value
+from mo.toolkit import MOST_OUTPUTS, move_axis, normal_axis
 
 from ...formats.onnx import STANDARD_DOMAIN, code_of, proto
 
 _OPSET_WITH_OPTIONALS = 15
 
 
-class Composite(Virtual):
+class Composite(NonTensor):
     """Made of `parts`, which can be handed to a body one by one.
 
     Where one has to exist at run time, `tensor` makes it with an opaque node, which only the ONNX target can write.
@@ -43,7 +38,7 @@ class Maybe(Composite):
         content, type = self.parts
         if content is None:
             return _at_run_time(g, "Optional", [], [type])
-        return _at_run_time(g, "Optional", [content.tensor(g) if isinstance(content, Virtual) else content])
+        return _at_run_time(g, "Optional", [content.tensor(g) if isinstance(content, NonTensor) else content])
 
 
 class TensorSequence(Composite):
@@ -184,11 +179,3 @@ def index_within(count: int, position: Value, *, past_end: bool = False) -> int:
     if not -count <= index < count + past_end:
         raise ShapeError(f"position {index} is out of range for a sequence of {count}")
     return index + count if index < 0 else index
-
-
-def move_axis(g: Builder, x: Value, source: int, destination: int) -> Value:
-    if source == destination:
-        return x
-    order = list(range(x.rank))
-    order.insert(normal_axis(destination, x.rank), order.pop(normal_axis(source, x.rank)))
-    return x if order == sorted(order) else g.Transpose(x, perm=order)

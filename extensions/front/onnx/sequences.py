@@ -2,13 +2,8 @@
 
 from typing import Any
 
-from mo.front.translation import inline
-from mo.graph.builder import Builder
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import INT64, UNKNOWN, normal_axis
-from mo.utils.error import ShapeError, Unsupported
+from mo.plugin import INT64, UNKNOWN, Builder, Graph, Operation, ShapeError, SourceOp, Unsupported, Value, inline
+from mo.toolkit import normal_axis
 
 from ...formats.onnx import dtype_of
 from .dialect import onnx

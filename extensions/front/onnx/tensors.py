@@ -1,11 +1,8 @@
 """Ops that move elements, where their ONNX form differs from the op set's."""
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import INT64, is_float, normal_axis
-from mo.opset.bases import positions
-from mo.utils.error import Error, Unsupported
+from mo.opset import positions
+from mo.plugin import INT64, Builder, Error, Operation, SourceOp, Unsupported, Value
+from mo.toolkit import is_float, normal_axis
 
 from .dialect import onnx
 

@@ -2,12 +2,8 @@
 
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.opset.pooling import AveragePool, MaxPoolWithIndices
-from mo.opset.window import Windowed
-from mo.utils.error import Unsupported
+from mo.opset import AveragePool, MaxPoolWithIndices, Windowed
+from mo.plugin import Builder, Operation, SourceOp, Unsupported, Value
 
 from .dialect import onnx
 

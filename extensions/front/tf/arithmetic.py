@@ -4,12 +4,8 @@ import math
 from collections.abc import Callable
 from functools import reduce
 
-from mo.graph.builder import Builder
-from mo.graph.dims import lowest
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import FLOAT32, INT32, DType, is_float
-from mo.utils.error import Unsupported
+from mo.plugin import FLOAT32, INT32, Builder, DType, Operation, SourceOp, Unsupported, Value
+from mo.toolkit import is_float, lowest
 
 from .dialect import tf
 

@@ -2,16 +2,12 @@
 
 from collections.abc import Sequence
 
-from mo.graph.builder import Builder
-from mo.graph.dims import differ
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import normal_axes, normal_axis
-from mo.opset.slicing import BEYOND_ANY_AXIS
-from mo.utils.error import ShapeError
+from mo.opset import BEYOND_ANY_AXIS
+from mo.plugin import Builder, Operation, ShapeError, SourceOp, Value
+from mo.toolkit import differ, normal_axes, normal_axis, transposed
 
 from .dialect import tf
-from .operands import channels_first, require_rank, single, transposed, wide
+from .operands import channels_first, require_rank, single, wide
 
 
 @tf.translates("ConcatV2")

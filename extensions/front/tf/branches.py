@@ -4,13 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
-from mo.front.translation import inline
-from mo.graph.builder import Builder
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import BOOL
-from mo.opset.control_flow import If, build_body
+from mo.opset import If, build_body
+from mo.plugin import BOOL, Builder, Graph, Operation, SourceOp, Value, inline
 
 from .dialect import tf
 from .lists import as_tensor
@@ -49,7 +44,7 @@ def case(g: Builder, index: Value, *arguments: Any, node: Operation[SourceOp]) -
 
 def call(function: Graph, g: Builder, *arguments: Any) -> list[Any]:
     """Translates a body in place. Its nodes have names of their own, so they do not take the builder's."""
-    unnamed = Builder(g.graph)
+    unnamed = g.derived(g.graph)
     results = inline(unnamed, function, arguments)
     g.created += unnamed.created
     return results

@@ -1,14 +1,11 @@
 """Recognises a loop that is an LSTM or a GRU. Keras and TensorFlow 1 both spell these layers out step by step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
-from mo.graph.builder import Builder
-from mo.graph.dims import differ, lowest
-from mo.graph.operation import Value
-from mo.graph.patterns import Match, Pattern, Var, p
-from mo.opset.control_flow import Loop
-from mo.utils.error import NotKnown
+from mo.opset import Loop
+from mo.plugin import Builder, Match, NotKnown, Pattern, Value, Var, p
+from mo.toolkit import differ, lowest
 
 _LSTM_CELL = Var("c") * p.Sigmoid(Var("forget")) + p.Sigmoid(Var("input")) * p.Tanh(Var("candidate"))
 _LSTM_STATE = p.Sigmoid(Var("output")) * p.Tanh(Var("cell"))
@@ -77,7 +74,7 @@ class _Layer:
         biases = (g.Expand(gate.get(None) or g.const(0, x.dtype), [size]) for gate in (*fed, *recalled))
         weights = self._matrix(fed, self.x, size), self._matrix(recalled, h, size), g.Concat(*biases, axis=0)
         first = (g.Unsqueeze(self.outer[state], [0]) for state in states)
-        layer = g.LSTM if is_lstm else g.GRU
+        layer: Callable[..., tuple[Value, ...]] = g.LSTM if is_lstm else g.GRU
         every, *last = layer(x, *(g.Unsqueeze(w, [0]) for w in weights), None, *first, hidden_size=size, **attributes)
         return [
             *(g.Squeeze(last[states.index(state)], [0]) for state in self.following),

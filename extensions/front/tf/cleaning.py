@@ -1,11 +1,6 @@
 """Undoes two habits of TensorFlow's graphs that would make the result larger or slower."""
 
-from mo.front.common.replacement import FrontReplacementPattern
-from mo.graph.constants import Constant
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation
-from mo.graph.structure import SourceOp
-from mo.graph.types import INT64
+from mo.plugin import INT64, Constant, FrontReplacementPattern, Graph, Operation, SourceOp
 
 from .dialect import add_node, literal, nodes_of
 

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.graph.types import FLOAT32, INT32
-from mo.utils.error import Unsupported
+from mo.plugin import FLOAT32, INT32, Builder, Unsupported, Value
 
 from .dialect import tf
 from .lists import lengthened

@@ -1,11 +1,10 @@
 """Diagonals and bands of matrices."""
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.utils.error import Unsupported
+from mo.opset import positions
+from mo.plugin import Builder, Unsupported, Value
 
 from .dialect import tf
-from .operands import length, positions, require_rank, single, wide
+from .operands import length, require_rank, single, wide
 
 
 def _above_diagonal(g: Builder, rows: Value, columns: Value) -> Value:

@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mo.front.dialect import Dialect
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Const, SourceOp
+from mo.plugin import ConstOp, Dialect, Graph, Operation, SourceOp, Value
 
 # Annotations, the types and the number of the operands, and hints on how to compute.
 tf = Dialect("tf", ignores=("T", "_*", "N", "Tidx", "Tindices", "use_cudnn_on_gpu"))
@@ -35,7 +32,7 @@ def origin_of(value: Value) -> Value:
 def literal(value: Value) -> list[Any] | None:
     """The elements of a small constant in a source graph."""
     op = origin_of(value).producer.op
-    return op.constant.read().reshape(-1).tolist() if isinstance(op, Const) and op.constant.size <= 16 else None
+    return op.constant.read().reshape(-1).tolist() if isinstance(op, ConstOp) and op.constant.size <= 16 else None
 
 
 def controls_of(graph: Graph, node: Operation) -> list[Operation]:

@@ -10,12 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 import networkx as nx
 
-from mo.front.common.replacement import FrontReplacementPattern
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Const
-from mo.graph.types import TensorType
-from mo.utils.error import Error
+from mo.plugin import ConstOp, Error, FrontReplacementPattern, Graph, Operation, TensorType, Value
 
 from .dialect import add_node, controls_of, nodes_of, origin_of
 
@@ -171,7 +166,7 @@ class _Region:
                 continue
             # A node that a later pass added has no scope. A copy of it can do no harm.
             is_within = node.inputs and graph.nodes[node.id].get("scope", scope)[: len(scope)] == scope
-            if is_within or isinstance(node.op, Const):
+            if is_within or isinstance(node.op, ConstOp):
                 self.nodes[node] = None
                 pending += node.operands
             else:

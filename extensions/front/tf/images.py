@@ -1,13 +1,12 @@
 """Resizing and cropping of NHWC images."""
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import FLOAT32, INT64
-from mo.utils.error import ShapeError
+from typing import Any
+
+from mo.opset import positions
+from mo.plugin import FLOAT32, INT64, Builder, Operation, ShapeError, SourceOp, Value
 
 from .dialect import tf
-from .operands import channels_first, positions, require_rank, wide
+from .operands import channels_first, require_rank, wide
 
 
 @tf.translates("ResizeBilinear", "ResizeBicubic", "ResizeNearestNeighbor")
@@ -23,7 +22,7 @@ def resize(
     if align_corners and half_pixel_centers:
         raise ShapeError("align_corners and half_pixel_centers exclude each other")
     coordinates = "align_corners" if align_corners else "half_pixel" if half_pixel_centers else "asymmetric"
-    how: dict[str, object] = {"mode": "linear"}
+    how: dict[str, Any] = {"mode": "linear"}
     if node.kind == "ResizeNearestNeighbor":
         how = {"mode": "nearest", "nearest_mode": "floor" if coordinates == "asymmetric" else "round_prefer_ceil"}
     else:

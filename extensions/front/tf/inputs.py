@@ -2,13 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from mo.front.common.replacement import FrontReplacementPattern
-from mo.graph.builder import Builder
-from mo.graph.dims import unknown
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Const, SourceOp
-from mo.graph.types import DType, TensorType
+from mo.plugin import Builder, ConstOp, DType, FrontReplacementPattern, Graph, Operation, SourceOp, TensorType, Value
+from mo.toolkit import unknown
 
 from .dialect import literal, nodes_of, origin_of, tf
 
@@ -49,7 +44,7 @@ class SettleDefaults(FrontReplacementPattern):
         fed = _descendants(graph.parameters)
         for node in nodes_of(graph, "PlaceholderWithDefault"):
             default = origin_of(node.operands[0]).producer
-            is_scalar = isinstance(default.op, Const) and not default.op.constant.shape
+            is_scalar = isinstance(default.op, ConstOp) and not default.op.constant.shape
             if node.id in named or not (is_scalar or default in fed):
                 name = node.id
                 graph.rename(node, f"{name}/default")

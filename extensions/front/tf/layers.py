@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.utils.error import Unsupported
+from mo.plugin import Builder, Operation, SourceOp, Unsupported, Value
 
 from .dialect import tf
 from .operands import channels_first, is_channels_last, require_rank

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
-from mo.front.dialect import Virtual
-from mo.graph.builder import Builder
-from mo.graph.dims import lowest
-from mo.graph.operation import Value
-from mo.graph.types import INT32, DType
-from mo.opset.slicing import BEYOND_ANY_AXIS
-from mo.utils.error import Unsupported
+from mo.opset import BEYOND_ANY_AXIS, positions
+from mo.plugin import INT32, Builder, DType, NonTensor, Unsupported, Value
+from mo.toolkit import lowest
 
 from .dialect import tf
-from .operands import length, positions, scalar, wide
+from .operands import length, scalar, wide
 
 # By op type, the input that takes the list which the op adds to.
 WRITES = {"TensorListSetItem": 0, "TensorListPushBack": 0, "TensorArrayWriteV3": 3}
@@ -22,7 +18,7 @@ WRITES = {"TensorListSetItem": 0, "TensorListPushBack": 0, "TensorArrayWriteV3":
 _DESCRIPTIONS = ("element_dtype", "dtype", "shape_type", "Tshape", "element_shape*", "num_elements", "clear_after_read")
 
 
-class Reserved(Virtual):
+class Reserved(NonTensor):
     """A list that nothing was written to. The shape of its elements may not be known until something is."""
 
     def __init__(self, count: Value, dtype: DType, element_shape: Value | None) -> None:
@@ -38,7 +34,7 @@ class Reserved(Virtual):
         return g.Expand(g.const(0, self.dtype), g.vector(self.count, element_shape))
 
 
-class Write(Virtual):
+class Write(NonTensor):
     """Stands for a list within a loop that only adds to it, and notes what one step adds. No index means the end."""
 
     def __init__(self, item: Value | None = None, index: Value | None = None, grows: bool = False) -> None:
@@ -50,8 +46,8 @@ class Write(Virtual):
 List: TypeAlias = Value | Reserved
 
 
-def as_tensor(g: Builder, x: Value | Virtual) -> Value:
-    return x.tensor(g) if isinstance(x, Virtual) else x
+def as_tensor(g: Builder, x: Value | NonTensor) -> Value:
+    return x.tensor(g) if isinstance(x, NonTensor) else x
 
 
 def count_of(g: Builder, items: List) -> Value:

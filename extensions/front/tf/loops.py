@@ -4,14 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.dims import lowest
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value, type_of
-from mo.graph.structure import SourceOp
-from mo.graph.types import TensorType
-from mo.opset.control_flow import Loop, build_body
-from mo.utils.error import ShapeError, Unsupported
+from mo.opset import Loop, build_body
+from mo.plugin import Builder, Graph, Operation, ShapeError, SourceOp, TensorType, Unsupported, Value
+from mo.toolkit import lowest, type_of
 
 from .branches import call, truth
 from .cells import as_recurrent_layer

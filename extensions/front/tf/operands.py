@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.graph.types import INT64
-from mo.utils.error import ShapeError, Unsupported
+from mo.plugin import INT64, Builder, ShapeError, Unsupported, Value
+from mo.toolkit import move_axis
 
 
 def require_rank(x: Value, least: int, most: int | None = None) -> None:
@@ -32,21 +30,6 @@ def scalar(g: Builder, x: Value) -> Value:
 def length(g: Builder, x: Value, axis: int = 0) -> Value:
     """The size of one axis, as an int64 scalar."""
     return g.Squeeze(g.dim(x, axis), [0])
-
-
-def positions(g: Builder, count: Value) -> Value:
-    """0, 1 and so on, as int64."""
-    return g.Range(0, scalar(g, wide(g, count)), 1)
-
-
-def transposed(g: Builder, x: Value, order: list[int]) -> Value:
-    return x if order == sorted(order) else g.Transpose(x, perm=order)
-
-
-def move_axis(g: Builder, x: Value, source: int, target: int, rank: int | None = None) -> Value:
-    order = list(range(rank or x.rank))
-    order.insert(target % len(order), order.pop(source))
-    return transposed(g, x, order)
 
 
 def is_channels_last(data_format: str) -> bool:

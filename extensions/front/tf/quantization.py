@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.graph.types import FLOAT32, DType, normal_axis
-from mo.utils.error import Unsupported
+from mo.plugin import FLOAT32, Builder, DType, Unsupported, Value
+from mo.toolkit import normal_axis
 
 from .dialect import tf
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 
-from mo.graph.builder import Builder
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value, type_of
-from mo.graph.structure import SourceOp
-from mo.graph.types import TensorType
-from mo.opset.control_flow import Loop, build_body
+from mo.opset import Loop, build_body
+from mo.plugin import Builder, Graph, Operation, SourceOp, TensorType, Value
+from mo.toolkit import type_of
 
 from .dialect import tf
 from .lists import lengthened

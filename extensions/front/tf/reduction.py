@@ -1,12 +1,10 @@
 """Reductions, running totals, searches and products of matrices."""
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import BOOL, INT32, INT64, DType
+from mo.plugin import BOOL, INT32, INT64, Builder, DType, Operation, SourceOp, Value
+from mo.toolkit import move_axis
 
 from .dialect import tf
-from .operands import move_axis, require_rank, single, wide
+from .operands import require_rank, single, wide
 
 _REDUCTIONS = {"Sum": "ReduceSum", "Mean": "ReduceMean", "Prod": "ReduceProd", "EuclideanNorm": "ReduceL2"}
 _REDUCTIONS |= {"Max": "ReduceMax", "Min": "ReduceMin", "Any": "ReduceMax", "All": "ReduceMin"}

@@ -4,11 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.operation import Value
-from mo.graph.types import FLOAT32
-from mo.utils.error import ShapeError, Unsupported
+from mo.plugin import FLOAT32, Array, Builder, ShapeError, Unsupported, Value
 
 from .dialect import tf
 from .operands import channels_first

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import is_float
+from mo.opset import positions
+from mo.plugin import Builder, Operation, SourceOp, Value
+from mo.toolkit import is_float
 
 from .dialect import tf
-from .operands import positions, wide
+from .operands import wide
 from .slicing import require_checked_indices
 
 _UPDATES = {"Update": "none", "Add": "add", "Sub": "add", "Min": "min", "Max": "max"}

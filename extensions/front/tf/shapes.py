@@ -2,15 +2,12 @@
 
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.dims import highest, lowest, unknown
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import INT32, DType
-from mo.utils.error import ShapeError, Unsupported
+from mo.opset import positions
+from mo.plugin import INT32, Builder, DType, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import highest, lowest, transposed, unknown
 
 from .dialect import tf
-from .operands import positions, scalar, single, transposed, wide
+from .operands import scalar, single, wide
 
 
 @tf.translates("Identity", "RefIdentity", "StopGradient", "Snapshot", "DeepCopy", "GuaranteeConst", virtual=True)

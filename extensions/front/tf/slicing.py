@@ -2,15 +2,12 @@
 
 from typing import NamedTuple
 
-from mo.graph.builder import Builder
-from mo.graph.dims import lowest
-from mo.graph.operation import Value
-from mo.graph.types import normal_axis
-from mo.opset.slicing import BEYOND_ANY_AXIS
-from mo.utils.error import ShapeError, Unsupported
+from mo.opset import BEYOND_ANY_AXIS, positions
+from mo.plugin import Builder, ShapeError, Unsupported, Value
+from mo.toolkit import lowest, move_axis, normal_axis, transposed
 
 from .dialect import tf
-from .operands import move_axis, positions, single, transposed, wide
+from .operands import single, wide
 
 
 @tf.translates("Slice", ignores=("Index",))

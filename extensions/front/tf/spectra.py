@@ -1,16 +1,12 @@
 """The real Fourier transform. The op set has no complex numbers, so a spectrum exists only in translation."""
 
-from mo.front.dialect import Virtual
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.utils.error import Unsupported
+from mo.plugin import Builder, NonTensor, Operation, SourceOp, Unsupported, Value
 
 from .dialect import tf
 from .operands import scalar, single, wide
 
 
-class ComplexTensor(Virtual):
+class ComplexTensor(NonTensor):
     """`parts` has a last axis more, of the real and the imaginary part."""
 
     def __init__(self, parts: Value) -> None:

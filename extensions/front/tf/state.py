@@ -2,11 +2,7 @@
 
 from collections import defaultdict
 
-from mo.front.common.replacement import FrontReplacementPattern
-from mo.graph.builder import Builder
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.utils.error import Error
+from mo.plugin import Builder, Error, FrontReplacementPattern, Graph, Operation, Value
 
 from .dialect import add_node, controls_of, tf
 

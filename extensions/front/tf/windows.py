@@ -6,15 +6,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import differ
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.opset.slicing import BEYOND_ANY_AXIS
-from mo.utils.error import ShapeError, Unsupported
+from mo.opset import BEYOND_ANY_AXIS
+from mo.plugin import Builder, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import differ, transposed
 
 from .dialect import tf
-from .operands import channels_first, require_rank, transposed, wide
+from .operands import channels_first, require_rank, wide
 
 Ints: TypeAlias = Sequence[int]
 

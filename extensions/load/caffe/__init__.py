@@ -3,15 +3,20 @@
 from pathlib import Path
 from typing import Any
 
-from mo.front.loader import Loader
-from mo.graph.constants import Array
-from mo.graph.graph import Graph
-from mo.graph.types import TensorType
-from mo.options.flag import Flag, path
-from mo.options.options import Options
-from mo.utils.error import Error, UsageError
+from mo.plugin import (
+    Array,
+    Error,
+    Flag,
+    Graph,
+    NetworkFile,
+    Signature,
+    TensorType,
+    TwoFileLoader,
+    UsageError,
+    path,
+    require_shapes,
+)
 
-from ..completeness import require_shapes
 from .roles import FEEDS, JUDGES
 
 
@@ -22,12 +27,15 @@ def _offsets(value: Any) -> tuple[int, int]:
     return numbers[0], numbers[1]
 
 
-class CaffeLoader(Loader):
-    """Sets `metadata["suggested_flags"]` from `transform_param`, and `metadata["lacks_weights"]`."""
-
+class CaffeLoader(TwoFileLoader):
     framework = "caffe"
     title = "Caffe"
     suffixes = (".caffemodel", ".prototxt")
+    network_file = NetworkFile("prototxt", (".prototxt",), "input_proto")
+    weights_title, weights_suffix = "caffemodel", ".caffemodel"
+    signatures = (
+        Signature(rb"(?s)(\x0a.[ -~]*)?\xa2\x06.{1,5}\x0a.[ -~]+\x12.[A-Z]", "a Caffe model", (".caffemodel",)),
+    )
     absorbed_ops = (*FEEDS, *JUDGES)
     flags = (
         Flag("input_proto", "the prototxt (default: the one beside the weights)", path, None, "FILE", ("-d",)),
@@ -35,11 +43,7 @@ class CaffeLoader(Loader):
         Flag("mean_file_offsets", "where to crop that image (default: centred)", _offsets, None, "(X,Y)", ("-mo",)),
     )
 
-    @classmethod
-    def claims(cls, options: Options) -> bool:
-        return super().claims(options) or (options.input_model is None and options.input_proto is not None)
-
-    def load(self) -> Graph:
+    def read(self, network: Path, weights: Path | None) -> Graph:
         from .net import NetReader
 
         options = self.context.options
@@ -47,17 +51,11 @@ class CaffeLoader(Loader):
             raise UsageError("Give either --mean_file or --mean_values, not both.")
         if options.mean_file_offsets and not options.mean_file:
             raise UsageError("--mean_file_offsets needs --mean_file.")
-        prototxt, weights = self._files()
-        self.context.source_files += filter(None, (weights, prototxt, options.mean_file))
-        self.context.metadata["lacks_weights"] = weights is None
-        return NetReader(self.context, prototxt, weights).read()
+        self.context.source.files += filter(None, [options.mean_file])
+        return NetReader(self.context, network, weights).read()
 
     def check_convertible(self, graph: Graph) -> None:
-        if self.context.metadata["lacks_weights"]:
-            raise Error(
-                f"{self.context.source_files[0]} holds no weights, and no caffemodel of its name lies beside it. Give "
-                "the weights with --input_model and the prototxt with --input_proto. --analyze works without them."
-            )
+        super().check_convertible(graph)
         require_shapes(graph)
         if self.context.options.mean_file and len(graph.inputs) != 1:
             raise Error(f"--mean_file is for a model with one input, but this one has {len(graph.inputs)}.")
@@ -67,17 +65,3 @@ class CaffeLoader(Loader):
 
         options = self.context.options
         return read_mean_image(options.mean_file, options.mean_file_offsets, type) if options.mean_file else None
-
-    def _files(self) -> tuple[Path, Path | None]:
-        """The prototxt, and the weights if there are any."""
-        model, prototxt = self.context.options.input_model, self.context.options.input_proto
-        if not isinstance(model, Path | None):
-            raise Error("A Caffe model must be given as a path.")
-        if model is None or model.suffix.lower() == ".prototxt":
-            if model and prototxt and model != prototxt:
-                raise UsageError("Two prototxt files are given. With --input_proto, --input_model names the weights.")
-            weights = (model or prototxt).with_suffix(".caffemodel")
-            return model or prototxt, weights if weights.is_file() else None
-        if prototxt is None and not (prototxt := model.with_suffix(".prototxt")).is_file():
-            raise Error(f"{model} needs its prototxt, but {prototxt} does not exist. Name it with --input_proto.")
-        return prototxt, model

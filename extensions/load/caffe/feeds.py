@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
-from mo.graph.dims import Dim, unknown
-from mo.graph.types import FLOAT32, TensorType
-from mo.utils.error import Error
+from mo.plugin import FLOAT32, Dim, Error, TensorType
+from mo.toolkit import unknown
 
 from .layer import Layer
 from .prototxt import Message

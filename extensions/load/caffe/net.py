@@ -3,13 +3,7 @@
 import shlex
 from pathlib import Path
 
-from mo.context import Context
-from mo.graph.constants import Constant
-from mo.graph.graph import Graph
-from mo.graph.operation import Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import TensorType
-from mo.utils.error import Error
+from mo.plugin import Constant, Context, Error, Graph, SourceOp, TensorType, Value
 
 from . import feeds
 from .layer import Layer
@@ -62,7 +56,7 @@ class NetReader:
         if is_reader:
             self.discarded.update(self.blobs[top] for top in layer.tops[1:])
         if flags := feeds.suggested_flags(layer, self.folder):
-            self.context.metadata.setdefault("suggested_flags", flags)
+            self.context.source.suggested_flags = self.context.source.suggested_flags or flags
             if not any(name.startswith(("mean", "scale")) for name in self.context.options.given):
                 self.context.journal.note(
                     f"The preprocessing of layer '{layer.name}' is left out. To build it in, add {shlex.join(flags)}."

@@ -8,8 +8,7 @@ from typing import Any
 
 from google.protobuf import text_format
 
-from mo.utils.error import Error
-from mo.utils.files import read_text
+from mo.plugin import Error, read_text
 
 _MOST_NESTING = 32
 _CLOSERS = {"{": "}", "<": ">"}

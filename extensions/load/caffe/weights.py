@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.constants import Array, Constant
-from mo.graph.types import FLOAT32, FLOAT64, TensorType
-from mo.utils.error import Error
+from mo.plugin import FLOAT32, FLOAT64, Array, Constant, Error, TensorType
 
 from ...formats.protobuf import MappedMessage
 from ...formats.schema import declare

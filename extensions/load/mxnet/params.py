@@ -7,11 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.constants import Array, Constant, release_pages
-from mo.graph.inference import MOST_RANK
-from mo.graph.types import DType
-from mo.utils.error import Error
-from mo.utils.files import map_file
+from mo.plugin import Array, Constant, DType, Error, map_file, release_pages
+from mo.toolkit import MOST_RANK
 
 from ...formats.mxnet import dtype_of
 

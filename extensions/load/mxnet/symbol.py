@@ -9,16 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from mo.context import Context
-from mo.graph.constants import Constant
-from mo.graph.dims import unknown
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import FLOAT32, TensorType
-from mo.opset.assembly import MOST_OUTPUTS
-from mo.utils.error import Error
-from mo.utils.files import read_text
+from mo.plugin import FLOAT32, Constant, Context, Error, Graph, Operation, SourceOp, TensorType, Value, read_text
+from mo.toolkit import MOST_OUTPUTS, unknown
 
 from ...formats.mxnet import dtype_of
 

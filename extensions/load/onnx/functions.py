@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import Any
 
-from mo.utils.error import Error
-from mo.utils.namespace import Namespace
+from mo.plugin import Error
+from mo.toolkit import Namespace
 
 from ...formats.onnx import bodies_of, dialect_of, nested_nodes, opsets_of, proto, rename_tensors
 

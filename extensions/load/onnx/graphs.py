@@ -8,14 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mo.context import Context
-from mo.front.translation import MOST_NESTING
-from mo.graph.constants import Constant
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import FLOAT32, INT64, STRING, TensorType
-from mo.utils.error import Error
+from mo.plugin import (
+    FLOAT32,
+    INT64,
+    MOST_NESTING,
+    STRING,
+    Constant,
+    Context,
+    Error,
+    Graph,
+    Operation,
+    SourceOp,
+    TensorType,
+    Value,
+)
 
 from ...formats.onnx import STANDARD_DOMAIN, dialect_of, proto
 from .functions import Functions, name_of

@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from mo.context import Context
-from mo.graph.graph import Graph
-from mo.utils.error import Error
+from mo.plugin import Context, Error, Graph
 
 from ...formats.onnx import STANDARD_DOMAIN, opsets_of, proto
 from ...formats.protobuf import MappedMessage
@@ -31,9 +29,9 @@ class Model:
             raise Error(f"{path} is cut short or damaged: it names no opset.")
         if (opset := opsets_of(self.message).get(STANDARD_DOMAIN, 1)) > NEWEST_READ:
             context.journal.warn(f"Opset {opset} is newer than mo knows. Its ops are read as in opset {NEWEST_READ}.")
-        context.source_files.append(path)
-        context.metadata["onnx"] = self.message
-        self.tensors = TensorReader(self.file, path, context.source_files)
+        context.source.files.append(path)
+        context.source.metadata["onnx"] = self.message
+        self.tensors = TensorReader(self.file, path, context.source.files)
 
     def read(self) -> Graph:
         return self._read(self.message.graph, self.message.functions)

@@ -3,10 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mo.graph.types import TensorType
-from mo.runner import Runner
-from mo.utils.error import Unsupported
-from mo.utils.namespace import Namespace
+from mo.plugin import Runner, TensorType, Unsupported
+from mo.toolkit import Namespace
 
 from ...formats.onnx import bodies_of, code_of, nested_nodes
 from ...formats.onnx_runtime import onnx_runner

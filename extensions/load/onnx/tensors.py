@@ -7,11 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.constants import Constant
-from mo.graph.dims import unknown
-from mo.graph.types import INT64, PACKED_BITS, STRING, DType, TensorType
-from mo.utils.error import Error
-from mo.utils.files import map_file
+from mo.plugin import INT64, STRING, Constant, DType, Error, TensorType, map_file
+from mo.toolkit import PACKED_BITS, unknown
 
 from ...formats.onnx import bodies_of, dtype_of, nested_nodes, proto
 from ...formats.protobuf import MappedMessage

@@ -3,14 +3,22 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from mo.front.loader import Loader
-from mo.graph.graph import Graph
-from mo.graph.operation import Value
-from mo.graph.types import TensorType
-from mo.options.flag import Flag, names, path, switch
-from mo.options.options import Options
-from mo.runner import Runner
-from mo.utils.error import Error, UsageError
+from mo.plugin import (
+    Constant,
+    Error,
+    Flag,
+    Graph,
+    Loader,
+    Operation,
+    Options,
+    Runner,
+    Signature,
+    TensorType,
+    UsageError,
+    names,
+    path,
+    switch,
+)
 
 _MODEL_FLAGS = ("input_model", "saved_model_dir", "input_meta_graph")
 _KERAS_SUFFIXES = (".h5", ".hdf5", ".keras")
@@ -22,6 +30,13 @@ class TensorFlowLoader(Loader):
     framework = "tf"
     title = "TensorFlow"
     suffixes = (".pb", ".pbtxt", ".meta", *_KERAS_SUFFIXES)
+    signatures = (
+        Signature(rb"\x89HDF", "a Keras HDF5 file", _KERAS_SUFFIXES),
+        Signature(rb"PK\x03\x04", "a Keras model", (".keras",), member="model.weights.h5"),
+        Signature(
+            rb"(?s)\x0a.{1,5}\x0a.[ -~]+\x12.(Placeholder|Const|NoOp|Variable|Iterator)", "a TensorFlow graph", (".pb",)
+        ),
+    )
     absorbed_ops = (
         *("Const", "HostConst", "Placeholder", "PlaceholderV2", "PartitionedCall", "StatefulPartitionedCall"),
         *("Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "NoOp", "Assert"),
@@ -76,12 +91,14 @@ class TensorFlowLoader(Loader):
     def runner(self, inputs: Mapping[str, TensorType], outputs: Sequence[str]) -> Runner:
         from .running import source_runner
 
-        return source_runner(self.context.metadata.get("tf"), inputs, outputs)
+        return source_runner(self.context.source.metadata.get("tf"), inputs, outputs)
 
-    def tensor_names(self, graph: Graph) -> dict[str, Value]:
-        """`x` means `x:0`."""
-        full = super().tensor_names(graph)
-        return {name.removesuffix(":0"): value for name, value in full.items()} | full
+    def aliases(self, name: str) -> Sequence[str]:
+        return [name.removesuffix(":0")] if name.endswith(":0") else []
 
-    def interface_name(self, typed: str, value: Value) -> str:
-        return f"{typed}:0" if typed not in value.names and f"{typed}:0" in value.names else typed
+    def default_of(self, node: Operation) -> Constant | None:
+        seen, values = set(), node.operands if node.kind == "PlaceholderWithDefault" else []
+        while values and values[0].producer.kind == "Identity" and values[0] not in seen:
+            seen.add(values[0])
+            values = values[0].producer.operands
+        return values[0].type.constant if values else None

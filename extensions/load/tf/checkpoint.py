@@ -9,10 +9,7 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from mo.graph.constants import Constant
-from mo.graph.types import STRING, UNKNOWN
-from mo.utils.error import Error
-from mo.utils.files import map_file
+from mo.plugin import STRING, UNKNOWN, Constant, Error, map_file
 
 from ...formats.protobuf import read_varint
 from .framework import tensorflow

@@ -4,10 +4,8 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mo.context import Context
-from mo.graph.graph import Graph
-from mo.utils.error import Error
-from mo.utils.text import listing
+from mo.plugin import Context, Error, Graph
+from mo.toolkit import listing
 
 from ...formats.protobuf import MappedMessage
 from ...formats.schema import parse_text
@@ -57,9 +55,9 @@ def read_saved_model(context: Context, folder: Path) -> Graph:
 
 
 def _parse(context: Context, path: Path, message_type: Any, what: str) -> tuple[Any, TensorReader]:
-    context.source_files.append(path)
+    context.source.files.append(path)
     is_text = context.options.input_model_is_text or path.suffix.lower() == ".pbtxt"
-    context.metadata["tf"] = Stored(path, message_type.DESCRIPTOR.name, is_text)
+    context.source.metadata["tf"] = Stored(path, message_type.DESCRIPTOR.name, is_text)
     if is_text:
         return parse_text(path, message_type, f"{what} in text format"), TensorReader()
     file = MappedMessage(path, message_type, PAYLOADS, what)
@@ -68,7 +66,7 @@ def _parse(context: Context, path: Path, message_type: Any, what: str) -> tuple[
 
 def _reader(context: Context, message: Any, tensors: TensorReader) -> GraphReader:
     if not message.node or not all(node.name and node.op for node in message.node):
-        raise Error(f"{context.source_files[0]} is not a TensorFlow model, or is cut short: it holds no graph.")
+        raise Error(f"{context.source.files[0]} is not a TensorFlow model, or is cut short: it holds no graph.")
     return GraphReader(context, message, tensors)
 
 
@@ -80,8 +78,8 @@ def _with_variables(
         reader.nodes = upstream(nodes, (port.node for ports in signature for port in ports.values()))
     if checkpoint is None:
         return reader.read({}, signature)
-    stored = Checkpoint(_checkpoint_prefix(checkpoint), context.source_files)
-    context.metadata["tf"] = context.metadata["tf"]._replace(checkpoint=stored.prefix)
+    stored = Checkpoint(_checkpoint_prefix(checkpoint), context.source.files)
+    context.source.metadata["tf"] = context.source.metadata["tf"]._replace(checkpoint=stored.prefix)
     return reader.read(stored_values(nodes, reader.nodes, stored), signature)
 
 
@@ -115,7 +113,9 @@ def _signature(context: Context, meta_graph: Any) -> Signature | None:
     name = given or (names[0] if len(names) == 1 else "serving_default")
     if name not in names:
         raise Error(f"The SavedModel has no signature '{name}'. Give --saved_model_signature one of: {listing(names)}.")
-    context.metadata["tf"] = context.metadata["tf"]._replace(tags=tuple(meta_graph.meta_info_def.tags), signature=name)
+    context.source.metadata["tf"] = context.source.metadata["tf"]._replace(
+        tags=tuple(meta_graph.meta_info_def.tags), signature=name
+    )
     signature = meta_graph.signature_def[name]
     return Signature(_ports(signature.inputs), _ports(signature.outputs))
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from mo.utils.error import Error
+from mo.plugin import Error
 
 
 def import_extra(module: str, subject: str) -> Any:

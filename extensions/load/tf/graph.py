@@ -6,14 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from mo.context import Context
-from mo.graph.constants import Constant
-from mo.graph.dims import unknown
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import UNKNOWN, DType, TensorType
-from mo.utils.error import Error
+from mo.plugin import UNKNOWN, Constant, Context, DType, Error, Graph, Operation, SourceOp, TensorType, Value
+from mo.toolkit import unknown
 
 from .nodes import Library, Node, Port, function_names
 from .outputs import default_outputs

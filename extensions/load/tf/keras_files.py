@@ -10,9 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mo.context import Context
-from mo.graph.graph import Graph
-from mo.utils.error import Error
+from mo.plugin import Context, Error, Graph
 
 from .framework import import_extra, tensorflow
 from .objects import read_object
@@ -30,7 +28,7 @@ _COMPUTING = re.compile(
 
 
 def read_keras(context: Context, path: Path) -> Graph:
-    context.source_files.append(path)
+    context.source.files.append(path)
     trusted = context.options.allow_keras_lambda
     with tensorflow("A Keras file"):
         try:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mo.front.translation import MOST_NESTING
-from mo.utils.error import Error
+from mo.plugin import MOST_NESTING, Error
 
 from .ports import NAMED_OUTPUTS
 

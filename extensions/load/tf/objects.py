@@ -4,12 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from mo.context import Context
-from mo.graph.constants import Constant
-from mo.graph.graph import Graph
-from mo.graph.types import FLOAT32
-from mo.options.grammar import InputSpec
-from mo.utils.error import Error
+from mo.plugin import FLOAT32, Constant, Context, Error, Graph, InputSpec
 
 from .framework import tensorflow
 from .graph import GraphReader, Signature
@@ -32,7 +27,9 @@ def read_object(context: Context, model: Any) -> Graph:
             return _reader(context, model.as_graph_def() if isinstance(model, tf.Graph) else model).read({})
         if not callable(model):
             raise Error(f"A {type(model).__name__} cannot be converted. Give a Keras model or a tf.function.")
-        traced = context.metadata["tf"] = (_trace_keras if hasattr(model, "layers") else _trace)(tf, context, model)
+        traced = context.source.metadata["tf"] = (_trace_keras if hasattr(model, "layers") else _trace)(
+            tf, context, model
+        )
         graph = traced.function.graph
         signature = Signature(
             {name: Port.named(tensor.name) for name, tensor in zip(traced.inputs, graph.inputs)},

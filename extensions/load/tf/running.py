@@ -6,11 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.constants import Array
-from mo.graph.types import TensorType
-from mo.runner import Runner
-from mo.utils.error import Unsupported
-from mo.utils.files import read_text
+from mo.plugin import Array, Runner, TensorType, Unsupported, read_text
 
 from .files import Stored
 from .framework import tensorflow

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.constants import Array, Constant
-from mo.graph.types import STRING, UNKNOWN, DType, dtype_named
-from mo.utils.error import Error
+from mo.plugin import STRING, UNKNOWN, Array, Constant, DType, Error
+from mo.toolkit import dtype_named
 
 from ...formats.protobuf import MappedMessage
 from .schema import REFERENCE, TYPE_NAMES

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from mo.graph.constants import Constant
-from mo.utils.error import Error
+from mo.plugin import Constant, Error
 
 from .checkpoint import Checkpoint
 from .nodes import Node, Port

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import cast
 
-from mo.front.batch.repair import RepairingBuilder
-from mo.front.batch.tracking import Tracker
-from mo.front.contract import requested_layouts, source_axis
+import numpy as np
+
+from mo.context import context_of
+from mo.front.adapters import requested_layouts, source_axis
+from mo.front.batch.repair import RepairingBuilder, Repairs
+from mo.front.interface import BatchChange, Join
 from mo.front.translation import translate
-from mo.graph.builder import Builder
+from mo.graph.constants import Array
+from mo.graph.dims import Dim, with_size
 from mo.graph.graph import Graph
-from mo.utils.error import Error
-
-
-class BatchChange(NamedTuple):
-    """The batch that the source was made for, and by node id the batch axis of each input that now has another."""
-
-    old: int
-    axes: dict[str, int]
-    # Of each output, once the graph is translated.
-    output_axes: tuple[int | None, ...] = ()
+from mo.graph.operation import Operation, Value
+from mo.graph.structure import Opaque, Result
+from mo.toolkit.batch import BatchAnalysis, BatchPosition, MixesSamples
+from mo.utils.error import Error, Unsupported
+from mo.utils.text import listing
 
 
 def set_batch(graph: Graph, batch: int) -> None:
@@ -34,43 +34,86 @@ def set_batch(graph: Graph, batch: int) -> None:
             axis = named or 0
             if named is None and isinstance(size := x.shape[0], int) and size not in (1, batch):
                 raise Error(f"The input '{x.name}' is {x.type}, so axis 0 may be no batch. Add --layout to name it.")
-            graph.context.declared_inputs.setdefault(x.producer.id, x.type)
-            graph.set_input_type(x, x.type.with_shape((*x.shape[:axis], batch, *x.shape[axis + 1 :])))
+            context_of(graph).interface.declared.setdefault(x.producer.id, x.type)
+            graph.set_input_type(x, x.type.with_shape(with_size(x.shape, axis, batch)))
 
 
 def batch_change(graph: Graph) -> BatchChange | None:
-    layouts, changes = requested_layouts(graph), {}
+    """Inputs that get several new sizes on their batch axes are merely reshaped."""
+    layouts = requested_layouts(graph)
+    changes: dict[str, tuple[int, int, int | None]] = {}
+    followers: dict[str, int] = {}
     for x in graph.inputs:
-        declared = graph.context.declared_inputs.get(x.producer.id)
+        declared = context_of(graph).interface.declared.get(x.producer.id)
         if declared and declared.dims and x.type.dims:
             axis = source_axis(layouts.get(x.name), "N", x.rank) or 0
-            if isinstance(old := declared.shape[axis], int) and old != (new := x.shape[axis]):
-                changes[x.producer.id] = old, axis, new if isinstance(new, int) else None
-    if len({(old, new) for old, _, new in changes.values()}) != 1:
+            old, new = (size if isinstance(size, int) else None for size in (declared.shape[axis], x.shape[axis]))
+            if old is None:
+                followers[x.name] = axis
+            elif old and old != new:  # no model is made for a batch of 0
+                changes[x.name] = old, axis, new
+    if len(sizes := {(old, new) for old, _, new in changes.values()}) != 1:
+        if sizes and graph.context.options.batch:
+            raise Error(
+                f"The inputs {listing(changes)} have different batches, so --batch cannot change them together."
+            )
         return None
-    return BatchChange(next(iter(changes.values()))[0], {id: axis for id, (_, axis, _) in changes.items()})
+    [(old, _)] = sizes
+    axes = {name: axis for name, (_, axis, _) in changes.items()}
+    if graph.context.options.batch:
+        axes |= followers
+    return BatchChange(old, axes)
 
 
 def translate_with_new_batch(source: Graph, change: BatchChange, *, lenient: bool) -> Graph:
-    tracker, context = Tracker(change.old), source.context
-    trial = source.copy()
-    for id, axis in change.axes.items():
-        x = trial.operations[id].output
-        trial.set_input_type(x, x.type.with_shape((*x.shape[:axis], tracker.batch, *x.shape[axis + 1 :])))
-    context.builder = partial(RepairingBuilder, tracker)
+    context, repairs, trial = context_of(source), Repairs(change.old), source.copy()
+    for x in trial.inputs:
+        trial.set_input_type(x, change.with_batch(x, repairs.batch))
+    graph = translate(trial, lenient=lenient, builder=partial(RepairingBuilder, repairs))
     try:
-        graph = translate(trial, lenient=lenient)
-    finally:
-        context.builder = Builder
-    # A first axis that was above 1 and is baked into nothing may be no batch at all, and then means what it meant.
-    if (tracker.repairs or change.old == 1 or context.options.batch) and (fault := tracker.first_fault(graph)):
-        raise Error(f"The batch cannot be changed from {change.old}: {fault}.")
-    if not tracker.repairs:
+        context.interface.batch = change._replace(joins=_prove(graph, change, repairs.batch))
+    except MixesSamples as fault:
+        op = fault.node.op
+        if isinstance(op, Opaque) and (op.is_described or lenient):
+            context.journal.warn(
+                f"The batch is changed, but mo cannot see whether {fault.node.kind} keeps samples apart."
+            )
+        # A first axis that was above 1 and is baked into nothing may be no batch at all, and then means what it meant.
+        elif repairs.count or change.old == 1 or context.options.batch:
+            raise Unsupported(f"The batch cannot be changed from {change.old}: {_described(fault)}.") from fault
+    if not repairs.count:
         return translate(source, lenient=lenient)
-    context.repaired_batch = change._replace(
-        output_axes=tuple(next(iter(tracker.axes(y)), None) for y in graph.outputs)
-    )
-    context.journal.note(f"The batch of {change.old} was baked into {tracker.repairs} constants, which now follow it.")
-    for id in change.axes.keys() & graph.operations.keys():
-        graph.set_input_type(graph.operations[id].output, source.operations[id].output.type)
+    context.journal.note(f"The batch of {change.old} was baked into {repairs.count} constants, which now follow it.")
+    wanted = {x.name: x.type for x in source.inputs}
+    for x in graph.inputs:
+        graph.set_input_type(x, wanted[x.name])
     return translate(graph, lenient=lenient)
+
+
+def _prove(graph: Graph, change: BatchChange, count: Dim) -> tuple[Join, ...]:
+    """How each output follows from the source's for parts of the batch."""
+    inputs = {x: BatchPosition(change.axes[x.name]) for x in graph.inputs if x.name in change.axes}
+    analysis = BatchAnalysis(graph, count, inputs)
+
+    def join(result: Operation[Result], y: Value) -> Join:
+        position = analysis.positions.get(y)
+        if y in analysis.counting or (position and position.rounds != 1):
+            raise MixesSamples(result, "would interleave the samples" if position else "holds the size of the batch")
+        if y in analysis.lists:
+            return cast(Join, y.producer.op.join_lists)
+        return partial(_concatenate, position.axis) if position else lambda parts, *_: parts[0]
+
+    return tuple(map(join, graph.results, graph.outputs))
+
+
+def _concatenate(axis: int, parts: Sequence[Array], part_size: int, count: int) -> Array:
+    return np.concatenate(parts, axis).take(range(parts[0].shape[axis] // part_size * count), axis)
+
+
+def _described(fault: MixesSamples) -> str:
+    node = fault.node
+    if isinstance(node.op, Result):
+        return f"the output '{node.op.name}' {fault}"
+    constants = [f"'{x.name}'" for x in node.operands if x.is_constant and x.names]
+    cause = f", with the constant {' and '.join(constants)}" if constants else ""
+    return f"at node '{node.origin}' ({node.kind}){cause}, {fault}"

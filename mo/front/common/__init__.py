@@ -1,1 +1,1 @@
-"""Base classes of front passes."""
+"""A path of the old Model Optimizer."""

@@ -3,7 +3,7 @@ import pytest
 
 from mo import testing
 from mo.graph.constants import Constant
-from mo.schedule import run_phase
+from mo.passes.schedule import run_phase
 from tests.support.optimising import batch_norm, conv_channels_last, noise, only, ops_left, optimised, reasons
 from tests.support.runtimes import assert_close, run_as
 

@@ -4,10 +4,10 @@ import pytest
 from mo import testing
 from mo.front.translation import emit_with_bodies
 from mo.graph.constants import Constant
-from mo.graph.structure import Const
+from mo.graph.structure import ConstOp
 from mo.graph.types import BOOL, FLOAT16, FLOAT32, FLOAT64, INT32
 from mo.opset.control_flow import If
-from mo.schedule import run_phase
+from mo.passes.schedule import run_phase
 from tests.support.optimising import noise, only, ops_left, optimised
 
 X = ["batch", "steps", 6]
@@ -132,7 +132,7 @@ def test_weights_are_merged_only_if_equal_to_the_last_element(change, count):
     other = noise(6, 600)
     other[-1, -1] += change
     graph = optimised(lambda g, x, y: (g.MatMul(x, noise(6, 600)), g.MatMul(y, other)), x=X, y=X)
-    assert sum(isinstance(node.op, Const) for node in graph.walk()) == count
+    assert sum(isinstance(node.op, ConstOp) for node in graph.walk()) == count
 
 
 def test_zeros_of_either_sign_are_not_merged():

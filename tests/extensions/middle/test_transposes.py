@@ -3,7 +3,7 @@ import pytest
 
 from mo import testing
 from mo.graph.types import FLOAT32, TensorType
-from mo.schedule import run_phase
+from mo.passes.schedule import run_phase
 from tests.support.optimising import batch_norm, channels_first, channels_last, noise, ops_left, optimised
 from tests.support.optimising import conv_channels_last as conv
 

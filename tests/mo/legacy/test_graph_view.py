@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mo
-from mo.graph.graph import Node
+from mo.legacy.node import Node
 from mo.plugin import AnalyzeAction
 from tests.support.plugins import FED_BY_QUEUE, X, node, unknown, write_model, write_plugin
 

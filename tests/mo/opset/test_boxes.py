@@ -10,10 +10,10 @@ def test_suppression_matches_onnx_runtime(draw):
     boxes, scores = draw.between(0, 1, batch, count, 4), draw.floats(batch, classes, count)
     if draw.flag():  # ties, empty boxes, and overlaps right at the threshold
         boxes, scores = np.round(boxes * 3), np.round(scores * 2) / 2
-    given = draw.one(Weight, np.asarray)
-    most = given([draw.one(0, 3, 100, np.iinfo(np.int64).max)])
-    overlap, least = (draw.maybe(given([draw.one(0, 0.25, 0.5)], np.float32)) for _ in range(2))
-    attributes = {"center_point_box": draw.flag(), "dynamic": draw.axes(2)}
+    given = draw.one_of(Weight, np.asarray)
+    most = given([draw.one_of(0, 3, 100, np.iinfo(np.int64).max)])
+    overlap, least = (draw.maybe(given([draw.one_of(0, 0.25, 0.5)], np.float32)) for _ in range(2))
+    attributes = {"center_point_box": draw.flag(), "dynamic": draw.some_axes(2)}
     check_op("NonMaxSuppression", boxes, scores, most, overlap, least, **attributes)
 
 

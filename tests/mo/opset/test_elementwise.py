@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from onnx.helper import np_dtype_to_tensor_dtype
 
+from tests.support.draws import NUMBERS, SIGNED, STORED, seeded
 from tests.support.onnx_models import Weight, check_op
-from tests.support.sampling import NUMBERS, SIGNED, STORED, seeded
 
 INTEGERS = (*SIGNED, np.int8, np.uint8, np.int16, np.uint32)
 SPECIAL = np.array([np.nan, np.inf, -np.inf, 0, -1.5, 2], np.float32)

@@ -7,9 +7,9 @@ from onnx.reference import ReferenceEvaluator
 
 from mo import testing
 from mo.opset import activation, rearrangement, reduction
+from tests.support.draws import seeded
 from tests.support.onnx_models import check_op, convert, make_model
 from tests.support.runtimes import assert_close, assert_computes, run_as
-from tests.support.sampling import seeded
 
 
 def one_node(op_type, *operands, outputs=1, opset=29, **attributes):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from tests.support.draws import NUMBERS, SIGNED, seeded
 from tests.support.onnx_models import Weight, check_op
-from tests.support.sampling import NUMBERS, SIGNED, seeded
 
 REDUCTIONS = ["none", "add", "mul", "max", "min"]
 

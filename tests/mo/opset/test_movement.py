@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from onnx import numpy_helper
 
+from tests.support.draws import NUMBERS, SIGNED, STORED, seeded
 from tests.support.onnx_models import Weight, check_op
-from tests.support.sampling import NUMBERS, SIGNED, STORED, seeded
 
 INT64_MAX = 2**63 - 1
 

@@ -12,10 +12,10 @@ from tests.support.runtimes import assert_close, assert_computes, run_as, run_on
 
 def granularity(draw, shape):
     """The shape of the scales, and the attributes that go with it."""
-    axis, block = draw.ints(-1, len(shape) - 1), draw.one(2, 3, 4)
+    axis, block = draw.ints(-1, len(shape) - 1), draw.one_of(2, 3, 4)
     blocks = list(shape)
     blocks[axis] = -(-shape[axis] // block)
-    return draw.one(((), {}), ((shape[axis],), {"axis": axis}), (blocks, {"axis": axis, "block_size": block}))
+    return draw.one_of(((), {}), ((shape[axis],), {"axis": axis}), (blocks, {"axis": axis, "block_size": block}))
 
 
 def powers_of_two(draw, *shape):
@@ -25,31 +25,33 @@ def powers_of_two(draw, *shape):
 
 @seeded(10)
 def test_quantize_matches_onnx_runtime(draw):
-    x, dtype = np.round(128 * draw.floats(4, 6, 8)) / 64, draw.one(np.uint8, np.int8, np.uint16, np.int16)
+    x, dtype = np.round(128 * draw.floats(4, 6, 8)) / 64, draw.one_of(np.uint8, np.int8, np.uint16, np.int16)
     shape, attributes = granularity(draw, x.shape)
     scale, zero = Weight(powers_of_two(draw, *shape)), draw.maybe(Weight(draw.bytes(dtype, *shape)))
-    check_op("QuantizeLinear", x, scale, zero, dynamic=draw.axes(3), **attributes)
+    check_op("QuantizeLinear", x, scale, zero, dynamic=draw.some_axes(3), **attributes)
 
 
 @seeded(12)
 def test_dequantize_matches_onnx_runtime(draw):
-    dtype = draw.one(np.uint8, np.int8, np.uint16, np.int16, np.int32)
+    dtype = draw.one_of(np.uint8, np.int8, np.uint16, np.int16, np.int32)
     x = draw.bytes(dtype, 4, 6, 8)
     shape, attributes = granularity(draw, x.shape)
     zero = None if dtype == np.int32 else draw.maybe(Weight(draw.bytes(dtype, *shape)))
-    check_op("DequantizeLinear", draw.one(x, Weight(x)), draw.between(0.01, 1, *shape), zero, **attributes)
+    check_op("DequantizeLinear", draw.one_of(x, Weight(x)), draw.between(0.01, 1, *shape), zero, **attributes)
 
 
 @seeded(4)
 def test_dynamic_quantize_matches_onnx_runtime(draw):
-    check_op("DynamicQuantizeLinear", draw.floats(3, 7) + draw.one(-9, 0, 0, 9), outputs=3, dynamic=draw.axes(2))
+    check_op(
+        "DynamicQuantizeLinear", draw.floats(3, 7) + draw.one_of(-9, 0, 0, 9), outputs=3, dynamic=draw.some_axes(2)
+    )
 
 
 @seeded(5)
 def test_matmul_integer_matches_onnx_runtime(draw):
     a, b = draw.bytes(np.uint8, 2, 5, 64), draw.bytes(np.uint8, 64, 32)
-    zeros = draw.maybe(draw.bytes(np.uint8)), draw.maybe(Weight(draw.bytes(np.uint8, *draw.one((), (32,)))))
-    check_op("MatMulInteger", a, draw.one(b, Weight(b)), *zeros, dynamic=draw.axes(2))
+    zeros = draw.maybe(draw.bytes(np.uint8)), draw.maybe(Weight(draw.bytes(np.uint8, *draw.one_of((), (32,)))))
+    check_op("MatMulInteger", a, draw.one_of(b, Weight(b)), *zeros, dynamic=draw.some_axes(2))
 
 
 @seeded(4)
@@ -57,11 +59,11 @@ def test_conv_integer_matches_onnx_runtime(draw):
     group = draw.ints(1, 2)
     x, w = draw.bytes(np.uint8, 1, 4, 6, 6), Weight(draw.bytes(np.uint8, 6, 4 // group, 3, 3))
     zeros = draw.maybe(draw.bytes(np.uint8)), draw.maybe(Weight(draw.bytes(np.uint8)))
-    check_op("ConvInteger", x, w, *zeros, group=group, pads=draw.ints(0, 1, 4), dynamic=draw.axes(4))
+    check_op("ConvInteger", x, w, *zeros, group=group, pads=draw.ints(0, 1, 4), dynamic=draw.some_axes(4))
 
 
 def requantizing_operands(draw, x, w, channels):
-    shape = draw.one((), (channels,))
+    shape = draw.one_of((), (channels,))
     first = Weight(powers_of_two(draw)), Weight(draw.bytes(np.uint8))
     second = Weight(powers_of_two(draw, *shape)), Weight(np.full(shape, draw.ints(100, 150), np.uint8))
     return x, *first, Weight(w), *second, Weight(1, np.float32), Weight(draw.ints(100, 150), np.uint8)
@@ -70,7 +72,7 @@ def requantizing_operands(draw, x, w, channels):
 @seeded(4)
 def test_qlinear_matmul_matches_onnx_runtime(draw):
     x, w = draw.bytes(np.uint8, 2, 5, 64), draw.bytes(np.uint8, 64, 32)
-    check_op("QLinearMatMul", *requantizing_operands(draw, x, w, 32), dynamic=draw.axes(2))
+    check_op("QLinearMatMul", *requantizing_operands(draw, x, w, 32), dynamic=draw.some_axes(2))
 
 
 @seeded(4)
@@ -81,13 +83,13 @@ def test_qlinear_conv_matches_onnx_runtime(draw):
 
 
 def quantized_network(draw, largest_weight):
-    kind, shape, w = draw.one(("Conv", (1, 32, 6, 6), (8, 32, 3, 3)), ("MatMul", (2, 5, 64), (64, 32)))
+    kind, shape, w = draw.one_of(("Conv", (1, 32, 6, 6), (8, 32, 3, 3)), ("MatMul", (2, 5, 64), (64, 32)))
     axis = int(kind == "MatMul")
     constants = {
         "w": np.array(draw.ints(-largest_weight, largest_weight, w), np.int8),
         "w_scale": draw.between(0.001, 0.01, w[axis]),
     }
-    constants |= {"scale": np.float32(1 / 32), "zero": draw.bytes(draw.one(np.uint8, np.int8))}
+    constants |= {"scale": np.float32(1 / 32), "zero": draw.bytes(draw.one_of(np.uint8, np.int8))}
     nodes = [
         helper.make_node("QuantizeLinear", ["x", "scale", "zero"], ["q"]),
         helper.make_node("DequantizeLinear", ["q", "scale", "zero"], ["real"]),
@@ -119,7 +121,7 @@ def test_integer_kernels_get_fake_quantize_only_on_request(tmp_path):
 
 @seeded(5)
 def test_product_with_quantized_weights(draw):
-    x, w = draw.floats(3, 20), draw.bytes(draw.one(np.uint8, np.int8), 20, 16)
+    x, w = draw.floats(3, 20), draw.bytes(draw.one_of(np.uint8, np.int8), 20, 16)
     shape, attributes = granularity(draw, w.shape)
     constants = {"w": w, "scale": draw.between(0.1, 1, *shape), "zero": draw.bytes(w.dtype, *shape)}
     nodes = [

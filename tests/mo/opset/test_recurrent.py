@@ -9,7 +9,7 @@ from tests.support.runtimes import assert_computes
 
 def check_layer(draw, kind, gates, activations, **attributes):
     steps, batch, width, hidden = *draw.ints(1, 5, 3), draw.ints(2, 5)
-    direction = draw.one("forward", "reverse", "bidirectional")
+    direction = draw.one_of("forward", "reverse", "bidirectional")
     ways, states = 1 + (direction == "bidirectional"), 1 + (kind == "LSTM")
     operands = [
         draw.floats(steps, batch, width),
@@ -17,18 +17,18 @@ def check_layer(draw, kind, gates, activations, **attributes):
         draw.maybe(Weight(draw.floats(ways, 2 * gates * hidden))),
         draw.maybe(np.array(draw.ints(1, steps, batch), np.int32)),
         *(draw.maybe(draw.floats(ways, batch, hidden)) for _ in range(states)),
-        *([draw.one(None, None, None, Weight(draw.floats(ways, 3 * hidden)))] if kind == "LSTM" else []),
+        *([draw.one_of(None, None, None, Weight(draw.floats(ways, 3 * hidden)))] if kind == "LSTM" else []),
     ]
-    attributes |= draw.one(
-        {}, {}, {"clip": 0.8}, {"activations": [draw.one("Relu", "Tanh", "Sigmoid")] * activations * ways}
+    attributes |= draw.one_of(
+        {}, {}, {"clip": 0.8}, {"activations": [draw.one_of("Relu", "Tanh", "Sigmoid")] * activations * ways}
     )
     attributes |= {"direction": direction, "hidden_size": hidden}
-    check_op(kind, *operands, outputs=1 + states, dynamic=draw.axes(3), **attributes)
+    check_op(kind, *operands, outputs=1 + states, dynamic=draw.some_axes(3), **attributes)
 
 
 @seeded(12)
 def test_lstm_matches_onnx_runtime(draw):
-    check_layer(draw, "LSTM", 4, 3, input_forget=draw.one(0, 0, 0, 1))
+    check_layer(draw, "LSTM", 4, 3, input_forget=draw.one_of(0, 0, 0, 1))
 
 
 @seeded(8)

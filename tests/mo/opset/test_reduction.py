@@ -4,8 +4,8 @@ import pytest
 from mo.graph.op import Cost
 from mo.opset.einsum import Einsum
 from mo.testing import tensor
+from tests.support.draws import NUMBERS, SIGNED, seeded
 from tests.support.onnx_models import Weight, check_op
-from tests.support.sampling import NUMBERS, SIGNED, seeded
 
 
 @seeded(4)

@@ -7,7 +7,7 @@ from mo.graph.dims import highest, lowest
 from mo.graph.interpreter import interpret
 from mo.testing import build, tensor
 from mo.utils.error import ShapeError
-from tests.support.sampling import seeded
+from tests.support.draws import seeded
 
 
 def assert_claims_hold(graph, *inputs):

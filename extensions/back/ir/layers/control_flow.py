@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from mo.graph.operation import Operation, Value
-from mo.opset.control_flow import If
-from mo.utils.error import Unsupported
+from mo.opset import If
+from mo.plugin import Operation, Unsupported, Value
 
 from ..layer import Body, Layer, Link, ir
 from ..lowering.control_flow import GuardedIf, JoiningLoop

@@ -1,7 +1,6 @@
 """The custom layers of old plugins."""
 
-from mo.graph.operation import Operation, Value
-from mo.utils.error import Unsupported
+from mo.plugin import Operation, Unsupported, Value
 
 from ..layer import Layer, ir
 

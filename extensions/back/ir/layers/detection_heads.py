@@ -1,9 +1,7 @@
 """The heads of detectors. PriorBox is always expanded: the runtime's has no separate steps or stated image size."""
 
-from mo.graph.operation import Operation, Value
-from mo.opset.detection import DetectionOutput
-from mo.opset.roi_pooling import MaxRoiPool
-from mo.utils.error import Unsupported
+from mo.opset import DetectionOutput, MaxRoiPool
+from mo.plugin import Operation, Unsupported, Value
 
 from ..layer import Layer, ir
 

@@ -2,14 +2,25 @@
 
 import numpy as np
 
-from mo.graph.operation import Operation, Value
-from mo.graph.types import is_float, normal_axis
-from mo.opset.activation import Elu, Gelu, LogSoftmax, PRelu, Softmax, Swish
-from mo.opset.arithmetic import Clip, Div, Mod, Pow, Reciprocal, Round
-from mo.opset.casting import Cast
-from mo.opset.logic import Where
-from mo.opset.shape import Identity
-from mo.utils.error import Unsupported
+from mo.opset import (
+    Cast,
+    Clip,
+    Div,
+    Elu,
+    Gelu,
+    Identity,
+    LogSoftmax,
+    Mod,
+    Pow,
+    PRelu,
+    Reciprocal,
+    Round,
+    Softmax,
+    Swish,
+    Where,
+)
+from mo.plugin import Operation, Unsupported, Value
+from mo.toolkit import is_float, normal_axis
 
 from ..layer import Layer, element_type, ir
 from ..tensor_ops import FiniteMod, ShiftWithinWord
@@ -30,14 +41,13 @@ _UNARY = {
     "Softsign": ("SoftSign", 9),
 }
 _BINARY = {
-    **{name: name for name in ("Add", "Equal", "Less", "Greater")},
+    **{name: name for name in ("Add", "Equal", "Less")},
     **{name: f"Logical{name}" for name in ("And", "Or", "Xor")},
     "Sub": "Subtract",
     "Mul": "Multiply",
     "Min": "Minimum",
     "Max": "Maximum",
     "LessOrEqual": "LessEqual",
-    "GreaterOrEqual": "GreaterEqual",
 }
 
 
@@ -53,6 +63,12 @@ def binary(node: Operation, a: Value, b: Value) -> Layer:
     if node.kind in ("Add", "Sub", "Mul"):
         require_words(a, b)
     return Layer(_BINARY[node.kind], 1, a, b, auto_broadcast="numpy")
+
+
+@ir.writes("Greater", "GreaterOrEqual")
+def greater(node: Operation, a: Value, b: Value) -> Layer:
+    """With AVX-512 the runtime's own `Greater` and `GreaterEqual` are true for NaN."""
+    return Layer("Less" if node.kind == "Greater" else "LessEqual", 1, b, a, auto_broadcast="numpy")
 
 
 @ir.writes(Div)

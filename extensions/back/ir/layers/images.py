@@ -1,10 +1,8 @@
 """Layers that resample images or select boxes in them."""
 
-from mo.graph.dims import unknown
-from mo.graph.operation import Operation, Value
-from mo.graph.types import FLOAT32, INT64, TensorType, is_float
-from mo.opset.sampling import GridSample, RoiAlign
-from mo.utils.error import Unsupported
+from mo.opset import GridSample, RoiAlign
+from mo.plugin import FLOAT32, INT64, Operation, TensorType, Unsupported, Value
+from mo.toolkit import is_float, unknown
 
 from ..layer import Layer, ir
 from ..ops import InclusiveSuppression, Interpolate

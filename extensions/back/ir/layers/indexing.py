@@ -1,10 +1,8 @@
 """Layers that find, read or write elements by their indices."""
 
-from mo.graph.operation import Operation, Value
-from mo.graph.types import normal_axis
-from mo.opset.indexing import GatherElements, GatherND, ScatterElements, ScatterND
-from mo.opset.searching import NonZero, TopK, Unique
-from mo.utils.error import Unsupported
+from mo.opset import GatherElements, GatherND, NonZero, ScatterElements, ScatterND, TopK, Unique
+from mo.plugin import Operation, Unsupported, Value
+from mo.toolkit import normal_axis
 
 from ..layer import Layer, ir
 from ..tensor_ops import GatherFittedElements

@@ -2,14 +2,26 @@
 
 import numpy as np
 
-from mo.graph.constants import Constant
-from mo.graph.operation import Operation, Value
-from mo.graph.types import normal_axis
-from mo.opset.assembly import Concat, ConstantOfShape, Range, Split, Tile
-from mo.opset.rearrangement import DepthToSpace, ReverseSequence, SpaceToDepth
-from mo.opset.shape import Expand, Reshape, Shape, Squeeze, Transpose, Unsqueeze
-from mo.opset.slicing import Gather, Slice
-from mo.utils.error import Unsupported
+from mo.opset import (
+    Concat,
+    ConstantOfShape,
+    DepthToSpace,
+    Expand,
+    Gather,
+    Range,
+    Reshape,
+    ReverseSequence,
+    Shape,
+    Slice,
+    SpaceToDepth,
+    Split,
+    Squeeze,
+    Tile,
+    Transpose,
+    Unsqueeze,
+)
+from mo.plugin import Constant, Operation, Unsupported, Value
+from mo.toolkit import normal_axis
 
 from ..layer import Layer, element_type, ir
 from ..tensor_ops import OrderedRange, PadSides, RandomOfShape

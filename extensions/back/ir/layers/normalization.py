@@ -1,8 +1,7 @@
 """The normalisations that the runtime has a layer for."""
 
-from mo.graph.operation import Operation, Value
-from mo.opset.normalization import LRN, GroupNormalization
-from mo.utils.error import Unsupported
+from mo.opset import LRN, GroupNormalization
+from mo.plugin import Operation, Unsupported, Value
 
 from ..layer import Layer, ir
 

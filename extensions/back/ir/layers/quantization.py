@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from mo.graph.operation import Operation, Value
-from mo.opset.quantization import DequantizeLinear
-from mo.utils.error import Unsupported
+from mo.opset import DequantizeLinear
+from mo.plugin import Operation, Unsupported, Value
 
 from ..layer import Layer, element_type, ir
 from ..ops import FakeQuantize

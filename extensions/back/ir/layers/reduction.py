@@ -1,10 +1,8 @@
 """Reductions and normalisations."""
 
-from mo.graph.operation import Operation, Value, type_of
-from mo.graph.types import BOOL
-from mo.opset.normalization import Standardize
-from mo.opset.reduction import CumSum, Reduction
-from mo.utils.error import Unsupported
+from mo.opset import CumSum, Reduction, Standardize
+from mo.plugin import BOOL, Operation, Unsupported, Value
+from mo.toolkit import type_of
 
 from ..layer import Layer, ir
 

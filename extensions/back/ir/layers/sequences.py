@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.operation import Operation, Value
-from mo.opset.recurrent import GRU
+from mo.opset import GRU
+from mo.plugin import Operation, Value
 
 from ..layer import Layer, ir
 from ..ops import Fourier, RecurrentSequence, ScaledDotProductAttention

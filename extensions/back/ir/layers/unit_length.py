@@ -1,8 +1,7 @@
 """L2 normalisation."""
 
-from mo.graph.operation import Operation, Value
-from mo.opset.unit_length import L2Normalize
-from mo.utils.error import Unsupported
+from mo.opset import L2Normalize
+from mo.plugin import Operation, Unsupported, Value
 
 from ..layer import Layer, ir
 

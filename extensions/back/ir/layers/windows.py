@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mo.graph.dims import at_most, highest, lowest
-from mo.graph.operation import Operation, Value
-from mo.graph.types import INT64
-from mo.opset.convolution import Conv, ConvTranspose, DeformConv
-from mo.opset.linear import MatMul
-from mo.opset.pooling import AveragePool, MaxPool, MaxPoolWithIndices, Pool
-from mo.opset.window import WindowAxis, Windowed
-from mo.utils.error import Unsupported
+from mo.opset import (
+    AveragePool,
+    Conv,
+    ConvTranspose,
+    DeformConv,
+    MatMul,
+    MaxPool,
+    MaxPoolWithIndices,
+    Pool,
+    WindowAxis,
+    Windowed,
+)
+from mo.plugin import INT64, Operation, Unsupported, Value
+from mo.toolkit import at_most, highest, lowest
 
 from ..layer import Layer, ir
 from ..ops import GroupedConvolution, TransposingMatMul

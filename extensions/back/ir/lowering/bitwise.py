@@ -1,10 +1,7 @@
 """Operations on bits."""
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import INT32
-from mo.opset.bitwise import BitShift
+from mo.opset import BitShift
+from mo.plugin import INT32, Builder, Operation, Value, rule
 
 from ..tensor_ops import ShiftWithinWord
 

@@ -4,15 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from mo.front.translation import inline
-from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.dims import lowest
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import INT64, TensorType
-from mo.opset.bases import Movement
-from mo.opset.control_flow import If, Loop, build_body, no_rows
+from mo.opset import If, Loop, Movement, build_body, no_rows
+from mo.plugin import INT64, Array, Builder, Operation, TensorType, Value, inline, rule
+from mo.toolkit import lowest
 
 
 class GuardedIf(If):
@@ -53,7 +47,7 @@ class JoiningLoop(Loop):
 
 @rule(Loop)
 def join_rows(g: Builder, node: Operation[Loop]) -> Sequence[Value]:
-    trips, condition, *others = (*node.inputs, None, None)[: max(len(node.inputs), 2)]
+    trips, condition, *others = *node.inputs_at(0, 1), *node.inputs[2:]
     op, condition = node.op, condition or g.const(True)
     if trips is not None:
         trips = g.cast(trips, INT64)

@@ -4,14 +4,9 @@ import math
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Var, p
-from mo.graph.rules import rule
-from mo.graph.types import BOOL, FLOAT32, is_float
-from mo.opset.arithmetic import Div, Mod, Mul
-from mo.opset.casting import Cast
-from mo.opset.convolution import Conv, ConvTranspose
+from mo.opset import Cast, Conv, ConvTranspose, Div, Mod, Mul
+from mo.plugin import BOOL, FLOAT32, Builder, Operation, Value, Var, p, rule
+from mo.toolkit import is_float
 
 from ..tensor_ops import FiniteMod
 

@@ -2,13 +2,9 @@
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim, differ
-from mo.graph.operation import Operation, Value, type_of
-from mo.graph.rules import rule
-from mo.graph.types import FLOAT32, INT64, is_float
-from mo.opset.boxes import NonMaxSuppression
-from mo.opset.resize import Resize, ResizedAxis
+from mo.opset import NonMaxSuppression, Resize, ResizedAxis
+from mo.plugin import FLOAT32, INT64, Builder, Dim, Operation, Value, rule
+from mo.toolkit import differ, is_float, type_of
 
 from ..ops import InclusiveSuppression, Interpolate
 
@@ -18,7 +14,7 @@ _TRANSFORMATIONS = ("half_pixel", "pytorch_half_pixel", "asymmetric", "align_cor
 @rule(Resize)
 def resize_to_interpolate(g: Builder, node: Operation[Resize]) -> Value | None:
     """Any other resize is expanded into gathers."""
-    x, (scales, sizes) = node.operands[0], (*node.inputs, None, None)[2:4]
+    x, (scales, sizes) = node.operands[0], node.inputs_at(2, 3)
     resized = sorted(node.op.resized(x.type, type_of(scales), type_of(sizes)))
     if not resized or not _runtime_is_exact(node.op, x, resized):
         return None
@@ -48,7 +44,7 @@ def _may_keep_its_size(old: Dim, axis: ResizedAxis) -> bool:
 @rule(NonMaxSuppression)
 def raise_overlap_threshold(g: Builder, node: Operation[NonMaxSuppression]) -> Value:
     """The runtime drops a box at the threshold, and so all others when it is 0. The next float up keeps them."""
-    (boxes, scores), (most, overlap, least_score) = node.operands[:2], (*node.inputs, None, None, None)[2:5]
+    (boxes, scores), (most, overlap, least_score) = node.operands[:2], node.inputs_at(2, 3, 4)
     floats = np.finfo(FLOAT32)
     raised = g.Max(g.Mul(overlap or 0.0, 1 + floats.eps), floats.smallest_normal)
     # The runtime counts in 32 bits, so the largest int64, which stands for no limit, arrives as -1 when it is an input.

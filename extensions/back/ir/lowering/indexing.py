@@ -1,12 +1,8 @@
 """Ops that find, read or write elements by their indices."""
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import normal_axis
-from mo.opset.indexing import GatherElements
-from mo.opset.searching import TopK, Unique
-from mo.opset.slicing import BEYOND_ANY_AXIS
+from mo.opset import BEYOND_ANY_AXIS, GatherElements, TopK, Unique
+from mo.plugin import Builder, Operation, Value, rule
+from mo.toolkit import normal_axis
 
 from ..tensor_ops import GatherFittedElements
 

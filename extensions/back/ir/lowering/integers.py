@@ -2,14 +2,29 @@
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import lowest
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import BOOL, FLOAT32, INT32
-from mo.opset.arithmetic import Abs, Add, Div, Mod, Mul, Neg, Pow, Sub
-from mo.opset.bitwise import BitwiseAnd, BitwiseOr, BitwiseXor
-from mo.opset.reduction import ReduceL1, ReduceL2, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, Reduction
+from mo.opset import (
+    Abs,
+    Add,
+    BitwiseAnd,
+    BitwiseOr,
+    BitwiseXor,
+    Div,
+    Mod,
+    Mul,
+    Neg,
+    Pow,
+    ReduceL1,
+    ReduceL2,
+    ReduceMax,
+    ReduceMean,
+    ReduceMin,
+    ReduceProd,
+    ReduceSum,
+    Reduction,
+    Sub,
+)
+from mo.plugin import BOOL, FLOAT32, INT32, Builder, Operation, Value, rule
+from mo.toolkit import lowest
 
 from ..words import fits_a_word, is_exact_as_float
 

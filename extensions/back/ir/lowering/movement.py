@@ -2,15 +2,9 @@
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import unknown_shape
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import INT64
-from mo.opset.assembly import Range, Split, Tile
-from mo.opset.random import RandomUniformLike
-from mo.opset.shape import Shape, Squeeze, Unsqueeze
-from mo.opset.slicing import BEYOND_ANY_AXIS, Slice
+from mo.opset import BEYOND_ANY_AXIS, RandomUniformLike, Range, Shape, Slice, Split, Squeeze, Tile, Unsqueeze
+from mo.plugin import INT64, Builder, Operation, Value, rule
+from mo.toolkit import unknown_shape
 
 from ..tensor_ops import OrderedRange, RandomOfShape
 
@@ -47,7 +41,7 @@ def reshape_by_run_time_axes(g: Builder, node: Operation) -> Value | None:
 def slice_every_axis(g: Builder, node: Operation[Slice]) -> Value | None:
     """The runtime may crash on axes that are not constant."""
     x, starts, ends = node.operands[:3]
-    axes, steps = (*node.inputs, None, None)[3:5]
+    axes, steps = node.inputs_at(3, 4)
     if axes is None or axes.is_constant:
         return None
     given = starts, ends, steps or g.Expand(1, g.Shape(axes))

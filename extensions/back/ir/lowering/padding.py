@@ -2,13 +2,9 @@
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import lowest
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import INT64
-from mo.opset.assembly import Pad
-from mo.opset.bases import positions
+from mo.opset import Pad, positions
+from mo.plugin import INT64, Builder, Operation, Value, rule
+from mo.toolkit import lowest
 
 from ..tensor_ops import PadSides
 
@@ -16,7 +12,7 @@ from ..tensor_ops import PadSides
 @rule(Pad)
 def pad_each_side(g: Builder, node: Operation[Pad]) -> Value:
     x, pads = node.operands[:2]
-    fill, axes = (*node.inputs, None, None)[2:4]
+    fill, axes = node.inputs_at(2, 3)
     if not x.rank:
         return x
     if node.op.mode == "constant" and fill and not fill.is_constant:  # the runtime may take it for 0

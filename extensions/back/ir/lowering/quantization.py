@@ -4,14 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import FLOAT32
-from mo.opset.casting import Cast
-from mo.opset.linear import Gemm, MatMul
-from mo.opset.quantization import DequantizeLinear, QuantizeLinear, limits
-from mo.opset.shape import Transpose
+from mo.opset import Cast, DequantizeLinear, Gemm, MatMul, QuantizeLinear, Transpose, limits
+from mo.plugin import FLOAT32, Builder, Operation, Value, rule
 
 from ..ops import FakeQuantize
 

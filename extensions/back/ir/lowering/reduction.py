@@ -1,17 +1,22 @@
 """Reductions."""
 
-from itertools import islice
-
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import BOOL, FLOAT32, is_float
-from mo.opset.activation import LogSoftmax
-from mo.opset.bases import Movement
-from mo.opset.indexing import GatherElements
-from mo.opset.reduction import ReduceL1, ReduceL2, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, Reduction
+from mo.opset import (
+    GatherElements,
+    LogSoftmax,
+    Movement,
+    ReduceL1,
+    ReduceL2,
+    ReduceMax,
+    ReduceMean,
+    ReduceMin,
+    ReduceProd,
+    ReduceSum,
+    Reduction,
+)
+from mo.plugin import BOOL, FLOAT32, Builder, Operation, Value, rule
+from mo.toolkit import is_float, walk
 
 _PLAIN = (ReduceSum, ReduceProd, ReduceMean, ReduceMax, ReduceMin)
 _MOST_NODES_FOLLOWED = 16
@@ -71,10 +76,8 @@ def keep_small_losses(g: Builder, node: Operation[LogSoftmax]) -> Value | None:
 
 
 def _is_picked_from(node: Operation) -> bool:
-    readers = node.output.consumers
-    for reader in islice(readers, _MOST_NODES_FOLLOWED):
-        if isinstance(reader.op, GatherElements):
-            return True
-        if isinstance(reader.op, Movement):
-            readers += reader.output.consumers[:_MOST_NODES_FOLLOWED]
-    return False
+    def onward(reader: Operation) -> list[Operation]:
+        return reader.output.consumers if isinstance(reader.op, Movement) else []
+
+    readers = walk(node.output.consumers, onward, _MOST_NODES_FOLLOWED)
+    return any(isinstance(reader.op, GatherElements) for reader in readers)

@@ -1,13 +1,7 @@
 """Recurrent layers, attention and Fourier transforms."""
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import FLOAT32
-from mo.opset.attention import Attention, join_heads
-from mo.opset.recurrent import GRU, LSTM, RNN, Recurrent
-from mo.opset.spectral import DFT
+from mo.opset import DFT, GRU, LSTM, RNN, Attention, Recurrent, join_heads
+from mo.plugin import FLOAT32, Builder, Dim, Operation, Value, rule
 
 from ..ops import LSTM_GATE_ORDER, Fourier, RecurrentSequence, ScaledDotProductAttention
 
@@ -16,7 +10,7 @@ from ..ops import LSTM_GATE_ORDER, Fourier, RecurrentSequence, ScaledDotProductA
 def recurrent_to_sequence(g: Builder, node: Operation[Recurrent]) -> tuple[Value, ...] | None:
     """Any other recurrent layer is expanded into a loop."""
     op, (x, w, r) = node.op, node.operands[:3]
-    bias, lengths, *given, peepholes = (*node.inputs, *[None] * 5)[3 : 6 + op.states]
+    bias, lengths, *given, peepholes = node.inputs_at(*range(3, 6 + op.states))
     if peepholes is not None or not _runtime_has(op):
         return None
     if lengths is not None and not _are_all(lengths, x.shape[op.layout]):  # with dynamic sizes the runtime ignores them
@@ -78,7 +72,7 @@ def attention_to_dot_product(g: Builder, node: Operation[Attention]) -> tuple[Va
 @rule(DFT)
 def dft_to_fourier(g: Builder, node: Operation[DFT]) -> Value | None:
     """The runtime mishandles a length, and a one-sided transform along an axis that varies. Those are expanded."""
-    op, x, (length, axis) = Fourier(dft=node.op), node.operands[0], (*node.inputs, None, None)[1:3]
+    op, x, (length, axis) = Fourier(dft=node.op), node.operands[0], node.inputs_at(1, 2)
     if length is not None or (node.op.onesided and axis is not None and not axis.is_constant):
         return None
     axes = g.Mod(g.vector(axis or -2), x.rank)

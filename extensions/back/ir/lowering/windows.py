@@ -1,20 +1,15 @@
 """Matrix products, convolutions and pools."""
 
-from mo.graph.builder import Builder
-from mo.graph.dims import highest, lowest
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Var, p
-from mo.graph.rules import rule
-from mo.opset.convolution import Conv, ConvTranspose, DeformConv
-from mo.opset.linear import Gemm
-from mo.opset.normalization import along_channels
+from mo.opset import Conv, ConvTranspose, DeformConv, Gemm, along_channels
+from mo.plugin import Builder, Operation, Value, Var, p, rule
+from mo.toolkit import highest, lowest
 
 from ..ops import GroupedConvolution, TransposingMatMul
 
 
 @rule(Gemm)
 def gemm_to_matmul(g: Builder, node: Operation[Gemm]) -> Value:
-    a, b, c = (*node.inputs, None)[:3]
+    a, b, c = node.inputs_at(0, 1, 2)
     if 0 in node.operands[0].shape or node.operands[0].shape[0 if node.op.transA else 1] == 1:
         return node.op.expand(g, *node.operands)
     product = g.apply(TransposingMatMul(transpose_a=bool(node.op.transA), transpose_b=bool(node.op.transB)), a, b)
@@ -72,5 +67,5 @@ def _separate_padding(g: Builder, op: Conv | ConvTranspose, x: Value, w: Value) 
 
 @rule(DeformConv)
 def separate_deformed_bias(g: Builder, node: Operation[DeformConv]) -> Value | None:
-    x, w, offsets, bias, mask = (*node.inputs, None, None)[:5]
+    x, w, offsets, bias, mask = node.inputs_at(0, 1, 2, 3, 4)
     return bias and g.Add(g.apply(node.op, x, w, offsets, None, mask), along_channels(g, bias, node.output.rank))

@@ -6,19 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mo.graph import dims
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim, product
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.structure import Parameter
-from mo.graph.types import normal_axis
-from mo.opset.arithmetic import Add, Mul
-from mo.opset.assembly import Concat, Range
-from mo.opset.casting import Cast
-from mo.opset.indexing import GatherND
-from mo.opset.shape import Expand, Reshape, Shape, Unsqueeze
-from mo.opset.slicing import Gather
-from mo.utils.error import NotKnown
+from mo.opset import Add, Cast, Concat, Expand, Gather, GatherND, Mul, Range, Reshape, Shape, Unsqueeze
+from mo.plugin import Builder, Dim, NotKnown, Operation, Parameter, Value, rule
+from mo.toolkit import normal_axis, product
 
 from ..blobs import aligned
 

@@ -3,23 +3,31 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from mo.front.translation import NodeError, retype
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim, product
-from mo.graph.graph import Graph
-from mo.graph.operation import Operation, Value
-from mo.graph.rewrite import rewrite
-from mo.graph.rules import Replacement, rule, rules_in
-from mo.graph.structure import Const, Parameter, Result
-from mo.opset.assembly import Tile
-from mo.opset.shape import Shape, Squeeze
-from mo.opset.slicing import Slice
-from mo.utils.error import Error, Unsupported
+from mo.opset import Shape, Slice, Squeeze
+from mo.plugin import (
+    Builder,
+    ConstOp,
+    Dim,
+    Error,
+    Graph,
+    NodeError,
+    NotKnown,
+    Op,
+    Operation,
+    Parameter,
+    Replacement,
+    Result,
+    Unsupported,
+    Value,
+    retype,
+    rewrite,
+    rule,
+    rules_in,
+)
+from mo.toolkit import BatchAnalysis, BatchPosition, MixesSamples, product, with_size
 
-from ..ops import PerSample, as_sample, with_size
+from ..ops import PerSample, as_sample
 from . import indices
-from .analysis import RESHAPING, SIZE_PORTS, BatchAnalysis, Place
-from .axes import has_free_axes
 
 
 def run_per_sample(graph: Graph) -> None:
@@ -33,8 +41,10 @@ def run_per_sample(graph: Graph) -> None:
         # Exporters give each input a batch size of its own, but the samples go in together.
         whole = retype(graph, [x.type.with_shape(with_size(x.shape, 0, count)) for x in graph.inputs])
         _simplify(whole)
-        batch = BatchAnalysis(whole, count)
-        _check_outputs(whole, [y for y in whole.outputs if batch.places.get(y) == Place(0) and y.shape[0] == count])
+        batch = _analysis(whole, count)
+        _check_outputs(
+            whole, [y for y in whole.outputs if batch.positions.get(y) == BatchPosition(0) and y.shape[0] == count]
+        )
         body = _for_one_sample(whole, batch)
     for result, value in zip(graph.results, Builder(graph, "samples").emit(PerSample(body=body), *graph.inputs)):
         graph.set_input(result, 0, value)
@@ -53,6 +63,22 @@ def _sample_count(graph: Graph) -> Dim:
     return count
 
 
+def _analysis(graph: Graph, count: Dim) -> BatchAnalysis:
+    try:
+        batch = BatchAnalysis(graph, count, dict.fromkeys(graph.inputs, BatchPosition(0)))
+        for rows in batch.lists:
+            raise MixesSamples(rows.producer, "its rows are those of all samples together")
+        return batch
+    except MixesSamples as fault:
+        refusal = f"Node '{fault.node.origin}' ({fault.node.kind}) cannot be converted to ncnn"
+        if isinstance(fault.__cause__, NotKnown):
+            raise Unsupported(f"{refusal}: {fault}.") from fault
+        raise Unsupported(
+            f"{refusal}, which runs each sample alone and nothing across the batch axis: {fault}. "
+            "If a single sample is all that you need, add --batch 1."
+        ) from fault
+
+
 def _check_outputs(graph: Graph, batch_first: Sequence[Value]) -> None:
     for name, y in zip(graph.output_names, graph.outputs):
         if y not in batch_first:
@@ -63,14 +89,14 @@ def _check_outputs(graph: Graph, batch_first: Sequence[Value]) -> None:
 
 
 def _simplify(graph: Graph) -> None:
-    """Spells what the analysis does not know in ops that it does."""
+    """Expands the ops that say nothing of their axes, since the expansion may hold sizes to divide."""
 
     def expand(g: Builder, node: Operation) -> Replacement:
         replacement: Replacement = node.op.expand(g, *node.inputs)
         return replacement
 
     ops = (*graph.context.registry.ops.values(), *(type(node.op) for node in graph.operations.values()))
-    unknown = {op for op in ops if hasattr(op, "expand") and not has_free_axes(op) and op not in RESHAPING}
+    unknown = {op for op in ops if hasattr(op, "expand") and op.label_axes is Op.label_axes}
     rewrite(graph, [*rules_in(indices), rule(*unknown)(expand)])
 
 
@@ -78,7 +104,7 @@ def _for_one_sample(whole: Graph, batch: BatchAnalysis) -> Graph:
     body = Graph(whole.context)
     twins = {x: body.add_input(x.producer.id, as_sample(x.type), tensor=x.name) for x in whole.inputs}
     for node in whole.ordered():
-        if isinstance(node.op, Const):
+        if isinstance(node.op, ConstOp):
             twins[node.output] = body.add_const(node.id, node.op.constant, node.lineage)
         elif not isinstance(node.op, Parameter | Result):
             g = Builder(body, node.id, node.lineage, fold_weights=False)
@@ -87,7 +113,7 @@ def _for_one_sample(whole: Graph, batch: BatchAnalysis) -> Graph:
                 outputs = _emit(g, node, operands, batch)
             except Error as error:
                 raise NodeError(node, operands, Error(f"it does not work on a single sample: {error}")) from error
-            g.christen(outputs[0])
+            g.name_producer(outputs[0])
             for old, new in zip(node.outputs, outputs):
                 twins[old] = new
                 new.names += old.names
@@ -99,34 +125,31 @@ def _for_one_sample(whole: Graph, batch: BatchAnalysis) -> Graph:
 
 def _emit(g: Builder, node: Operation, operands: list[Value | None], batch: BatchAnalysis) -> Sequence[Value]:
     """A dynamic batch size follows the inputs by itself. A static one is written into constants, and is divided out."""
-    count, place = batch.count, batch.places.get(node.output)
-    if isinstance(count, int) and isinstance(node.op, Shape) and (place := batch.places.get(x := node.operands[0])):
-        factors = with_size([1] * x.rank, place.axis, count)[node.op.start : node.op.end]
+    count, position = batch.count, batch.positions.get(node.output)
+    if (
+        isinstance(count, int)
+        and isinstance(node.op, Shape)
+        and (position := batch.positions.get(x := node.operands[0]))
+    ):
+        factors = with_size([1] * x.rank, position.axis, count)[node.op.start : node.op.end]
         return [g.Mul(g.apply(node.op, *operands), factors)]
-    if place is None:
+    if position is None:
         return g.emit(node.op, *operands)
     for port, operand in enumerate(operands):
         if operand is not None and (axis := batch.copies.get((node, port))) is not None:
             operands[port] = g.Slice(operand, [0], [operand.shape[axis] // count], [axis])
     if isinstance(node.op, Squeeze) and len(operands) == 1:
         operands.append(g.const([axis for axis, dim in enumerate(node.operands[0].shape) if dim == 1]))
-    if isinstance(count, int) and not isinstance(node.op, Slice | Tile):
-        port = SIZE_PORTS.get(node.op.kind, len(operands))
-        if port < len(operands) and (sizes := operands[port]):
-            operands[port] = _divided(g, sizes, _size_index(node, sizes, place), count)
+    axes = node.op.label_axes(*node.input_types) if not isinstance(node.op, Slice) else None  # an end may lie beyond
+    if isinstance(count, int) and axes and axes.sizes is not None and (sizes := operands[axes.sizes]):
+        operands[axes.sizes] = _divided(g, sizes, axes.size_index(sizes.type, position.axis, node.output.rank), count)
     outputs = g.emit(node.op, *operands)
     for old, new in zip(node.outputs, outputs):
-        axis = batch.places[old].axis
-        if new.type.contradicts(old.type.with_shape(with_size(old.shape, axis, old.shape[axis] // count))):
+        if (at := batch.positions.get(old)) and new.type.contradicts(
+            old.type.with_shape(with_size(old.shape, at.axis, old.shape[at.axis] // count))
+        ):
             raise Unsupported(f"its result would be {new.type}")
     return outputs
-
-
-def _size_index(node: Operation, sizes: Value, place: Place) -> int | None:
-    """Which of an operand's sizes is that of the axis with the batch."""
-    rank = node.output.rank
-    axes = getattr(node.op, "axes", None) or range(-sizes.type.static_dim(0), 0)
-    return next((index for index, axis in enumerate(axes) if axis % rank == place.axis), None)
 
 
 def _divided(g: Builder, sizes: Value, index: int | None, count: int) -> Value:

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import Result
-from mo.opset.detection import PriorBox
-from mo.utils.error import Unsupported
+from mo.opset import PriorBox
+from mo.plugin import Operation, Result, Unsupported, Value
 
 from ..layer import LARGEST_INT, Layer, ncnn
 from ..ops import Detect

@@ -2,52 +2,60 @@
 
 import numpy as np
 
-from mo.graph.constants import Constant
-from mo.graph.op import Op
-from mo.graph.operation import Operation, Value
-from mo.graph.types import BOOL, FLOAT32, INT32, INT64, is_float
-from mo.opset.activation import (
-    Celu,
-    Elu,
-    Gelu,
-    HardSigmoid,
-    HardSwish,
-    LeakyRelu,
-    Mish,
-    PRelu,
-    Relu,
-    Selu,
-    Sigmoid,
-    Softplus,
-    Swish,
-)
-from mo.opset.arithmetic import (
+from mo.opset import (
     Abs,
+    Acos,
+    Acosh,
     Add,
+    And,
+    Asin,
+    Asinh,
+    Atan,
+    Atanh,
+    Cast,
     Ceil,
+    Celu,
     Clip,
+    Cos,
+    Cosh,
     Div,
+    Elu,
     Erf,
     Exp,
     Expm1,
     Floor,
+    Gelu,
+    HardSigmoid,
+    HardSwish,
+    LeakyRelu,
     Log,
     Log1p,
     Max,
     Min,
+    Mish,
     Mul,
     Neg,
+    Not,
+    Or,
     Pow,
+    PRelu,
     Reciprocal,
+    Relu,
     Round,
+    Selu,
+    Sigmoid,
     Sign,
+    Sin,
+    Sinh,
+    Softplus,
     Sqrt,
     Sub,
+    Swish,
+    Tan,
+    Tanh,
 )
-from mo.opset.casting import Cast
-from mo.opset.logic import And, Not, Or
-from mo.opset.trigonometry import Acos, Acosh, Asin, Asinh, Atan, Atanh, Cos, Cosh, Sin, Sinh, Tan, Tanh
-from mo.utils.error import Unsupported
+from mo.plugin import BOOL, FLOAT32, INT32, INT64, Constant, Op, Operation, Unsupported, Value
+from mo.toolkit import is_float
 
 from ..integers import MOST_EXACT_INTEGER
 from ..layer import (

@@ -2,12 +2,9 @@
 
 from itertools import permutations
 
-from mo.graph.dims import at_most, maximum
-from mo.graph.operation import Operation, Value, type_of
-from mo.opset.assembly import Concat, Pad, Split
-from mo.opset.rearrangement import DepthToSpace, SpaceToDepth
-from mo.opset.shape import Transpose
-from mo.utils.error import Unsupported
+from mo.opset import Concat, DepthToSpace, Pad, SpaceToDepth, Split, Transpose
+from mo.plugin import Operation, Unsupported, Value
+from mo.toolkit import at_most, maximum, type_of
 
 from ..blobs import is_sample
 from ..formulas import Size, expression

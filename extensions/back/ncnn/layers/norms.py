@@ -4,9 +4,7 @@ import math
 
 import numpy as np
 
-from mo.graph.operation import Operation, Value
-from mo.graph.types import normal_axes
-from mo.opset.normalization import (
+from mo.opset import (
     LRN,
     BatchNormalization,
     GroupNormalization,
@@ -15,7 +13,8 @@ from mo.opset.normalization import (
     RMSNormalization,
     Standardize,
 )
-from mo.utils.error import Unsupported
+from mo.plugin import Operation, Unsupported, Value
+from mo.toolkit import normal_axes
 
 from ..blobs import aligned
 from ..layer import Layer, Weights, ncnn, size_of, vectors

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.constants import Array, Constant
-from mo.graph.operation import Operation, Value
-from mo.graph.types import FLOAT32
+from mo.plugin import FLOAT32, Array, Constant, Operation, Value
 
 from ..layer import Layer, Weights, ncnn, size_of
 from ..ops import Recur

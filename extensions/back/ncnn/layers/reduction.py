@@ -1,11 +1,8 @@
 """Reductions, and other ops that combine the entries of an axis."""
 
-from mo.graph.op import Op
-from mo.graph.operation import Operation, Value, type_of
-from mo.graph.types import is_float
-from mo.opset.activation import Softmax
-from mo.opset.reduction import ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, ReduceSumSquare, Reduction
-from mo.utils.error import Unsupported
+from mo.opset import ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, ReduceSumSquare, Reduction, Softmax
+from mo.plugin import Op, Operation, Unsupported, Value
+from mo.toolkit import is_float, type_of
 
 from ..layer import Layer, blob_axis, ncnn, require_no_wrapping
 from ..ops import RunningSum

@@ -2,8 +2,7 @@
 
 from typing import NoReturn
 
-from mo.graph.operation import Operation, Value
-from mo.utils.error import Unsupported
+from mo.plugin import Operation, Unsupported, Value
 
 from ..layer import ncnn
 

@@ -3,17 +3,24 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from mo.graph.constants import Array
-from mo.graph.op import Op
-from mo.graph.operation import Operation, Value
-from mo.graph.types import is_float
-from mo.opset.activation import HardSwish, LeakyRelu, Mish, Relu, Sigmoid
-from mo.opset.arithmetic import Clip
-from mo.opset.convolution import Conv, ConvTranspose
-from mo.opset.linear import MatMul
-from mo.opset.pooling import AveragePool, MaxPool, Pool
-from mo.opset.window import WindowAxis, Windowed
-from mo.utils.error import Unsupported
+from mo.opset import (
+    AveragePool,
+    Clip,
+    Conv,
+    ConvTranspose,
+    HardSwish,
+    LeakyRelu,
+    MatMul,
+    MaxPool,
+    Mish,
+    Pool,
+    Relu,
+    Sigmoid,
+    WindowAxis,
+    Windowed,
+)
+from mo.plugin import Array, Op, Operation, Unsupported, Value
+from mo.toolkit import is_float
 
 from ..formulas import expression
 from ..layer import Layer, Weights, ncnn, require_no_wrapping, size_of, vectors

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.opset.detection import DetectionOutput
+from mo.opset import DetectionOutput
+from mo.plugin import Builder, Operation, Value, rule
 
 from ..blobs import view
 from ..ops import Detect

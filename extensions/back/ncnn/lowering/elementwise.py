@@ -4,16 +4,31 @@ import math
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.patterns import Var, p
-from mo.graph.rules import rule
-from mo.graph.types import BOOL, FLOAT32, is_float
-from mo.opset.activation import Gelu, HardSigmoid, HardSwish, Softmax, Swish
-from mo.opset.arithmetic import Ceil, Clip, Div, Floor, Mod
-from mo.opset.casting import Cast
-from mo.opset.logic import Equal, Greater, GreaterOrEqual, IsNaN, Less, LessOrEqual, Not, Where, Xor
-from mo.opset.shape import Identity
+from mo.opset import (
+    Cast,
+    Ceil,
+    Clip,
+    Div,
+    Equal,
+    Floor,
+    Gelu,
+    Greater,
+    GreaterOrEqual,
+    HardSigmoid,
+    HardSwish,
+    Identity,
+    IsNaN,
+    Less,
+    LessOrEqual,
+    Mod,
+    Not,
+    Softmax,
+    Swish,
+    Where,
+    Xor,
+)
+from mo.plugin import BOOL, FLOAT32, Builder, Operation, Value, Var, p, rule
+from mo.toolkit import is_float
 
 from ..blobs import Fit, is_blob, spread, view
 from ..layer import LARGEST_FLOAT, number

@@ -3,14 +3,9 @@
 from collections.abc import Sequence
 from itertools import accumulate, groupby
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim, product
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import FLOAT32, INT64, normal_axis
-from mo.opset.assembly import Concat, Split
-from mo.opset.rearrangement import DepthToSpace, SpaceToDepth
-from mo.opset.shape import Shape, Transpose
+from mo.opset import Concat, DepthToSpace, Shape, SpaceToDepth, Split, Transpose
+from mo.plugin import FLOAT32, INT64, Builder, Dim, Operation, Value, rule
+from mo.toolkit import normal_axis, product
 
 from ..blobs import MOST_BLOB_AXES, Fit, crop, is_blob, spread, view
 

@@ -1,22 +1,18 @@
 """Padding that ncnn's layer cannot do in one step, or at all."""
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim, at_most, maximum
-from mo.graph.operation import Operation, Value, type_of
-from mo.graph.rules import rule
-from mo.opset.assembly import Pad
-from mo.utils.error import Unsupported
+from mo.opset import Pad
+from mo.plugin import Builder, Dim, Operation, Unsupported, Value, rule
+from mo.toolkit import at_most, maximum, type_of, with_size
 
 from ..blobs import as_rows, crop, spread, view
 from ..layer import is_written
-from ..ops import with_size
 
 
 @rule(Pad)
 def pad_axis_by_axis(g: Builder, node: Operation[Pad]) -> Value | None:
     if is_written(g, node):
         return None
-    (x, pads), (fill, axes) = node.operands[:2], (*node.inputs, None, None)[2:4]
+    (x, pads), (fill, axes) = node.operands[:2], node.inputs_at(2, 3)
     for axis, pair in enumerate(node.op.amounts(x.rank, pads.type, type_of(axes))):
         (cut, cut_after), (before, after) = (maximum(-n, 0) for n in pair), (maximum(n, 0) for n in pair)
         if at_most(size := x.shape[axis] - cut - cut_after, 0):

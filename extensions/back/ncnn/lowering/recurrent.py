@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.opset.recurrent import GRU, LSTM, RNN, Recurrent
+from mo.opset import GRU, LSTM, RNN, Recurrent
+from mo.plugin import Builder, Operation, Value, rule
 
 from ..blobs import view
 from ..ops import Recur
@@ -16,7 +14,7 @@ from ..ops import Recur
 def has_own_layer(node: Operation[Recurrent]) -> bool:
     """Whether ncnn's layer of that name computes the same."""
     op, (x, w, r) = node.op, node.operands[:3]
-    bias, lengths, _, _, peepholes = (*node.inputs, *[None] * 5)[3:8]
+    bias, lengths, _, _, peepholes = node.inputs_at(3, 4, 5, 6, 7)
     usual = op.replace(activations=())
     return (
         (op.clip is None and op.functions() == usual.functions() and peepholes is None)
@@ -29,7 +27,7 @@ def has_own_layer(node: Operation[Recurrent]) -> bool:
 @rule(RNN, GRU, LSTM)
 def recur_on_blobs(g: Builder, node: Operation[Recurrent]) -> Sequence[Value] | None:
     op, (x, w, r) = node.op, node.operands[:3]
-    bias, _, *given = (*node.inputs, *[None] * 4)[3 : 5 + op.states]
+    bias, _, *given = node.inputs_at(*range(3, 5 + op.states))
     if not has_own_layer(node) or x.shape[1 - op.layout] != 1:
         return None
     directions, rows, hidden = r.type.static_shape

@@ -2,14 +2,19 @@
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import product
-from mo.graph.operation import Operation, Value, type_of
-from mo.graph.rules import rule
-from mo.graph.types import normal_axes, normal_axis
-from mo.opset.activation import Softmax
-from mo.opset.normalization import LayerNormalization, RMSNormalization, Standardize
-from mo.opset.reduction import CumSum, ReduceMax, ReduceMean, ReduceSumSquare, Reduction
+from mo.opset import (
+    CumSum,
+    LayerNormalization,
+    ReduceMax,
+    ReduceMean,
+    ReduceSumSquare,
+    Reduction,
+    RMSNormalization,
+    Softmax,
+    Standardize,
+)
+from mo.plugin import Builder, Operation, Value, rule
+from mo.toolkit import normal_axes, normal_axis, product, type_of
 
 from ..blobs import Fit, along, flip, is_blob, running_sum, view
 from ..layer import is_written
@@ -19,7 +24,7 @@ from ..layers.reduction import REDUCTION_CODES
 @rule(*REDUCTION_CODES)
 def fit_reduction(g: Builder, node: Operation[Reduction]) -> Value | None:
     op, x = node.op, node.operands[0]
-    listed = op.axes(x.rank, type_of((*node.inputs, None)[1]))
+    listed = op.axes(x.rank, type_of(node.input(1)))
     if not (axes := [axis for axis in listed if x.shape[axis] != 1]):
         return view(g, g.Mul(x, x) if isinstance(op, ReduceSumSquare) else x, node.output.shape)
     pools = isinstance(op, ReduceMax | ReduceMean) and is_blob(x) and (x.rank, listed) == (4, (2, 3))

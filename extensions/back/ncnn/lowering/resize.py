@@ -4,17 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Array, Constant
-from mo.graph.dims import Dim, highest, lowest, product
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import FLOAT32, is_float
-from mo.opset.resize import Resize, ResizedAxis
+from mo.opset import Resize, ResizedAxis
+from mo.plugin import FLOAT32, Array, Builder, Constant, Dim, Operation, Value, rule
+from mo.toolkit import highest, is_float, lowest, product, type_of, unknowns, with_size
 
 from ..blobs import formulas, typed, view
-from ..formulas import unknowns, work_out
-from ..ops import Interpolate, with_size
+from ..formulas import work_out
+from ..ops import Interpolate
 
 _HALF_PIXEL = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel")
 # Interp reads beyond an axis that is shorter than its kernel.
@@ -29,7 +25,7 @@ def _resized(node: Operation[Resize]) -> list[ResizedAxis] | None:
     op = node.op
     if op.coordinate_transformation_mode == "tf_crop_and_resize" or op.keep_aspect_ratio_policy != "stretch":
         return None
-    scales, sizes = (*node.input_types, None, None, None)[2:4]
+    scales, sizes = map(type_of, node.inputs_at(2, 3))
     if scales is not None and scales.constant is None:
         return None
     return sorted(op.resized(node.operands[0].type, scales, sizes))

@@ -7,20 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim, product
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import FLOAT32, INT64, normal_axis
-from mo.opset.indexing import GatherElements
-from mo.opset.searching import TopK
-from mo.opset.slicing import Gather
-from mo.utils.error import Unsupported
+from mo.opset import Gather, GatherElements, TopK
+from mo.plugin import FLOAT32, INT64, Builder, Dim, Operation, Unsupported, Value, rule
+from mo.toolkit import normal_axis, product, with_size
 
 from ..blobs import count_up, crop, is_blob, view
 from ..integers import holds_int32
 from ..layer import LARGEST_FLOAT
-from ..ops import Embed, Shuffle, with_size
+from ..ops import Embed, Shuffle
 from .sizes import take_every
 
 # Past these, the layers that stand in for the op would be too many or too slow.

@@ -1,23 +1,16 @@
 """Ops with an operand that holds sizes. A blob cannot supply those, so they are taken from the inferred types."""
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim, highest, lowest, maximum, minimum, product
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import FLOAT32, normal_axes
-from mo.opset.assembly import ConstantOfShape, Range, Tile
-from mo.opset.pooling import MaxPool
-from mo.opset.shape import Expand, Flatten, Reshape, Squeeze, Unsqueeze
-from mo.opset.slicing import BEYOND_ANY_AXIS, Slice
-from mo.utils.error import NotKnown
+from mo.opset import BEYOND_ANY_AXIS, ConstantOfShape, Expand, MaxPool, Range, Reshaping, Slice, Tile
+from mo.plugin import FLOAT32, Builder, Dim, NotKnown, Operation, Value, rule
+from mo.toolkit import highest, lowest, maximum, minimum, normal_axes, product, walk, with_size
 
 from ..blobs import as_rows, count_up, crop, flip, repeat, spread, typed, view
-from ..ops import View, with_size
+from ..ops import View
 
-_MOST_VALUES_SEARCHED = 64
+_MOST_VALUES_SEARCHED = 256
 
 
-@rule(Reshape, Flatten, Squeeze, Unsqueeze)
+@rule(Reshaping)
 def reshape_by_formula(g: Builder, node: Operation) -> Value:
     return view(g, node.operands[0], node.output.shape, *_measured(node))
 
@@ -65,7 +58,7 @@ def range_from_running_sum(g: Builder, node: Operation[Range]) -> Value:
 
 @rule(Slice)
 def slice_axis_by_axis(g: Builder, node: Operation[Slice]) -> Value:
-    (x, starts), (axes, steps) = node.operands[:2], (*node.inputs, None, None)[3:5]
+    (x, starts), (axes, steps) = node.operands[:2], node.inputs_at(3, 4)
     count = len(starts.type.elements)
     sliced = normal_axes(axes.ints if axes else range(count), x.rank)
     for axis, start, step in zip(sliced, starts.type.elements, steps.ints if steps else [1] * count):
@@ -96,14 +89,9 @@ def take_every(g: Builder, x: Value, axis: int, first: Dim, count: Dim, step: in
 
 def _measured(node: Operation) -> list[Value]:
     """The tensors whose shapes the node's sizes are computed from."""
-    found: dict[Value, None] = {}
-    pending = [x for x in node.operands if x.type.symbols is not None]
-    seen = set(pending)
-    while pending and len(seen) < _MOST_VALUES_SEARCHED:
-        for x in pending.pop().producer.operands:
-            if x.type.symbols is None:
-                found[x] = None
-            elif x not in seen:
-                seen.add(x)
-                pending.append(x)
-    return [x for x in found if x.type.dims is not None and not x.type.is_static]
+
+    def before(x: Value) -> list[Value]:
+        return [] if x.type.symbols is None else x.producer.operands
+
+    found = walk([x for x in node.operands if x.type.symbols is not None], before, _MOST_VALUES_SEARCHED)
+    return [x for x in found if x.type.symbols is None and x.type.dims is not None and not x.type.is_static]

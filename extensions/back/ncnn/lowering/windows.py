@@ -1,13 +1,8 @@
 """Matrix products, convolutions and pools."""
 
-from mo.graph.builder import Builder
-from mo.graph.dims import Dim, maximum, minimum, product
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.opset.convolution import Conv, ConvTranspose
-from mo.opset.linear import MatMul
-from mo.opset.pooling import AveragePool, MaxPool, Pool
-from mo.opset.window import WindowAxis
+from mo.opset import AveragePool, Conv, ConvTranspose, MatMul, MaxPool, Pool, WindowAxis
+from mo.plugin import Builder, Dim, Operation, Value, rule
+from mo.toolkit import maximum, minimum, product
 
 from ..blobs import Fit, crop, is_blob, spread, view
 from ..layers.windows import has_fixed_padding

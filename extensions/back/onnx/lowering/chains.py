@@ -5,13 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import is_float
-from mo.opset.arithmetic import Add, Max, Min
-from mo.opset.bases import Elementwise
+from mo.opset import Add, Elementwise, Max, Min
+from mo.plugin import Array, Builder, Operation, Value, rule
+from mo.toolkit import is_float
 
 _FUNCTIONS: dict[str, np.ufunc] = {"Sum": np.add, "Min": np.minimum, "Max": np.maximum}
 _MOST_OPERANDS = 64  # each step of a merge copies them all

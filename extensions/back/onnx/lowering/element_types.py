@@ -4,11 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import FLOAT32, INT32, INT64, DType, is_float
-from mo.registry import Registry
+from mo.plugin import FLOAT32, INT32, INT64, Builder, DType, Operation, Registry, Value, context_of, rule
+from mo.toolkit import is_float
 
 from ....formats.onnx_schemas import Port, port_at, schema_of
 from ..kernels import has_kernel
@@ -28,7 +25,7 @@ _BOUND_TO_THEIR_TYPES = (
 
 @rule(*(op for name, op in Registry().ops.items() if op.standard and name not in _BOUND_TO_THEIR_TYPES))
 def widen(g: Builder, node: Operation) -> Sequence[Value] | None:
-    if (schema := schema_of(node.kind, opset_of(g.graph.context))) is None:
+    if (schema := schema_of(node.kind, opset_of(context_of(g.graph)))) is None:
         return None
     ports = [port_at(schema.inputs, index) for index in range(len(node.inputs))]
     dtypes = [x and port and _usable(node.kind, port, x.dtype) for port, x in zip(ports, node.inputs)]

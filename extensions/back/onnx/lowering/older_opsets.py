@@ -4,25 +4,30 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.dims import lowest
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import is_float, normal_axes, normal_axis
-from mo.opset.arithmetic import Mod
-from mo.opset.assembly import Pad, Split
-from mo.opset.normalization import GroupNormalization, along_channels
-from mo.opset.rearrangement import SpaceToDepth
-from mo.opset.reduction import ReduceMax, ReduceMean, ReduceMin, ReduceProd
-from mo.opset.resize import Resize
-from mo.opset.shape import Reshape, Shape
-from mo.opset.slicing import BEYOND_ANY_AXIS
+from mo.opset import (
+    BEYOND_ANY_AXIS,
+    GroupNormalization,
+    Mod,
+    Pad,
+    ReduceMax,
+    ReduceMean,
+    ReduceMin,
+    ReduceProd,
+    Reshape,
+    Resize,
+    Shape,
+    SpaceToDepth,
+    Split,
+    along_channels,
+)
+from mo.plugin import Builder, Operation, Value, context_of, rule
+from mo.toolkit import is_float, lowest, normal_axes, normal_axis
 
 from ..opsets import opset_of
 
 
 def _before(opset: int, g: Builder) -> bool:
-    return opset_of(g.graph.context) < opset
+    return opset_of(context_of(g.graph)) < opset
 
 
 @rule(Reshape)

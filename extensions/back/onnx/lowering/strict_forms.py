@@ -3,23 +3,27 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.dims import differ
-from mo.graph.operation import Operation, Value, type_of
-from mo.graph.rules import rule
-from mo.graph.types import FLOAT32, FLOAT64, INT64, UNKNOWN, is_float
-from mo.opset.arithmetic import Clip, Log1p
-from mo.opset.assembly import Concat, Pad, Range
-from mo.opset.attention import Attention
-from mo.opset.bases import Elementwise
-from mo.opset.control_flow import Loop
-from mo.opset.indexing import OneHot
-from mo.opset.quantization import ConvInteger
-from mo.opset.recurrent import GRU, LSTM, RNN
-from mo.opset.resize import Resize
-from mo.opset.shape import Transpose
-from mo.opset.slicing import Slice
-from mo.opset.spectral import STFT
+from mo.opset import (
+    GRU,
+    LSTM,
+    RNN,
+    STFT,
+    Attention,
+    Clip,
+    Concat,
+    ConvInteger,
+    Elementwise,
+    Log1p,
+    Loop,
+    OneHot,
+    Pad,
+    Range,
+    Resize,
+    Slice,
+    Transpose,
+)
+from mo.plugin import FLOAT32, FLOAT64, INT64, UNKNOWN, Builder, Operation, Value, context_of, rule
+from mo.toolkit import differ, type_of, walk
 
 from ....formats.onnx_schemas import schema_of
 from ..opsets import opset_of
@@ -40,7 +44,7 @@ def give_bounds_as_scalars(g: Builder, node: Operation) -> Value | None:
 def log1p_without_atanh(g: Builder, node: Operation[Log1p]) -> Value | None:
     """The runtime has no Atanh for doubles. The second term makes up for the rounding of `1 + x`."""
     [x] = node.operands
-    if x.dtype != FLOAT64 or schema_of(node.kind, opset_of(g.graph.context)):
+    if x.dtype != FLOAT64 or schema_of(node.kind, opset_of(context_of(g.graph))):
         return None
     rounded = g.Add(x, 1)
     lost = g.Div(g.Sub(x, g.Sub(rounded, 1)), rounded)
@@ -60,7 +64,7 @@ def one_hot_in_usual_types(g: Builder, node: Operation[OneHot]) -> Value | None:
 @rule(Resize)
 def hide_transpose_from_cubic_resize(g: Builder, node: Operation[Resize]) -> Value | None:
     """The runtime would move it to channels-last, where it can only enlarge. It does not see through a Reshape."""
-    x, roi, scales, sizes = (*node.inputs, None, None)[:4]
+    x, roi, scales, sizes = node.inputs_at(0, 1, 2, 3)
     if x is None or node.op.mode != "cubic" or x.rank != 4 or roi or node.op.keep_aspect_ratio_policy != "stretch":
         return None
     changed = node.op.resized(x.type, type_of(scales), type_of(sizes))
@@ -81,11 +85,11 @@ def hide_transpose_from_cubic_resize(g: Builder, node: Operation[Resize]) -> Val
 
 
 def _follows_transpose(x: Value) -> bool:
-    node = x.producer
-    for _ in range(_MOST_STEPS_BACK):
-        if isinstance(node.op, Elementwise | Pad | Concat | Slice | Resize):
-            node = next((value for value in node.operands if not value.is_constant), node.operands[0]).producer
-    return isinstance(node.op, Transpose)
+    def before(node: Operation) -> list[Operation]:
+        passes_on = isinstance(node.op, Elementwise | Pad | Concat | Slice | Resize)
+        return [value.producer for value in node.operands if not value.is_constant][:1] if passes_on else []
+
+    return any(isinstance(node.op, Transpose) for node in walk([x.producer], before, _MOST_STEPS_BACK))
 
 
 @rule(Loop)
@@ -115,18 +119,18 @@ def put_steps_before_batch(g: Builder, node: Operation) -> Sequence[Value] | Non
 @rule(Attention)
 def expand_unusual_attention(g: Builder, node: Operation) -> Any:
     """The runtime needs a whole mask, outputs for the past that it reads, and hides scores with a finite number."""
-    (mask, past), (_, keys, values, scores) = (*node.inputs, None, None)[3:5], node.outputs
+    (mask, past), (_, keys, values, scores) = node.inputs_at(3, 4), node.outputs
     drops_past = past is not None and not (keys.uses and values.uses)
     is_short = mask is not None and (
         mask.rank < 2 or differ(mask.shape[-1], scores.shape[-1]) or mask.shape[-2] == 1 != scores.shape[-2]
     )
     shows_hidden = scores.uses and node.op.qk_matmul_output_mode in (1, 2) and node.op.is_causal
-    # It also gives 0 for a row of the lowest float, where a source that spelled attention out gives the mean.
-    was_fused = mask is not None and is_float(mask.dtype) and node.kind not in g.graph.context.source_ops
-    return node.op.expand(g, *node.inputs) if is_short or drops_past or shows_hidden or was_fused else None
+    # It also gives 0 for a row of the lowest float, where a plain mask gives the mean.
+    is_unusual = is_short or drops_past or shows_hidden or node.op.plain_mask
+    return node.op.expand(g, *node.inputs) if is_unusual else None
 
 
 @rule(ConvInteger)
 def expand_zero_points_per_channel(g: Builder, node: Operation) -> Any:
-    zero = (*node.inputs, None, None)[3]
+    zero = node.input(3)
     return node.op.expand(g, *node.inputs) if zero and zero.type.size != 1 else None

@@ -5,13 +5,9 @@ from operator import ge
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Operation, Value
-from mo.graph.rules import rule
-from mo.graph.types import is_float
-from mo.opset.convolution import Conv
-from mo.opset.pooling import AveragePool, MaxPool
-from mo.opset.window import WindowAxis, Windowed
+from mo.opset import AveragePool, Conv, MaxPool, WindowAxis, Windowed
+from mo.plugin import Builder, Operation, Value, context_of, rule
+from mo.toolkit import is_float
 
 from ..opsets import opset_of
 
@@ -36,10 +32,7 @@ def state_padding(g: Builder, node: Operation) -> Value | None:
         return g.apply(stated.replace(pads=pads), x, *others)
     if all(axis.dilation == 1 and axis.extent >= axis.stride for axis in window):
         return None
-    last = g.Sub(g.Shape(x, start=2), 1)
-    total = g.Max(g.Sub([axis.extent - 1 for axis in window], g.Mod(last, [axis.stride for axis in window])), 0)
-    before = g.Div(total if op.auto_pad == "SAME_UPPER" else g.Add(total, 1), 2)
-    return _after_padding(g, stated, g.vector(0, 0, before, 0, 0, g.Sub(total, before)), x, *others)
+    return _after_padding(g, stated, op.build_pads(g, x, window), x, *others)
 
 
 @rule(MaxPool, AveragePool)
@@ -75,7 +68,7 @@ def _after_padding(g: Builder, op: Windowed, pads: Value, x: Value, *others: Val
 def end_at_last_window(g: Builder, node: Operation) -> Value | None:
     """Before opset 22, the checker also counts a window that would start in the padding."""
     op, [x] = node.op, node.operands
-    if not op.ceil_mode or op.pads_to_same or opset_of(g.graph.context) >= 22:
+    if not op.ceil_mode or op.pads_to_same or opset_of(context_of(g.graph)) >= 22:
         return None
     window, changed = op.window(x.shape[2:], op.kernel_shape), False
     pads = [axis.before for axis in window] + [axis.after for axis in window]

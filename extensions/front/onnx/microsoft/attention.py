@@ -3,11 +3,9 @@
 import math
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.graph.types import INT64
-from mo.opset.attention import Attention, join_heads, split_heads
-from mo.utils.error import Unsupported
+from mo.opset import Attention, join_heads, split_heads
+from mo.plugin import INT64, Builder, Unsupported, Value
+from mo.toolkit import is_float, padded
 
 from . import microsoft
 from .fused import plus
@@ -52,7 +50,9 @@ def _attend(
         count = plus(g, g.Gather(g.Shape(k), 2), g.Gather(g.Shape(past[0]), 2) if past and past[0] else None)
         allowed = _allowed(g, mask, g.dim(q, 0), count)
         bias = plus(g, g.Where(allowed, g.const(0, q.dtype), mask_filter_value), bias)
-    y, keys, values, _ = g.emit(Attention(is_causal=unidirectional, scale=scale or None), q, k, v, bias, *past)
+    y, keys, values, _ = g.emit(
+        Attention(is_causal=unidirectional, scale=scale or None, plain_mask=bias is not None), q, k, v, bias, *past
+    )
     return join_heads(g, y), keys, values
 
 
@@ -74,7 +74,7 @@ def quantized_attention(
     *others: Value,
     **attributes: Any,
 ) -> tuple[Value, Value | None]:
-    mask, x_zero, w_zero, past = (*others, *[None] * 4)[:4]
+    mask, x_zero, w_zero, past = padded(others, 4)
     projected = matmul_integer_to_float(g, x, weights, x_scale, w_scale, x_zero, w_zero, shift)
     return _attend_to_itself(g, projected, mask, past, **attributes)
 
@@ -143,7 +143,7 @@ def group_query_attention(
     softcap: float = 0.0,
 ) -> tuple[Value, ...]:
     """Each sample's new keys go where its cached ones end, so the cache may be padded, or of a fixed size."""
-    k, v, past_key, past_value, last, total, cos, sin, given_positions, bias = (*others, *[None] * 10)[:10]
+    k, v, past_key, past_value, last, total, cos, sin, given_positions, bias = padded(others, 10)
     if any(others[10:]) or smooth_softmax == 1 or not causal or qk_output or last is None or total is None:
         raise Unsupported("only causal attention with a plain softmax and a plain cache is supported")
     if k is None or v is None:
@@ -153,7 +153,10 @@ def group_query_attention(
     lengths = g.Add(g.Reshape(g.cast(last, INT64), [-1, 1]), 1)
     positions = g.Add(g.Max(g.Sub(lengths, g.dim(q, 2)), 0), _steps(g, q, 2))
     if do_rotary and cos is not None:
-        rotation = {"interleaved": rotary_interleaved, "rotary_embedding_dim": 2 * cos.type.static_dim(1)}
+        rotation: dict[str, Any] = {
+            "interleaved": rotary_interleaved,
+            "rotary_embedding_dim": 2 * cos.type.static_dim(1),
+        }
         q, k = (g.RotaryEmbedding(x, cos, sin, given_positions or positions, **rotation) for x in (q, k))
     places = g.Unsqueeze(positions, [1, 3])
     k, v = (_cached(g, past, new, places, g.vector(total)) for past, new in ((past_key, k), (past_value, v)))
@@ -162,7 +165,13 @@ def group_query_attention(
     if local_window_size >= 0:
         allowed = g.And(allowed, g.Greater(keys, g.Sub(places, local_window_size)))
     mask = allowed if bias is None else g.Where(allowed, bias, -math.inf)
-    return join_heads(g, g.apply(Attention(scale=scale or None, softcap=softcap), q, k, v, mask)), k, v
+    return (
+        join_heads(
+            g, g.apply(Attention(scale=scale or None, softcap=softcap, plain_mask=is_float(mask.dtype)), q, k, v, mask)
+        ),
+        k,
+        v,
+    )
 
 
 def _cached(g: Builder, past: Value | None, new: Value, places: Value, total: Value) -> Value:
@@ -192,5 +201,6 @@ def rotary_embedding(
     if positions.rank < 2:  # only the first position is given
         positions = g.Expand(g.Add(positions, _steps(g, x, -2)), g.vector(g.dim(x, 0), 1))
     heads = None if x.rank == 4 else num_heads or x.type.static_dim(2) // (2 * cos.type.static_dim(1))
-    rotation = {"interleaved": interleaved, "num_heads": heads, "rotary_embedding_dim": rotary_embedding_dim}
-    return g.RotaryEmbedding(x, cos, sin, positions, **rotation)
+    return g.RotaryEmbedding(
+        x, cos, sin, positions, interleaved=interleaved, num_heads=heads, rotary_embedding_dim=rotary_embedding_dim
+    )

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.graph.types import INT32
-from mo.utils.error import Unsupported
+from mo.plugin import INT32, Builder, Unsupported, Value
+from mo.toolkit import padded
 
 from . import microsoft
 
@@ -58,7 +56,7 @@ def skip_rms_normalization(
 def embed_layer_normalization(
     g: Builder, words: Value, *others: Value | None, epsilon: float = 1e-12
 ) -> tuple[Value, ...]:
-    segments, word_table, position_table, segment_table, scale, shift, mask, positions = (*others, None, None)[:8]
+    segments, word_table, position_table, segment_table, scale, shift, mask, positions = padded(others, 8)
     positions = positions or g.Range(0, g.Gather(g.Shape(words), 1), 1)
     total = g.Add(g.Gather(word_table, words), g.Gather(position_table, positions))
     total = plus(g, total, segments and g.Gather(segment_table, segments))

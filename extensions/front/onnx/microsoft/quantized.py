@@ -5,14 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.operation import Operation, Value
-from mo.graph.structure import SourceOp
-from mo.graph.types import FLOAT32, TensorType, dtype_named, is_float, normal_axis
-from mo.opset.pooling import AveragePool
-from mo.opset.quantization import DynamicQuantizeLinear
-from mo.utils.error import ShapeError, Unsupported
+from mo.opset import AveragePool, DynamicQuantizeLinear
+from mo.plugin import FLOAT32, Array, Builder, Operation, ShapeError, SourceOp, TensorType, Unsupported, Value
+from mo.toolkit import dtype_named, is_float, normal_axis, padded
 
 from . import microsoft
 from .fused import plus
@@ -48,7 +43,7 @@ def dynamic_quantize_matmul(
 
 @microsoft.translates("QGemm")
 def quantized_gemm(g: Builder, *inputs: Value | None, transB: int = 0, **attributes: Any) -> Value:
-    a, a_scale, a_zero, b, b_scale, b_zero, c, scale, zero = (*inputs, *[None] * 4)[:9]
+    a, a_scale, a_zero, b, b_scale, b_zero, c, scale, zero = padded(inputs, 9)
     factors = g.DequantizeLinear(a, a_scale, a_zero), g.DequantizeLinear(b, b_scale, b_zero, axis=1 - transB)
     addend = c and g.Mul(g.cast(c, FLOAT32), g.Mul(a_scale, b_scale))
     y = g.Gemm(*factors, addend, transB=transB, beta=attributes.get("alpha", 1.0), **attributes)
@@ -61,7 +56,7 @@ def _requantized(g: Builder, y: Value, scale: Value | None, zero: Value | None, 
 
 @microsoft.translates("QLinearAdd", "QLinearMul")
 def quantized_binary(g: Builder, a: Value, *others: Value | None, node: Operation[SourceOp]) -> Value:
-    a_scale, a_zero, b, b_scale, b_zero, scale, zero = (*others, None)[:7]
+    a_scale, a_zero, b, b_scale, b_zero, scale, zero = padded(others, 7)
     combine = g.Add if node.kind == "QLinearAdd" else g.Mul
     y = combine(g.DequantizeLinear(a, a_scale, a_zero), g.DequantizeLinear(b, b_scale, b_zero))
     return _requantized(g, y, scale, zero, a)
@@ -74,7 +69,7 @@ def quantized_unary(
     if channels_last:
         raise Unsupported("its channels come last")
     op = g.graph.context.registry.op(node.kind.removeprefix("QLinear"))(**attributes)
-    x_scale, x_zero, scale, zero = (*others, None)[:4]
+    x_scale, x_zero, scale, zero = padded(others, 4)
     floats = g.DequantizeLinear(x, x_scale, x_zero)
     if isinstance(op, AveragePool) and op.count_include_pad:  # unlike the standard's, it counts an overhang too
         op, floats = op.plain(AveragePool), op.padded(g, floats, 0, 0)
@@ -83,7 +78,7 @@ def quantized_unary(
 
 @microsoft.translates("QLinearSoftmax")
 def quantized_softmax(g: Builder, x: Value, *others: Value | None, opset: int, axis: int = -1) -> Value:
-    x_scale, x_zero, scale, zero = (*others, None)[:4]
+    x_scale, x_zero, scale, zero = padded(others, 4)
     floats = g.DequantizeLinear(x, x_scale, x_zero)
     if opset >= 13:
         y = g.Softmax(floats, axis=axis)

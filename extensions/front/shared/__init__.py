@@ -1,1 +1,0 @@
-"""Spellings that the translators of several sources need."""

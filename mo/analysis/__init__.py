@@ -1,0 +1,1 @@
+"""`--analyze`: a dry run of the conversion, and the report that the analyzers make of it."""

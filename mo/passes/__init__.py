@@ -1,0 +1,1 @@
+"""The base classes of passes and analyzers, and their schedule."""

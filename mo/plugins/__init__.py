@@ -1,0 +1,1 @@
+"""Finds, imports and checks all that is pluggable."""

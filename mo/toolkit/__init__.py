@@ -1,0 +1,68 @@
+"""What passes, translators and writers share. docs/plugin-reference.md describes each name."""
+
+from mo.graph.dims import (
+    at_most,
+    broadcast,
+    ceil_div,
+    differ,
+    highest,
+    lowest,
+    maximum,
+    minimum,
+    product,
+    unknown,
+    unknown_shape,
+    unknowns,
+    with_size,
+)
+from mo.graph.folding import MOST_FOLDED_BYTES
+from mo.graph.inference import MOST_RANK, SMALL, evaluate
+from mo.graph.interpreter import interpret
+from mo.graph.op import MOST_OUTPUTS, padded
+from mo.graph.operation import type_of
+from mo.graph.patterns import is_near
+from mo.graph.types import PACKED_BITS, dtype_named, is_float, name_of, normal_axes, normal_axis
+from mo.toolkit.batch import BatchAnalysis, BatchPosition, MixesSamples
+from mo.toolkit.constants import (
+    MOST_ELEMENTS_READ,
+    fill_of,
+    filled,
+    holds_floats,
+    is_scalar,
+    is_small,
+    number,
+    varying_axes,
+)
+from mo.toolkit.editor import Editor
+from mo.toolkit.layouts import cancel_transposes
+from mo.toolkit.permutations import Order, inverse, is_ascending, move_axis, permuted, transposed, without
+from mo.toolkit.tensors import affine, crop, dense, from_axis, in_gate_order, merge_axes
+from mo.toolkit.views import (
+    any_reshape,
+    axis_after,
+    axis_groups,
+    constant_target,
+    first_operand,
+    is_reshape,
+    merge_transposes,
+    order_of,
+    reduced_axes,
+    reshaped,
+)
+from mo.toolkit.walks import walk
+from mo.toolkit.weighted import Weighted
+from mo.toolkit.windows import pool_keeping_empty_windows, repeat_pixels, resize_linear, window_taps
+from mo.utils.namespace import Namespace
+from mo.utils.text import listing
+
+__all__ = [
+    "BatchAnalysis", "BatchPosition", "Editor", "MOST_ELEMENTS_READ", "MOST_FOLDED_BYTES", "MOST_OUTPUTS", "MOST_RANK",
+    "MixesSamples", "Namespace", "Order", "PACKED_BITS", "SMALL", "Weighted", "affine", "any_reshape", "at_most",
+    "axis_after", "axis_groups", "broadcast", "cancel_transposes", "ceil_div", "constant_target", "crop", "dense",
+    "differ", "dtype_named", "evaluate", "fill_of", "filled", "first_operand", "from_axis", "highest", "holds_floats",
+    "in_gate_order", "interpret", "inverse", "is_ascending", "is_float", "is_near", "is_reshape", "is_scalar",
+    "is_small", "listing", "lowest", "maximum", "merge_axes", "merge_transposes", "minimum", "move_axis", "name_of",
+    "normal_axes", "normal_axis", "number", "order_of", "padded", "permuted", "pool_keeping_empty_windows", "product",
+    "reduced_axes", "repeat_pixels", "reshaped", "resize_linear", "transposed", "type_of", "unknown", "unknown_shape",
+    "unknowns", "varying_axes", "walk", "window_taps", "with_size", "without",
+]  # fmt: skip
