@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import broadcast, maximum
 from mo.graph.op import Cost
@@ -15,9 +16,6 @@ from mo.graph.types import TensorType, normal_axis
 from mo.opset.arithmetic import erf
 from mo.opset.bases import AlongAxis, Binary, Unary
 from mo.utils.error import ShapeError
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 def sigmoid(x: Array) -> Any:

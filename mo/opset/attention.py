@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from functools import reduce
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, Shape, agree, differ, product, unknown_shape
 from mo.graph.op import Cost, Op, padded
@@ -16,9 +17,6 @@ from mo.graph.types import BOOL, FLOAT32, TensorType
 from mo.opset.masks import may_hide_every_key
 from mo.opset.shape import Transpose
 from mo.utils.error import ShapeError
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 def _shape_by_head(x: TensorType, heads: int | None) -> Shape:

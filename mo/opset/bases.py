@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from mo.graph.axes import Axes, Reordering
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, broadcast
 from mo.graph.op import EVERY_OPERAND, Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import INT64, UNKNOWN, DType, TensorType, normal_axis
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 class Elementwise(Op, abstract=True):

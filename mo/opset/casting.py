@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mo.graph.axes import Axes, Reordering
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.op import Cost
 from mo.graph.operation import Value
 from mo.graph.types import UNKNOWN, DType, TensorType, is_float
 from mo.opset.bases import Movement, Unary
 from mo.utils.error import ShapeError, Unsupported
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 def holds_any_size(dtype: DType) -> bool:

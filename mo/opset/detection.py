@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from mo.graph.axes import Axes
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, agree, highest, unknown
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import FLOAT32, TensorType
 from mo.utils.error import ShapeError, Unsupported
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 # Beyond this many numbers, default boxes are left for the runtime to compute.
 _MOST_STORED_NUMBERS = 1 << 22

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from mo.graph.axes import Axes
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import agree
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import FLOAT64, TensorType
 from mo.utils.error import ShapeError, Unsupported
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 # The expansion takes some twenty nodes for each row.
 MOST_ROWS = 128

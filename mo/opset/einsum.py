@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mo.graph.axes import Axes
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, broadcast, product
 from mo.graph.op import EVERY_OPERAND, Cost, Op
@@ -17,9 +18,6 @@ from mo.graph.operation import Value
 from mo.graph.types import TensorType
 from mo.opset.bases import positions
 from mo.utils.error import ShapeError
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 _TERM = re.compile(r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*")
 # The axes under an ellipsis get labels from here on, which no equation can hold.

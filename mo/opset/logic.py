@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, at_most, differ, highest, lowest, unknown
 from mo.graph.operation import Value
 from mo.graph.types import BOOL, DType, TensorType
 from mo.opset.bases import Binary, Elementwise, Unary, on_dims
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 class _Comparison(Binary):

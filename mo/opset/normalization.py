@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from mo.graph.axes import Axes, Reordering
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import agree, broadcast, differ
 from mo.graph.op import EVERY_OPERAND, Cost, Op
@@ -16,9 +17,6 @@ from mo.graph.types import TensorType, normal_axes, normal_axis
 from mo.opset.bases import AlongAxis, ChannelsFirst
 from mo.opset.pooling import AveragePool
 from mo.utils.error import ShapeError
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 class Moments(Op):

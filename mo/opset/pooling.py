@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from mo.graph.axes import Axes
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import minimum, unknown_shape
 from mo.graph.op import Cost
@@ -18,9 +19,6 @@ from mo.graph.types import INT64, DType, TensorType
 from mo.opset.bases import ChannelsFirst
 from mo.opset.window import Windowed, pad_for_window, taps
 from mo.utils.error import ShapeError, Unsupported
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 class Pool(Windowed, abstract=True):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from mo.graph.axes import Axes, Reordering
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import ceil_div, differ
 from mo.graph.op import Cost, Op
@@ -16,9 +17,6 @@ from mo.opset.convolution import Conv
 from mo.opset.linear import MatMul
 from mo.opset.window import Windowed
 from mo.utils.error import ShapeError, Unsupported
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 UINT8: DType = np.dtype(np.uint8)
 

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from mo.graph.axes import Axes
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, agree, unknown_shape
 from mo.graph.operation import Value
 from mo.graph.types import INT64, TensorType
 from mo.opset.bases import ChannelsFirst, Movement, positions
 from mo.utils.error import ShapeError
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 class _Blocks(Movement, ChannelsFirst):

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from mo.graph.axes import Axes, Reordering
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import highest, unknown_shape
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import INT64, TensorType, is_float, normal_axes, normal_axis
 from mo.opset.slicing import BEYOND_ANY_AXIS
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 class Reduction(Op, abstract=True):

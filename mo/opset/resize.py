@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mo.graph.axes import Axes, Reordering
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, unknown, unknown_shape
 from mo.graph.op import Cost, Op, padded
 from mo.graph.operation import Value, type_of
 from mo.graph.types import FLOAT32, FLOAT64, INT64, TensorType, is_float, normal_axes
 from mo.utils.error import ShapeError
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 _CROP = "tf_crop_and_resize"
 _CHOICES = {

@@ -6,11 +6,12 @@ import itertools
 import math
 from collections.abc import Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from mo.graph.axes import Axes
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import agree, unknown_shape
 from mo.graph.op import Cost, Op
@@ -18,9 +19,6 @@ from mo.graph.operation import Value
 from mo.graph.types import FLOAT32, INT64, TensorType
 from mo.opset.resize import cubic
 from mo.utils.error import ShapeError, Unsupported
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 # What is read along one axis: indices and their weights, each `[batch, points]`.
 Taps: TypeAlias = Sequence[tuple[Array, Array]]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from mo.graph.axes import Axes, Reordering
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import agree, at_most, highest, unknown, unknown_shape
 from mo.graph.op import Cost, Op
@@ -15,9 +16,6 @@ from mo.graph.operation import Value
 from mo.graph.types import INT64, TensorType, normal_axis
 from mo.opset.bases import AlongAxis, Movement, positions
 from mo.utils.error import ShapeError
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 class TopK(Op):

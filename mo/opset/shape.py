@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mo.graph.axes import Axes, Reordering
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, Expr, agree, broadcast, differ, lowest, product, unknown, unknown_shape
 from mo.graph.operation import Value
 from mo.graph.types import INT64, TensorType, normal_axes
 from mo.opset.bases import Movement
 from mo.utils.error import NotKnown, ShapeError
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 class Identity(Movement):

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from mo.graph.axes import Axes
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, highest, unknown, unknown_shape
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import INT64, TensorType, normal_axis
 from mo.utils.error import NotKnown, ShapeError, Unsupported
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 def _fast_transform_cost(signals: Dim, length: Dim) -> Cost:

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from mo.graph.axes import Axes, Reordering
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.op import Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import TensorType, normal_axes
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 
 class L2Normalize(Op):

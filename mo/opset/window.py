@@ -5,18 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, ceil_div, highest, maximum, minimum
 from mo.graph.operation import Value
 from mo.opset.bases import ChannelsFirst
 from mo.utils.error import ShapeError, Unsupported
-
-if TYPE_CHECKING:
-    from mo.graph.builder import Builder
 
 # Bounds on evaluation, whose memory and time a few attributes could otherwise dictate.
 MOST_PADDING = 1 << 27
