@@ -15,7 +15,7 @@ from mo.utils.text import did_you_mean, listing
 
 # By base class, the members of which a step must define one in order to do anything.
 _WORKING_MEMBERS: dict[type[Step], tuple[str, ...]] = {
-    Replacer: ("rules", "find_and_replace_pattern", "pattern", "op"),
+    Replacer: ("rules", "find_and_replace_pattern", "pattern", "force_clean_up", "force_shape_inference"),
     AnalyzeAction: ("analyze",),
 }
 
@@ -55,18 +55,12 @@ def find_slips(definitions: Sequence[object], ops: Mapping[str, type[Op]]) -> li
 def _idleness(step: type[Step]) -> Iterator[str]:
     own = [name for base in step.__mro__ if not is_built_in(base) for name in vars(base) if not name.startswith("_")]
     for base, members in _WORKING_MEMBERS.items():
-        if issubclass(step, base) and not {*members} & {*own} and not _inherits_work(step, members):
+        if step.enabled and issubclass(step, base) and all(getattr(step, m) is getattr(base, m) for m in members):
             for name in (name for name in own if not hasattr(base, name)):
                 if near := did_you_mean(name, members, cutoff=0.5):
                     yield f"{step.__name__} does nothing: nobody reads its '{name}' {place_of(step, name)}.{near}"
                     return
             yield f"{step.__name__} does nothing {place_of(step)}. It needs one of {listing(members[:2])}."
-
-
-def _inherits_work(step: type[Step], members: Sequence[str]) -> bool:
-    """From a built-in pass or analyzer, rather than from one of the base classes."""
-    extensions = (base for base in step.__mro__ if base.__module__.startswith("mo.extensions."))
-    return any(member in vars(base) for base in extensions for member in members)
 
 
 def _unbound_parameters(rule: Rule) -> Iterator[str]:

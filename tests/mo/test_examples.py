@@ -6,6 +6,7 @@ import pytest
 
 import mo
 from mo import testing
+from tests.support.command import run_mo
 from tests.support.plugins import X, node, unknown, write_model
 from tests.support.runtimes import assert_close, run_as
 
@@ -59,3 +60,23 @@ def test_fusion_in_a_conversion(tmp_path):
     ]
     model = write_model(tmp_path, nodes, {"one": np.float32(1), "two": np.float32(2)})
     assert testing.op_types(mo.convert_model(model, extensions=EXAMPLES / "fusion")) == ["Tanh"]
+
+
+@pytest.mark.parametrize("target", ["ir", "onnx", "ncnn"])
+def test_tiny_source(tmp_path, target):
+    flags = "--extensions", EXAMPLES / "tiny_source", "--output_format", target, "-o", tmp_path
+    assert run_mo(ROOT / "examples/tiny.mlp", *flags, "--batch", 2, "--verify").code == 0
+    graph = mo.convert_model(ROOT / "examples/tiny.mlp", extensions=EXAMPLES / "tiny_source")
+    assert_close(run_as(".onnx", graph, [np.float32([[1, 1]])]), [np.float32([[4, -0.25, -0.125]])])
+
+
+@pytest.mark.parametrize("half", [False, True])
+def test_tiny_target(tmp_path, half):
+    nodes = [node("MatMul", ["x", "w"], ["a"]), node("Neg", ["a"], ["b"]), node("LeakyRelu", ["b"], ["y"])]
+    model = write_model(tmp_path, nodes, {"w": X[0, 0]})
+    flags = "--extensions", EXAMPLES / "tiny_target", "--output_format", "tape", "-o", tmp_path
+    code, out, err = run_mo(model, *flags, "--verify", f"--compress_to_fp16={half}")
+    assert (code, err) == (0, "")
+    assert "the result on NumPy" in out
+    assert ("float16" in (tmp_path / "model.tape").read_text()) == half
+    assert "Erf (1 node" in run_mo(write_model(tmp_path, [node("Erf", ["x"], ["y"])]), *flags).err

@@ -1,4 +1,4 @@
-from mo.plugin import Cost, Dialect, Op
+from mo.plugin import Axes, Cost, Dialect, Op
 
 
 class Cube(Op):
@@ -15,6 +15,9 @@ class Cube(Op):
 
     def cost(self, x):
         return Cost(flops=x.size)
+
+    def label_axes(self, x):
+        return Axes.across([], x)
 
     def expand(self, g, x):
         return g.Mul(g.Mul(x, x), g.Mul(x, self.scale))

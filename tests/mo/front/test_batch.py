@@ -1,8 +1,15 @@
+from contextlib import nullcontext
+
 import numpy as np
+import onnx
 import pytest
+from mo.extensions.load.onnx import OnnxLoader
 from onnx.helper import make_node
 
 import mo
+from mo.opset import CumSum
+from mo.plugin import Axes, Dialect, Loader, Op
+from tests.support.command import run_mo
 from tests.support.onnx_models import convert, make_model
 from tests.support.runtimes import assert_computes, run_onnx
 
@@ -67,6 +74,10 @@ def test_batch_flag_follows_the_layout():
         ([1, 4], [("Reshape", [4]), ("Softmax",)], "works across the samples"),
         ([1, 4], [("Concat", floats(1, 4), {"axis": 0})], "'c0_0'"),
         ([2, 4], [("Add", floats(2, 4)), ("Reshape", [2, 2, 2])], "'c0_0'"),
+        ([1, 4], [("CumSum", 0)], "works across the samples"),
+        ([1, 4], [("Trilu",)], "Trilu"),
+        ([1, 4], [("Tile", [2, 1])], "works across the samples"),
+        ([1, 4], [("Reshape", [-1]), ("Gather", [3, 2, 1, 0])], "works across the samples"),
         ([1, 3, 4], [("Transpose", {"perm": [1, 0, 2]}), ("Reshape", [3, 4])], "interleave"),
     ],
 )
@@ -78,3 +89,40 @@ def test_what_mixes_samples_is_refused(shape, steps, message):
 def test_a_first_axis_that_is_no_batch_keeps_its_meaning():
     graph, x = convert(chain([5, 4], ("ReduceSum", [0])), input_shape=[7, 4]), floats(7, 4)
     assert_computes(graph, [x], [x.sum(0, keepdims=True)])
+
+
+@pytest.mark.parametrize("framework", [True, False])
+@pytest.mark.parametrize(("old", "new"), [(1, 3), (2, 3), (4, 1)])
+def test_verify_runs_the_source_at_its_own_batch(old, new, framework, tmp_path, monkeypatch):
+    """An op that wrongly claims to keep samples apart gives what the source would at the new batch."""
+    monkeypatch.setattr(CumSum, "label_axes", lambda self, x, axis: Axes.across((), x))
+    if not framework:
+        monkeypatch.setattr(OnnxLoader, "runner", Loader.runner)
+    for axis, code in ((1, 0), (0, 3 * (new > old))):
+        onnx.save(chain([old, 4], ("CumSum", axis)), tmp_path / "model.onnx")
+        flags = "--batch", new, "--layout", "nc", "--verify", "-o", tmp_path / "out"
+        assert run_mo(tmp_path / "model.onnx", *flags).code == code
+
+
+class _Twice(Op):
+    standard = False
+
+    def infer(self, x):
+        return x
+
+
+class _Expanded(_Twice):
+    def expand(self, g, x):
+        return g.Add(x, x)
+
+
+class _Labelled(_Twice):
+    def label_axes(self, x):
+        return Axes.across((), x)
+
+
+@pytest.mark.parametrize("op", [_Twice, _Expanded, _Labelled])
+def test_a_plugins_op_is_judged_by_its_labels_or_its_expansion(op):
+    translator = Dialect("onnx").translates("Neg")(lambda g, x: g.apply(op(), x))
+    with pytest.raises(mo.Error, match="not known to keep the samples apart") if op is _Twice else nullcontext():
+        assert convert(chain([1, 4], ("Neg",)), batch=3, extensions=[translator]).outputs[0].shape == (3, 4)

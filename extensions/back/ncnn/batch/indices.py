@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mo.graph import dims
 from mo.opset import Add, Cast, Concat, Expand, Gather, GatherND, Mul, Range, Reshape, Shape, Unsqueeze
 from mo.plugin import Builder, Dim, NotKnown, Operation, Parameter, Value, rule
 from mo.toolkit import normal_axis, product
@@ -57,15 +56,15 @@ def _from_inputs(g: Builder, sizes: Sequence[Dim]) -> Value:
     return g.vector(*(dim if isinstance(dim, int) else g.dim(*found[dim]) for dim in sizes))
 
 
-def _row_major(shape: dims.Shape) -> dims.Shape:
+def _row_major(shape: tuple[Dim, ...]) -> tuple[Dim, ...]:
     return tuple(0 if dim == 1 else product(shape[axis + 1 :]) for axis, dim in enumerate(shape))
 
 
-def _strides(x: Value, steps: int = _MOST_STEPS_BACK) -> dims.Shape:
+def _strides(x: Value, steps: int = _MOST_STEPS_BACK) -> tuple[Dim, ...]:
     """For each axis, how much the elements grow along it, starting from 0. An axis of size 1 gets 0."""
     op, operands = x.producer.op, x.producer.operands
 
-    def stretched(operand: Value) -> dims.Shape:
+    def stretched(operand: Value) -> tuple[Dim, ...]:
         if any(old not in (1, new) for old, new in zip(aligned(operand.shape, x.rank), x.shape)):
             raise NotKnown("an axis may or may not be broadcast")
         return (0,) * (x.rank - operand.rank) + _strides(operand, steps - 1)
@@ -92,5 +91,5 @@ def _strides(x: Value, steps: int = _MOST_STEPS_BACK) -> dims.Shape:
     raise NotKnown("the indices do not just count")
 
 
-def _without_ones(shape: dims.Shape) -> list[Dim]:
+def _without_ones(shape: tuple[Dim, ...]) -> list[Dim]:
     return [dim for dim in shape if dim != 1]
