@@ -14,11 +14,13 @@ from mo.toolkit import lowest
 from .ops import PerSample
 
 
-def load(graph: Graph, path: Path) -> Runner:
+def load(graph: Graph, path: Path, *, half: bool = False) -> Runner:
+    """With `half`, the net computes in 16 bits: FP16 where the processor has it, else on blobs of bfloat16."""
     ncnn = import_runtime("ncnn")
     net = ncnn.Net()
-    for option in ("vulkan_compute", "fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage"):
-        setattr(net.opt, f"use_{option}", False)
+    fp16 = half and bool(ncnn.cpu_support_arm_asimdhp())
+    net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = fp16
+    net.opt.use_bf16_storage, net.opt.use_vulkan_compute = half and not fp16, False
     if net.load_param(str(path)) or net.load_model(str(path.with_suffix(".bin"))):
         raise Error(f"ncnn cannot load {path}.")
 

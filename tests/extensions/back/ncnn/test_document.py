@@ -4,6 +4,7 @@ import ncnn
 import numpy as np
 import pytest
 from mo.extensions.back.ncnn import NcnnWriter
+from mo.extensions.back.ncnn.runner import load
 
 import mo
 from mo import testing
@@ -117,3 +118,12 @@ def test_the_runner_gives_the_graphs_own_shapes_and_types(tmp_path):
     mo.save_model(graph, tmp_path / "model.param")
     [x] = sample_inputs(graph)
     assert_close(NcnnWriter().runner(graph, tmp_path / "model.param").run({"x": x}), testing.evaluate(graph, x))
+
+
+def test_the_runner_computes_in_16_bits_on_request(tmp_path):
+    graph = testing.build(lambda g, x: g.Conv(x, weights(8, 4, 3, 3)), x=[1, 4, 6, 6])
+    mo.save_model(graph, path := tmp_path / "model.param")
+    [x] = sample_inputs(graph)
+    [wide], [half] = (load(graph, path, half=half).run({"x": x}) for half in (False, True))
+    assert half.dtype == np.float32
+    assert 1e-5 < np.abs(half - wide).max() / np.abs(wide).max() < 2e-2
