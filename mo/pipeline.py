@@ -21,8 +21,8 @@ from mo.options.options import Options, parse
 from mo.passes.schedule import consult_plugins, is_listed, run_phase
 from mo.passes.steps import Replacer
 from mo.plugins.registry import Registry
-from mo.utils.error import UsageError
-from mo.utils.files import staged
+from mo.utils.error import Error, UsageError
+from mo.utils.staging import staged
 
 
 def _in_place(stage: Callable[[Graph], None]) -> Callable[[Graph], Graph]:
@@ -52,13 +52,6 @@ def run_stages(graph: Graph, *, first: str = "cut", last: str = "middle", withou
         if name not in without:
             graph = STAGES[name](graph)
     return graph
-
-
-class Saved(NamedTuple):
-    """The files that were written, the main one first, and the lowered graph that they hold."""
-
-    paths: list[Path]
-    graph: Graph
 
 
 def new_registry(extensions: Any = None) -> Registry:
@@ -120,18 +113,55 @@ def lower(graph: Graph, target: str, *, lossless: bool = False, **given: Any) ->
     return run_stages(graph.copy(context=context), first="back" if lossless else "compress", last="back")
 
 
-def save(graph: Graph, path: Path, *, lossless: bool = False, **given: Any) -> Saved:
-    writers = context_of(graph).registry.writers.values()
+class Saved(NamedTuple):
+    """The files that were written, the main one first, and the lowered graph that they hold."""
+
+    paths: list[Path]
+    graph: Graph
+
+
+def writer_for(context: Context, path: Path) -> type[Writer]:
+    writers = context.registry.writers.values()
     writer = next((writer for writer in writers if path.name.lower().endswith(writer.suffix)), None)
     if writer is None:
         raise UsageError(f"The name {path} must end in {' or '.join(writer.suffix for writer in writers)}.")
-    _refuse_late_flags(context_of(graph), writer.format, given)
+    return writer
+
+
+def writable(graph: Graph, writer: type[Writer], *, lossless: bool = False, **given: Any) -> Graph:
+    """The graph that the writer gets. Raises if it cannot take it."""
+    context = context_of(graph)
+    context.source.require_unchanged()
+    _refuse_late_flags(context, writer.format, given)
     lowered = lower(graph, writer.format, lossless=lossless, **given)
     if blockers := find_blockers(lowered):
         raise Refusal(blockers, writer.title)
-    with staged(path, context_of(graph).source.files) as staging:
+    return lowered
+
+
+def save(graph: Graph, path: Path, *, lossless: bool = False, **given: Any) -> Saved:
+    context = context_of(graph)
+    writer = writer_for(context, path)
+    lowered = writable(graph, writer, lossless=lossless, **given)
+
+    def check() -> None:
+        context.source.require_unchanged()
+        _refuse_shared_companion(context, writer, path)
+
+    check()
+    with staged(path, context.source.files, check) as staging:
         writer().write(lowered, path, staging)
     return Saved(staging.paths(path), lowered)
+
+
+def _refuse_shared_companion(context: Context, writer: type[Writer], path: Path) -> None:
+    for other in context.registry.writers.values():
+        shared = [path.with_suffix(suffix) for suffix in writer.companions if suffix in other.companions]
+        if shared and other.suffix != writer.suffix and (neighbour := path.with_suffix(other.suffix)).exists():
+            raise Error(
+                f"{shared[0]} belongs to {neighbour}, a model for {other.title}, which would then compute garbage. "
+                "Choose another name with --model_name, or another folder, or remove that model."
+            )
 
 
 def _refuse_late_flags(context: Context, target: str, given: Mapping[str, Any]) -> None:

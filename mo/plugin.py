@@ -41,8 +41,9 @@ from mo.passes.steps import (
 )
 from mo.plugins.registry import Registry
 from mo.utils.error import Error, NotKnown, ShapeError, Unsupported, UsageError
-from mo.utils.files import Staging, map_file, read_text
+from mo.utils.files import map_file, read_text
 from mo.utils.signatures import Signature
+from mo.utils.staging import Staging
 from mo.utils.version import VERSION
 
 __all__ = [

@@ -3,8 +3,19 @@
 from __future__ import annotations
 
 from mo.opset import Cast, Concat
-from mo.opset import shape as ops
-from mo.plugin import INT64, Builder, Dim, Expr, Graph, MiddleReplacementPattern, Operation, Shape, TensorType, Value
+from mo.plugin import (
+    INT64,
+    Builder,
+    Dim,
+    Expr,
+    Graph,
+    MiddleReplacementPattern,
+    Operation,
+    Shape,
+    TensorType,
+    Value,
+    opset,
+)
 from mo.toolkit import first_operand
 
 
@@ -18,7 +29,7 @@ class RebuildSizes(MiddleReplacementPattern):
         for node in graph.ordered():
             if len(node.outputs) != 1 or not node.inputs or node.output.type.symbols is None:
                 continue
-            if isinstance(node.op, ops.Shape):
+            if isinstance(node.op, opset.Shape):
                 sizes.learn_from(first_operand(node))
             g = Builder(graph, node.id, node.lineage)
             if (value := sizes.simplest(g, node)) is not node.output:
@@ -53,16 +64,16 @@ class _Sizes:
             is_part = result.rank == 1 and len(runs) == 1 and not isinstance(node.op, Cast)
             return g.cast(self._read(g, runs[0]), result.dtype) if is_part else None
         if len(runs) > 1:
-            stands = isinstance(node.op, ops.Shape) or (isinstance(node.op, Concat) and len(node.inputs) <= len(runs))
+            stands = isinstance(node.op, opset.Shape) or (isinstance(node.op, Concat) and len(node.inputs) <= len(runs))
             return None if stands else g.Concat(*(self._read(g, run) for run in runs), axis=0)
         if not result.rank:
             return (
                 None
-                if isinstance(first_operand(node).producer.op, ops.Shape)
+                if isinstance(first_operand(node).producer.op, opset.Shape)
                 else g.Squeeze(self._read(g, runs[0]), [0])
             )
         place = self._place(runs[0])
-        stands = place is None or (isinstance(node.op, ops.Shape) and first_operand(node) is place[0])
+        stands = place is None or (isinstance(node.op, opset.Shape) and first_operand(node) is place[0])
         return None if stands else self._read(g, runs[0])
 
     def _runs(self, sizes: Shape) -> list[Shape] | None:

@@ -9,7 +9,7 @@ from mo.graph.graph import Graph
 from mo.graph.operation import Operation
 from mo.options.flag import Flag
 from mo.utils.error import Unsupported
-from mo.utils.files import Staging
+from mo.utils.staging import Staging
 
 
 class Writer:
@@ -20,6 +20,8 @@ class Writer:
     title: ClassVar[str]
     # Of the file that a user opens, in lower case.
     suffix: ClassVar[str]
+    # Of the files that go with it. Two formats that share one cannot have the same name in one folder.
+    companions: ClassVar[Sequence[str]] = ()
     # If no loader reads that file, a pattern for its first bytes, by which it is recognised as no source.
     signature: ClassVar[bytes | None] = None
     compresses_by_default: ClassVar[bool] = False

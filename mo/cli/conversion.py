@@ -12,7 +12,7 @@ from mo.cli.summary import summary
 from mo.context import Context, context_of
 from mo.graph.graph import Graph
 from mo.utils.error import Error, UsageError
-from mo.utils.files import WouldOverwriteSource
+from mo.utils.staging import WouldOverwriteSource
 
 if TYPE_CHECKING:
     from mo.verify.verification import Verification

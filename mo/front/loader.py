@@ -15,6 +15,7 @@ from mo.graph.types import TensorType
 from mo.options.flag import Flag
 from mo.options.options import Options
 from mo.utils.error import Unsupported
+from mo.utils.files import Stamp
 from mo.utils.signatures import Signature
 
 
@@ -28,6 +29,9 @@ class Source:
         self.framework = ""
         # Every file that the model was read from, the one that names it first. No writer may replace one.
         self.files: list[Path] = []
+        # Their state, and the working folder, when they were read.
+        self.stamps: list[Stamp] = []
+        self.folder = Path()
         # The op type of each computing node, by id, and the counts by type.
         self.nodes: dict[str, str] = {}
         self.ops: dict[str, int] = {}
@@ -37,6 +41,10 @@ class Source:
         self.suggested_flags: Sequence[str] = ()
         # Facts besides its graph, by names that its loader documents.
         self.metadata: dict[str, Any] = {}
+
+    def require_unchanged(self) -> None:
+        for stamp in self.stamps:
+            stamp.check()
 
 
 class Loader:

@@ -12,6 +12,7 @@ from mo.graph.graph import Graph
 from mo.graph.operation import Operation
 from mo.graph.structure import ConstOp, Parameter, Result
 from mo.utils.error import Error, UsageError, describe
+from mo.utils.files import Stamp
 from mo.utils.signatures import Signature, what_it_is
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -24,6 +25,8 @@ def read_source(context: Context) -> Graph:
         source.loader, source.framework, source.files = loader(context), loader.framework, []
         graph = source.loader.load()
         _require_text_names(graph)
+        source.folder, source.files[:] = Path.cwd(), map(Path.absolute, source.files)
+        source.stamps = [Stamp.of(file) for file in source.files if file.exists()]
     except UsageError:
         raise
     except Exception as error:

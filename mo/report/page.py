@@ -18,7 +18,7 @@ from mo.report import sections
 from mo.report.explanation import interface_rows, size_of
 from mo.report.markup import Markup, bullets, table, tag
 from mo.report.sections import count, section
-from mo.utils.files import staged
+from mo.utils.staging import staged
 from mo.utils.version import VERSION
 
 if TYPE_CHECKING:

@@ -69,3 +69,41 @@ def test_every_target_keeps_the_same_weights_wide(target, tmp_path):
     model = write_model(tmp_path, nodes, {"w": X[0, 0], "huge": X[0, 1] * 1e6}, {"x": X[0, 0, :1]})
     outcome = run_mo(model, "--output_format", target, "--compress_to_fp16", "-o", tmp_path / "out")
     assert "Weights are stored as FP16. 1 constant stays FP32" in outcome.out
+
+
+@pytest.mark.parametrize(("first", "second"), [("m.xml", "m.param"), ("m.param", "m.xml")])
+def test_one_formats_weights_never_replace_anothers(model, first, second, tmp_path):
+    graph = mo.convert_model(model)
+    before = {path: path.read_bytes() for path in mo.save_model(graph, tmp_path / "out" / first)}
+    with pytest.raises(mo.Error, match="--model_name"):
+        mo.save_model(graph, tmp_path / "out" / second)
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+def scaling(folder, factors):
+    return write_model(folder, [node("Mul", ["x", "c"], ["y"])], {"c": factors}, {"x": factors})
+
+
+@pytest.mark.parametrize("size", [1 << 16, 2])
+def test_a_source_that_was_written_over_is_an_error(size, tmp_path):
+    graph = mo.convert_model(scaling(tmp_path, np.arange(1 << 16, dtype=np.float32)))
+    scaling(tmp_path, np.ones(size, np.float32))
+    with pytest.raises(mo.Error, match="has changed since it was read"):
+        mo.save_model(graph, tmp_path / "out.onnx")
+
+
+def test_a_source_that_was_removed_keeps_its_weights(tmp_path):
+    factors = np.arange(1 << 16, dtype=np.float32)
+    graph = mo.convert_model(source := scaling(tmp_path, factors))
+    source.unlink()
+    scaling(tmp_path, np.ones_like(factors))
+    [path] = mo.save_model(graph, tmp_path / "out.onnx")
+    np.testing.assert_array_equal(onnx.numpy_helper.to_array(onnx.load(path).graph.initializer[0]), factors)
+
+
+def test_the_source_is_protected_after_the_working_folder_changes(model, monkeypatch):
+    monkeypatch.chdir(model.parent)
+    graph = mo.convert_model(model.name)
+    monkeypatch.chdir(model.parent.parent)
+    with pytest.raises(mo.Error, match="never overwritten"):
+        mo.save_model(graph, model)

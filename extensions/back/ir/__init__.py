@@ -9,6 +9,7 @@ class IrWriter(Writer):
     format = "ir"
     title = "OpenVINO IR"
     suffix = ".xml"
+    companions = (".bin",)
     signature = rb"(?s)(\xef\xbb\xbf)?\s*(<\?xml.*)?<net\b"
     compresses_by_default = True
     flags = (

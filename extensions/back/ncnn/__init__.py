@@ -9,6 +9,7 @@ class NcnnWriter(Writer):
     format = "ncnn"
     title = "ncnn"
     suffix = ".param"
+    companions = (".bin",)
     signature = rb"7767517\s"
 
     def write(self, graph: Graph, path: Path, staging: Staging) -> None:

@@ -115,5 +115,5 @@ def _described(fault: MixesSamples) -> str:
     if isinstance(node.op, Result):
         return f"the output '{node.op.name}' {fault}"
     constants = [f"'{x.name}'" for x in node.operands if x.is_constant and x.names]
-    cause = f", with the constant {' and '.join(constants)}" if constants else ""
+    cause = f", with the constant {' and '.join(constants[:2])}" if constants else ""
     return f"at node '{node.origin}' ({node.kind}){cause}, {fault}"
