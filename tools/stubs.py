@@ -18,10 +18,11 @@ HELPERS = {
     "bases": ["positions"],
     "control_flow": ["build_body", "no_rows"],
     "detection": ["cell_centres", "shift_centres", "survivors"],
+    "exact_products": ["HALF_BITS", "division_rest", "halves", "upper_half"],
     "masks": ["may_hide_every_key"],
     "normalization": ["along_channels"],
     "quantization": ["limits"],
-    "resize": ["ResizedAxis"],
+    "resize_positions": ["ResizedAxis"],
     "slicing": ["BEYOND_ANY_AXIS"],
     "window": ["WindowAxis"],
 }

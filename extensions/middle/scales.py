@@ -2,21 +2,9 @@
 
 import numpy as np
 
-from mo.opset import (
-    Cast,
-    Ceil,
-    Conv,
-    Floor,
-    Gather,
-    GroupNormalization,
-    InstanceNormalization,
-    Reshaping,
-    Round,
-    Slice,
-    Transpose,
-)
+from mo.opset import Conv, Gather, GroupNormalization, InstanceNormalization, Reshaping, Slice, Transpose
 from mo.plugin import Array, Graph, MiddleReplacementPattern, Operation, Value
-from mo.toolkit import Editor, Weighted, axis_after, first_operand, is_small
+from mo.toolkit import Editor, Weighted, axis_after, feeds_jump, first_operand, is_small
 
 from .affine import Affine, chained, step_of, steps_after, steps_before
 from .slices import cuts
@@ -26,7 +14,6 @@ _LARGEST_MOVED_SHIFT = 16
 _LARGEST_PIXEL = 255
 # A small scale stands for large inputs, and in FP16 the weights that they meet would underflow.
 _SMALLEST_MOVED_SCALE = 2**-9
-_ROUNDING = (Floor, Ceil, Round, Cast)
 
 
 class FoldScales(MiddleReplacementPattern):
@@ -54,6 +41,8 @@ def _fold_backwards(editor: Editor, node: Operation) -> None:
     views, axis = _views_after(node.output, layer.axis if layer else 1)
     if not (steps := steps_after([node, *views][-1].output, axis)) or not (run := chained(steps)).is_representable:
         return
+    if _moves_ties(run, run.nodes[-1].output):
+        return
     g = editor.builder(node, *views, *run.nodes)
     if layer is None:
         x, gain, offset = node.operands
@@ -66,6 +55,11 @@ def _fold_backwards(editor: Editor, node: Operation) -> None:
     for view in views:
         y = g.apply(view.op, y, *view.inputs[1:])
     editor.commit("fold_scale_backwards", g, run.nodes[-1], y)
+
+
+def _moves_ties(run: Affine, result: Value) -> bool:
+    """A lone bias is added as before, and no two frameworks round a batch norm alike."""
+    return (run.scales or len(run.nodes) > 1) and not run.has_norm and feeds_jump(result)
 
 
 def _views_after(x: Value, axis: int) -> tuple[list[Operation], int]:
@@ -89,6 +83,8 @@ def _fold_forwards(editor: Editor, node: Operation) -> None:
         start = max((index + 1 for index, step in enumerate(steps) if step.shifts), default=0)
     kept, folded = steps[:start], steps[start:]
     if folded and np.abs(chained(folded).scale).min() < _SMALLEST_MOVED_SCALE:
+        kept, folded = steps, []
+    if folded and _moves_ties(chained(folded), node.output):
         kept, folded = steps, []
     first = steps[0].x if steps else layer.x
     order = _channel_order(first, layer.axis) if layer.groups == 1 else None
@@ -138,7 +134,7 @@ def _merge(editor: Editor, run: Affine) -> None:
     """What could not be folded becomes one scale and one shift, if that takes fewer nodes."""
     if len(run.nodes) <= (1 if run.is_batch_norm else run.scales + run.shifts) or not run.is_representable:
         return
-    if run.x.rank < 2 or any(isinstance(reader.op, _ROUNDING) for reader, _ in run.nodes[-1].output.uses):
+    if run.x.rank < 2 or feeds_jump(run.nodes[-1].output):
         return  # sizes are computed like this, and floor(41 * (1 / 41)) is 0
     if run.has_norm or np.abs(run.shift).max() <= _LARGEST_MOVED_SHIFT:
         g = editor.builder(*run.nodes)

@@ -72,6 +72,8 @@ class Op:
     quantises: ClassVar[bool] = False
     # Runtimes compute it to a fixed number of places, however close to zero the result is.
     is_approximated: ClassVar[bool] = False
+    # Every runtime that follows IEEE 754 gives the same bits for it.
+    is_reproducible: ClassVar[bool] = False
     # The attributes that hold graphs.
     body_names: ClassVar[tuple[str, ...]] = ()
 

@@ -25,6 +25,7 @@ from mo.opset.convolution import Conv, ConvTranspose, DeformConv
 from mo.opset.detection import DetectionOutput, PriorBox, cell_centres, shift_centres, survivors
 from mo.opset.determinant import Det
 from mo.opset.einsum import Einsum
+from mo.opset.exact_products import HALF_BITS, division_rest, halves, upper_half
 from mo.opset.indexing import GatherElements, GatherND, OneHot, ScatterElements, ScatterND
 from mo.opset.linear import Gemm, MatMul
 from mo.opset.logic import And, Equal, Greater, GreaterOrEqual, IsInf, IsNaN, Less, LessOrEqual, Not, Or, Where, Xor
@@ -47,13 +48,15 @@ from mo.opset.reduction import (
     CumProd, CumSum, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd,
     ReduceSum, ReduceSumSquare, Reduction
 )
-from mo.opset.resize import Resize, ResizedAxis
+from mo.opset.resize import Resize
+from mo.opset.resize_positions import ResizedAxis
 from mo.opset.roi_pooling import MaxRoiPool
 from mo.opset.sampling import GridSample, RoiAlign
 from mo.opset.searching import ArgMax, ArgMin, Compress, Hardmax, NonZero, TopK, Unique
 from mo.opset.shape import Expand, Flatten, Identity, Reshape, Reshaping, Shape, Squeeze, Transpose, Unsqueeze
 from mo.opset.slicing import BEYOND_ANY_AXIS, Gather, Slice
 from mo.opset.spectral import DFT, STFT
+from mo.opset.stepped_resize import SteppedResize
 from mo.opset.trigonometry import Acos, Acosh, Asin, Asinh, Atan, Atanh, Cos, Cosh, Sin, Sinh, Tan, Tanh
 from mo.opset.unit_length import L2Normalize
 from mo.opset.window import WindowAxis, Windowed
@@ -66,18 +69,19 @@ __all__ = [
     "DeformConv", "DepthToSpace", "DequantizeLinear", "Det", "DetectionOutput", "Div", "DynamicQuantizeLinear",
     "Einsum", "Elementwise", "Elu", "Equal", "Erf", "Exp", "Expand", "Expm1", "Flatten", "Floor", "GRU", "Gather",
     "GatherElements", "GatherND", "Gelu", "Gemm", "GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool", "Greater",
-    "GreaterOrEqual", "GridSample", "GroupNormalization", "HardSigmoid", "HardSwish", "Hardmax", "Identity", "If",
-    "InstanceNormalization", "IsInf", "IsNaN", "L2Normalize", "LRN", "LSTM", "LayerNormalization", "LeakyRelu", "Less",
-    "LessOrEqual", "Log", "Log1p", "LogSoftmax", "Loop", "LpNormalization", "LpPool", "MatMul", "MatMulInteger", "Max",
-    "MaxPool", "MaxPoolWithIndices", "MaxRoiPool", "Min", "Mish", "Mod", "Moments", "Movement", "Mul", "Neg",
-    "NonMaxSuppression", "NonZero", "Not", "OneHot", "Or", "PRelu", "Pad", "Pool", "Pow", "PriorBox", "QLinearConv",
-    "QLinearMatMul", "QuantizeLinear", "RMSNormalization", "RNN", "RandomNormalLike", "RandomUniformLike", "Range",
-    "Reciprocal", "Recurrent", "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax", "ReduceMean",
-    "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare", "Reduction", "Relu", "Reshape", "Reshaping", "Resize",
-    "ResizedAxis", "ReverseSequence", "RoiAlign", "RotaryEmbedding", "Round", "STFT", "ScatterElements", "ScatterND",
-    "Selu", "Shape", "Sigmoid", "Sign", "Sin", "Sinh", "Slice", "Softmax", "Softplus", "Softsign", "SpaceToDepth",
-    "Split", "Sqrt", "Squeeze", "Standardize", "Sub", "Swish", "Tan", "Tanh", "ThresholdedRelu", "Tile", "TopK",
-    "Transpose", "Trilu", "Unary", "Unique", "Unsqueeze", "Where", "WindowAxis", "Windowed", "Xor", "along_channels",
-    "build_body", "cell_centres", "join_heads", "limits", "may_hide_every_key", "no_rows", "positions", "shift_centres",
-    "split_heads", "survivors"
+    "GreaterOrEqual", "GridSample", "GroupNormalization", "HALF_BITS", "HardSigmoid", "HardSwish", "Hardmax",
+    "Identity", "If", "InstanceNormalization", "IsInf", "IsNaN", "L2Normalize", "LRN", "LSTM", "LayerNormalization",
+    "LeakyRelu", "Less", "LessOrEqual", "Log", "Log1p", "LogSoftmax", "Loop", "LpNormalization", "LpPool", "MatMul",
+    "MatMulInteger", "Max", "MaxPool", "MaxPoolWithIndices", "MaxRoiPool", "Min", "Mish", "Mod", "Moments", "Movement",
+    "Mul", "Neg", "NonMaxSuppression", "NonZero", "Not", "OneHot", "Or", "PRelu", "Pad", "Pool", "Pow", "PriorBox",
+    "QLinearConv", "QLinearMatMul", "QuantizeLinear", "RMSNormalization", "RNN", "RandomNormalLike",
+    "RandomUniformLike", "Range", "Reciprocal", "Recurrent", "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp",
+    "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare", "Reduction", "Relu",
+    "Reshape", "Reshaping", "Resize", "ResizedAxis", "ReverseSequence", "RoiAlign", "RotaryEmbedding", "Round", "STFT",
+    "ScatterElements", "ScatterND", "Selu", "Shape", "Sigmoid", "Sign", "Sin", "Sinh", "Slice", "Softmax", "Softplus",
+    "Softsign", "SpaceToDepth", "Split", "Sqrt", "Squeeze", "Standardize", "SteppedResize", "Sub", "Swish", "Tan",
+    "Tanh", "ThresholdedRelu", "Tile", "TopK", "Transpose", "Trilu", "Unary", "Unique", "Unsqueeze", "Where",
+    "WindowAxis", "Windowed", "Xor", "along_channels", "build_body", "cell_centres", "division_rest", "halves",
+    "join_heads", "limits", "may_hide_every_key", "no_rows", "positions", "shift_centres", "split_heads", "survivors",
+    "upper_half"
 ]

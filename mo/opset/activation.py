@@ -23,6 +23,8 @@ def sigmoid(x: Array) -> Any:
 
 
 class Relu(Unary):
+    is_reproducible = True
+
     def evaluate(self, x: Array) -> Any:
         return np.maximum(x, 0)
 

@@ -28,12 +28,14 @@ class Add(Binary):
     symbolic = (0, 1)
     evaluate = np.add
     reads_weights = True
+    is_reproducible = True
 
 
 class Sub(Binary):
     symbolic = (0, 1)
     evaluate = np.subtract
     reads_weights = True
+    is_reproducible = True
 
 
 class Mul(Binary):
@@ -41,6 +43,7 @@ class Mul(Binary):
     symbolic = (0, 1)
     evaluate = np.multiply
     reads_weights = True
+    is_reproducible = True
 
 
 class Div(Binary):
@@ -48,6 +51,7 @@ class Div(Binary):
 
     symbolic = (0, 1)
     reads_weights = True
+    is_reproducible = True
 
     def evaluate(self, a: Array, b: Array) -> Any:
         return (a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b
@@ -62,6 +66,8 @@ class Mod(Binary):
     fmod: int = 0
     symbolic = (0, 1)
     magnifies_errors = True
+    is_reproducible = True
+    is_discontinuous = True
 
     def evaluate(self, a: Array, b: Array) -> Any:
         return np.fmod(a, b) if self.fmod else np.mod(a, b)
@@ -92,6 +98,7 @@ class Min(Binary):
     commutative = True
     symbolic = (0, 1)
     evaluate = np.minimum
+    is_reproducible = True
 
     def propagate(self, a: TensorType, b: TensorType) -> Array | None:
         return on_dims(minimum, a, b)
@@ -101,6 +108,7 @@ class Max(Binary):
     commutative = True
     symbolic = (0, 1)
     evaluate = np.maximum
+    is_reproducible = True
 
     def propagate(self, a: TensorType, b: TensorType) -> Array | None:
         return on_dims(maximum, a, b)
@@ -108,6 +116,8 @@ class Max(Binary):
 
 class Clip(Elementwise):
     """Limits `x` to optional scalar bounds. Where they cross, the upper one wins."""
+
+    is_reproducible = True
 
     def infer(self, x: TensorType, *bounds: TensorType | None) -> TensorType:  # type: ignore[override]
         return x
@@ -127,11 +137,13 @@ class Clip(Elementwise):
 class Neg(Unary):
     symbolic = (0,)
     evaluate = np.negative
+    is_reproducible = True
 
 
 class Abs(Unary):
     symbolic = (0,)
     evaluate = np.abs
+    is_reproducible = True
 
     def propagate(self, x: TensorType) -> Array | None:
         known = x.symbols is not None and all(isinstance(dim, int | Expr) and lowest(dim) >= 0 for dim in x.elements)
@@ -140,6 +152,7 @@ class Abs(Unary):
 
 class Reciprocal(Unary):
     evaluate = np.reciprocal
+    is_reproducible = True
 
     def expand(self, g: Builder, x: Value) -> Value:
         return g.Div(1, x)
@@ -148,18 +161,21 @@ class Reciprocal(Unary):
 class Sign(Unary):
     evaluate = np.sign
     is_discontinuous = True
+    is_reproducible = True
 
 
 class Floor(Unary):
     evaluate = np.floor
     is_discontinuous = True
     magnifies_errors = True
+    is_reproducible = True
 
 
 class Ceil(Unary):
     evaluate = np.ceil
     is_discontinuous = True
     magnifies_errors = True
+    is_reproducible = True
 
 
 class Round(Unary):
@@ -168,10 +184,12 @@ class Round(Unary):
     evaluate = np.rint
     is_discontinuous = True
     magnifies_errors = True
+    is_reproducible = True
 
 
 class Sqrt(Unary):
     evaluate = np.sqrt
+    is_reproducible = True
 
 
 class Exp(Unary):

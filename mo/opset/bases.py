@@ -55,6 +55,8 @@ class Binary(Elementwise, abstract=True):
 class Movement(Op, abstract=True):
     """Base of the ops that only select or rearrange elements, and so cost no arithmetic."""
 
+    is_reproducible = True
+
     def cost(self, *inputs: TensorType | None) -> Cost:
         return Cost()
 

@@ -24,6 +24,7 @@ class Cast(Unary):
 
     to: DType
     symbolic = (0,)
+    is_reproducible = True
 
     def result_dtype(self, *inputs: Any) -> DType:
         return self.to

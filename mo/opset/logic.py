@@ -17,6 +17,7 @@ from mo.opset.bases import Binary, Elementwise, Unary, on_dims
 class _Comparison(Binary):
     symbolic = (0, 1)
     is_discontinuous = True
+    is_reproducible = True
 
     def result_dtype(self, *inputs: Any) -> DType:
         return BOOL
@@ -119,6 +120,7 @@ class Where(Elementwise):
 
     same_dtype = (1, 2)
     symbolic = (0, 1, 2)
+    is_reproducible = True
 
     def evaluate(self, condition: Array, a: Array, b: Array) -> Array:
         return np.where(condition, a, b)

@@ -4,48 +4,42 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
 from mo.graph.axes import Axes, Reordering
 from mo.graph.builder import Builder
 from mo.graph.constants import Array
-from mo.graph.dims import Dim, unknown, unknown_shape
+from mo.graph.dims import Dim, Expr, unknown, unknown_shape
 from mo.graph.op import Cost, Op, padded
 from mo.graph.operation import Value, type_of
 from mo.graph.types import FLOAT32, FLOAT64, INT64, TensorType, is_float, normal_axes
+from mo.opset.resize_positions import (
+    CROP,
+    TRANSFORMATIONS,
+    BuiltLine,
+    Line,
+    ResizedAxis,
+    build_positions_on,
+    positions_on,
+)
 from mo.utils.error import ShapeError
 
-_CROP = "tf_crop_and_resize"
-_CHOICES = {
+_CHOICES: dict[str, Sequence[str]] = {
     "mode": ("nearest", "linear", "cubic"),
     "nearest_mode": ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil"),
     "keep_aspect_ratio_policy": ("stretch", "not_larger", "not_smaller"),
-    "coordinate_transformation_mode": (
-        *("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel"),
-        *("align_corners", "asymmetric", _CROP),
-    ),
 }
 # A dynamic size is followed through a scale with such a denominator, since their product is not rounded.
 _MOST_DENOMINATOR = 64
-_DIVISION_ERROR = 2.0**-22
-
-
-class ResizedAxis(NamedTuple):
-    """An axis that may change. `place` is its index in the operands, and `scale` is None if it is not known."""
-
-    axis: int
-    place: int
-    size: Dim
-    scale: float | None
+# So many positions stand for those of a dynamic axis. Longer axes repeat their roundings.
+_LONG_AXIS = 1 << 16
+_MOST_LISTED_POSITIONS = 1 << 22
 
 
 class Resize(Op):
-    """Operands: x, a region to crop (`tf_crop_and_resize` only), and either scales or sizes for each of `axes`.
-
-    Positions are worked out in float32, as the frameworks do, since rounding decides which element is nearest.
-    """
+    """Operands: x, a region to crop (`tf_crop_and_resize` only), and either scales or sizes for each of `axes`."""
 
     antialias: int = 0
     axes: tuple[int, ...] | None = None
@@ -57,12 +51,16 @@ class Resize(Op):
     mode: str = "nearest"
     nearest_mode: str = "round_prefer_floor"
 
+    transformations: ClassVar[Sequence[str]] = TRANSFORMATIONS
+    # A position this close to the middle between two elements is a tie.
+    tie_width: ClassVar[float] = 1e-6
+
     def listed_axes(self, rank: int) -> Sequence[int]:
         return range(rank) if self.axes is None else normal_axes(self.axes, rank)
 
     def resized(self, x: TensorType, scales: TensorType | None, sizes: TensorType | None) -> list[ResizedAxis]:
         """The axes that are not proven to stay as they are."""
-        for name, choices in _CHOICES.items():
+        for name, choices in (_CHOICES | {"coordinate_transformation_mode": self.transformations}).items():
             if getattr(self, name) not in choices:
                 raise ShapeError(f"its {name} '{getattr(self, name)}' is not known")
         axes, given = self.listed_axes(x.rank), sizes or scales
@@ -71,7 +69,31 @@ class Resize(Op):
         old = [x.shape[axis] for axis in axes]
         targets = self._to_sizes(old, given) if sizes else _by_scales(old, given)
         found = (ResizedAxis(axis, place, *target) for place, (axis, target) in enumerate(zip(axes, targets)))
-        return [each for each in found if each.scale != 1 or self.coordinate_transformation_mode == _CROP]
+        return list(filter(self.may_change, found))
+
+    def may_change(self, axis: ResizedAxis) -> bool:
+        return axis.scale != 1 or self.coordinate_transformation_mode == CROP
+
+    def for_first_axis(self, axis: ResizedAxis) -> Resize:
+        """The op that does to a first axis what this one does to `axis`."""
+        return self.replace(axes=[0])
+
+    def reads_like(self, other: Resize, x: TensorType, scales: TensorType | None, sizes: TensorType | None) -> bool:
+        """Whether both are known to read the same places of `x`, whatever sizes it has."""
+        lines = [self._covering_line(x.shape[each.axis], each) for each in self.resized(x, scales, sizes)]
+        return all(line and np.array_equal(self._places(line), other._places(line)) for line in lines)
+
+    def _covering_line(self, old: Dim, axis: ResizedAxis) -> Line | None:
+        """A line that has every position that the axis can have."""
+        if line := _fixed_line(old, axis):
+            return line
+        if self.coordinate_transformation_mode in ("align_corners", "half_pixel_symmetric", CROP):
+            return None  # their positions depend on the sizes, and not on their ratio alone
+        factor = axis.size // old if isinstance(old, Expr) else None
+        scale = axis.scale or (factor if isinstance(factor, int) and factor * old == axis.size else None)
+        if not scale:
+            return None
+        return Line(math.ceil(_LONG_AXIS / scale), _LONG_AXIS, np.float32(scale), axis.place)
 
     def _to_sizes(self, old: Sequence[Dim], sizes: TensorType) -> list[tuple[Dim, float | None]]:
         new = sizes.as_shape if sizes.is_static else unknown_shape(len(old))
@@ -90,7 +112,7 @@ class Resize(Op):
         scales: TensorType | None = None,
         sizes: TensorType | None = None,
     ) -> TensorType:
-        if roi is None and self.coordinate_transformation_mode == _CROP:
+        if roi is None and self.coordinate_transformation_mode == CROP:
             raise ShapeError("it has no region to crop")
         changed = {each.axis: each.size for each in self.resized(x, scales, sizes)}
         return x.with_shape(changed.get(axis, size) for axis, size in enumerate(x.shape))
@@ -110,41 +132,43 @@ class Resize(Op):
         y = x
         types = [None if array is None else TensorType.holding(array) for array in (scales, sizes)]
         for axis, place, size, scale in self.resized(TensorType.holding(x), *types):
+            assert isinstance(size, int)
             old, trailing = x.shape[axis], (1,) * (x.ndim - axis - 1)
-            region = (0, 1) if roi is None or not roi.size else roi.astype(FLOAT32).reshape(2, -1)[:, place]
-            positions = self._positions(old, size, np.float32(scale), *region)
+            line = Line(old, size, np.float32(scale), place, roi)
+            positions = self._positions(line)
             if self.mode == "nearest":
-                y = y.take(self._nearest(positions).astype(INT64), axis, mode="clip")
+                y = y.take(self._places(line), axis)
             else:
                 taps = zip(*self._taps(positions, old, scale))
                 y = np.add.reduce([y.take(at, axis, mode="clip") * share.reshape(-1, *trailing) for at, share in taps])
-            if self.coordinate_transformation_mode == _CROP:
+            if self.coordinate_transformation_mode == CROP:
                 outside = (positions < 0) | (positions > old - 1)
                 y = np.where(outside.reshape(-1, *trailing), self.extrapolation_value, y)
         if self.mode == "nearest" or is_float(x.dtype):
             return y
         return np.rint(y).clip(np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
 
-    def _positions(self, old: int, new: Any, scale: Any, start: Any, end: Any) -> Any:
-        """Where in the input each element of the result lies."""
-        steps = np.arange(new, dtype=FLOAT32)
-        match self.coordinate_transformation_mode:
-            case "asymmetric":
-                return steps / scale
-            case "align_corners":
-                return steps * (old - 1) / max(new - 1, 1)
-            case "tf_crop_and_resize":
-                span = (end - start) * (old - 1)
-                return start * (old - 1) + (steps * span / (new - 1) if new > 1 else steps + span / 2)
-            case "pytorch_half_pixel" if new == 1:
-                return steps
-            case "half_pixel_symmetric":
-                return old / 2 * (1 - new / (scale * old)) + (steps + 0.5) / scale - 0.5
-        return (steps + 0.5) / scale - 0.5
+    def _positions(self, line: Line) -> Any:
+        return positions_on(line, self.coordinate_transformation_mode)
 
-    def _nearest(self, positions: Array) -> Any:
-        upward, shift = _ROUNDINGS[self.nearest_mode]
-        return (np.ceil if upward else np.floor)(positions + shift)
+    def _places(self, line: Line) -> Any:
+        """The indices of the nearest elements, or else the positions between which it interpolates."""
+        positions = self._positions(line)
+        if self.mode != "nearest":
+            return positions
+        below = np.floor(positions)
+        return (below + (positions - below > self._most_fraction_dropped)).astype(INT64).clip(0, line.old - 1)
+
+    @property
+    def _most_fraction_dropped(self) -> np.float32:
+        """With a larger fraction, a position is rounded up."""
+        if self.nearest_mode in ("floor", "ceil"):
+            return np.float32(self.nearest_mode == "floor")
+        upward = self.nearest_mode == "round_prefer_ceil"
+        # The spacing of float32 halves below 0.5.
+        spacing = 2.0**-25 if upward else 2.0**-24
+        tied = self.tie_width // spacing
+        return np.float32(0.5 - (tied + 1) * spacing if upward else 0.5 + tied * spacing)
 
     def _taps(self, positions: Array, old: int, scale: Any) -> tuple[Array, Array]:
         """The indices that each position reads and their weights, a row for each tap."""
@@ -167,25 +191,22 @@ class Resize(Op):
         """Gathers along each axis. With fixed sizes, the indices and weights fold into constants."""
         y = x if self.mode == "nearest" or x.dtype == FLOAT64 else g.cast(x, FLOAT32)
         targets, factors = self._build_targets(g, g.Gather(g.Shape(x), self.listed_axes(x.rank)), scales, sizes)
-        for axis, place, size, known_scale in self.resized(x.type, type_of(scales), type_of(sizes)):
-            length, trailing = g.Gather(g.Shape(x), axis), [1] * (x.rank - axis - 1)
-            count = g.const(size) if isinstance(size, int) else g.Gather(targets, place)
-            if not isinstance(size, int) and known_scale and (ratio := _exact_ratio(known_scale)):
-                count = g.Div(g.Mul(length, ratio[0]), ratio[1])  # in integers, so that the size is still followed
-            old, scale = (
-                g.cast(length, FLOAT32),
-                g.const(known_scale, FLOAT32) if known_scale else g.Gather(factors, place),
-            )
-            positions, last = self._build_positions(g, old, count, scale, roi, place), g.Sub(old, 1)
+        for each in self.resized(x.type, type_of(scales), type_of(sizes)):
+            axis, trailing = each.axis, [1] * (x.rank - each.axis - 1)
+            fixed = None if roi else _fixed_line(x.shape[axis], each)
+            if fixed and self.mode == "nearest":
+                y = g.Gather(y, self._places(fixed), axis=axis)
+                continue
+            line = _build_line(g, x, each, targets, factors, roi)
+            positions = g.const(self._positions(fixed)) if fixed else self._build_positions(g, line)
+            last = g.Sub(line.old, 1)
             if self.mode == "nearest":
-                upward, shift = _ROUNDINGS[self.nearest_mode]
-                nearest = (g.Ceil if upward else g.Floor)(_snapped(g, g.Add(positions, shift)))
-                y = g.Gather(y, g.cast(g.Clip(nearest, 0, last), INT64), axis=axis)
+                y = g.Gather(y, g.cast(g.Clip(self._build_nearest(g, positions), 0, last), INT64), axis=axis)
             else:
-                indices, weights = self._build_taps(g, positions, last, scale)
+                indices, weights = self._build_taps(g, positions, last, line.scale)
                 weights = g.cast(g.Reshape(weights, [0, 0, *trailing]), y.dtype)
                 y = g.ReduceSum(g.Mul(g.Gather(y, indices, axis=axis), weights), [axis], keepdims=0)
-            if self.coordinate_transformation_mode == _CROP:
+            if self.coordinate_transformation_mode == CROP:
                 inside = g.Reshape(g.Equal(g.Clip(positions, 0, last), positions), [-1, *trailing])
                 y = g.Where(inside, y, self.extrapolation_value)
         if y.dtype != x.dtype and not is_float(x.dtype):
@@ -206,26 +227,14 @@ class Resize(Op):
         scale = (g.ReduceMin if self.keep_aspect_ratio_policy == "not_larger" else g.ReduceMax)(ratios)
         return g.cast(g.Add(g.Mul(old, scale), 0.5), INT64), g.Expand(scale, g.Shape(old))
 
-    def _build_positions(self, g: Builder, old: Value, count: Value, scale: Value, roi: Value | None, at: int) -> Value:
-        steps, new = g.cast(g.Range(0, count, 1), FLOAT32), g.cast(count, FLOAT32)
-        last, gaps, middles = g.Sub(old, 1), g.Max(g.Sub(new, 1), 1), g.Div(g.Add(steps, 0.5), scale)
-        centred = g.Sub(middles, 0.5)
-        match self.coordinate_transformation_mode:
-            case "asymmetric":
-                return g.Div(steps, scale)
-            case "align_corners":
-                return g.Div(g.Mul(steps, last), gaps)
-            case "tf_crop_and_resize":
-                bounds = g.Gather(g.Reshape(g.Cast(roi, to=FLOAT32), [2, -1]), at, axis=1)
-                start, end = g.Split(bounds, num_outputs=2)
-                shares = g.Where(g.Greater(new, 1), g.Div(steps, gaps), 0.5)
-                return g.Mul(g.Add(start, g.Mul(shares, g.Sub(end, start))), last)
-            case "pytorch_half_pixel":
-                return g.Where(g.Greater(new, 1), centred, 0)
-            case "half_pixel_symmetric":
-                margin = g.Mul(g.Mul(old, 0.5), g.Sub(1, g.Div(new, g.Mul(scale, old))))
-                return g.Sub(g.Add(margin, middles), 0.5)
-        return centred
+    def _build_positions(self, g: Builder, line: BuiltLine) -> Value:
+        return build_positions_on(g, line, self.coordinate_transformation_mode)
+
+    def _build_nearest(self, g: Builder, positions: Value) -> Value:
+        if self.nearest_mode in ("floor", "ceil"):
+            return g.Floor(positions) if self.nearest_mode == "floor" else g.Ceil(positions)
+        below = g.Floor(positions)
+        return g.Add(below, g.cast(g.Greater(g.Sub(positions, below), self._most_fraction_dropped), FLOAT32))
 
     def _build_taps(self, g: Builder, positions: Value, last: Value, scale: Value) -> tuple[Value, Value]:
         squeeze = g.Min(scale, 1) if self.antialias else g.const(1.0)
@@ -239,13 +248,20 @@ class Resize(Op):
         return g.cast(clamped, INT64), g.Div(weights, g.ReduceSum(weights, [0]))
 
 
-# Whether to round upward, and what to add first.
-_ROUNDINGS = {
-    "floor": (False, 0),
-    "ceil": (True, 0),
-    "round_prefer_floor": (True, -0.5),
-    "round_prefer_ceil": (False, 0.5),
-}
+def _fixed_line(old: Dim, axis: ResizedAxis) -> Line | None:
+    if isinstance(old, int) and isinstance(axis.size, int) and axis.scale and axis.size <= _MOST_LISTED_POSITIONS:
+        return Line(old, axis.size, np.float32(axis.scale), axis.place)
+    return None
+
+
+def _build_line(g: Builder, x: Value, axis: ResizedAxis, sizes: Value, scales: Value, roi: Value | None) -> BuiltLine:
+    old = g.Gather(g.Shape(x), axis.axis)
+    new = g.const(axis.size) if isinstance(axis.size, int) else g.Gather(sizes, axis.place)
+    if not isinstance(axis.size, int) and axis.scale and (ratio := _exact_ratio(axis.scale)):
+        new = g.Div(g.Mul(old, ratio[0]), ratio[1])  # in integers, so that the size is still followed
+    scale = g.const(axis.scale, FLOAT32) if axis.scale else g.Gather(scales, axis.place)
+    numbers = g.cast(g.Range(0, new, 1), FLOAT32)
+    return BuiltLine(g.cast(old, FLOAT32), g.cast(new, FLOAT32), scale, axis.place, roi, numbers)
 
 
 def cubic(distances: Array, a: float) -> Array:
@@ -259,14 +275,6 @@ def _build_cubic(g: Builder, distances: Value, a: float) -> Value:
     near = g.Add(g.Mul(g.Sub(g.Mul(d, a + 2), a + 3), g.Mul(d, d)), 1)
     rest = g.Sub(d, 2)
     return g.Where(g.Less(d, 1), near, g.Mul(g.Mul(g.Sub(d, 1), a), g.Mul(rest, rest)))
-
-
-def _snapped(g: Builder, x: Value) -> Value:
-    """Restores whole numbers that a runtime misses because it divides by multiplying with the reciprocal."""
-    if x.is_constant:
-        return x
-    whole = g.Round(x)
-    return g.Where(g.Less(g.Abs(g.Sub(x, whole)), g.Mul(g.Add(g.Abs(x), 1), _DIVISION_ERROR)), whole, x)
 
 
 def _ratio(new: Dim, old: Dim) -> float | None:

@@ -34,8 +34,10 @@ from mo.toolkit.constants import (
     varying_axes,
 )
 from mo.toolkit.editor import Editor
+from mo.toolkit.jumps import feeds_jump
 from mo.toolkit.layouts import cancel_transposes
 from mo.toolkit.permutations import Order, inverse, is_ascending, move_axis, permuted, transposed, without
+from mo.toolkit.resizing import repeat_pixels, resize_as, resize_linear, resize_nearest
 from mo.toolkit.tensors import affine, crop, dense, from_axis, in_gate_order, merge_axes
 from mo.toolkit.views import (
     any_reshape,
@@ -51,7 +53,7 @@ from mo.toolkit.views import (
 )
 from mo.toolkit.walks import walk
 from mo.toolkit.weighted import Weighted
-from mo.toolkit.windows import pool_keeping_empty_windows, repeat_pixels, resize_linear, window_taps
+from mo.toolkit.windows import pool_keeping_empty_windows, window_taps
 from mo.utils.namespace import Namespace
 from mo.utils.text import listing
 
@@ -59,10 +61,11 @@ __all__ = [
     "BatchAnalysis", "BatchPosition", "Editor", "MOST_ELEMENTS_READ", "MOST_FOLDED_BYTES", "MOST_OUTPUTS", "MOST_RANK",
     "MixesSamples", "Namespace", "Order", "PACKED_BITS", "SMALL", "Weighted", "affine", "any_reshape", "at_most",
     "axis_after", "axis_groups", "broadcast", "cancel_transposes", "ceil_div", "constant_target", "crop", "dense",
-    "differ", "dtype_named", "evaluate", "fill_of", "filled", "first_operand", "from_axis", "highest", "holds_floats",
-    "in_gate_order", "interpret", "inverse", "is_ascending", "is_float", "is_near", "is_reshape", "is_scalar",
-    "is_small", "listing", "lowest", "maximum", "merge_axes", "merge_transposes", "minimum", "move_axis", "name_of",
-    "normal_axes", "normal_axis", "number", "order_of", "padded", "permuted", "pool_keeping_empty_windows", "product",
-    "reduced_axes", "repeat_pixels", "reshaped", "resize_linear", "transposed", "type_of", "unknown", "unknown_shape",
-    "unknowns", "varying_axes", "walk", "window_taps", "with_size", "without",
+    "differ", "dtype_named", "evaluate", "feeds_jump", "fill_of", "filled", "first_operand", "from_axis", "highest",
+    "holds_floats", "in_gate_order", "interpret", "inverse", "is_ascending", "is_float", "is_near", "is_reshape",
+    "is_scalar", "is_small", "listing", "lowest", "maximum", "merge_axes", "merge_transposes", "minimum", "move_axis",
+    "name_of", "normal_axes", "normal_axis", "number", "order_of", "padded", "permuted", "pool_keeping_empty_windows",
+    "product", "reduced_axes", "repeat_pixels", "reshaped", "resize_as", "resize_linear", "resize_nearest",
+    "transposed", "type_of", "unknown", "unknown_shape", "unknowns", "varying_axes", "walk", "window_taps", "with_size",
+    "without",
 ]  # fmt: skip

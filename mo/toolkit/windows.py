@@ -1,7 +1,6 @@
 """Windows as Caffe and its descendants slide them."""
 
 import math
-from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -39,14 +38,3 @@ def window_taps(g: Builder, op: Windowed, x: Value, fill: float = 0) -> list[Val
         ends = [start + 1 - axis.extent or BEYOND_ANY_AXIS for start, axis in zip(starts, window)]
         taps.append(g.Slice(padded, starts, ends, range(2, x.rank), [axis.stride for axis in window]))
     return taps
-
-
-def resize_linear(g: Builder, x: Value, sizes: Value | Sequence[int], coordinates: str = "align_corners") -> Value:
-    """Bilinear resizing of the last two of four axes."""
-    return g.Resize(x, None, None, sizes, axes=(2, 3), mode="linear", coordinate_transformation_mode=coordinates)
-
-
-def repeat_pixels(g: Builder, x: Value, factors: Sequence[float]) -> Value:
-    """Nearest-neighbour enlargement of the last two of four axes."""
-    scales = g.const([1, 1, *factors], np.float32)
-    return g.Resize(x, None, scales, mode="nearest", coordinate_transformation_mode="asymmetric", nearest_mode="floor")

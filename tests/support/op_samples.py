@@ -123,7 +123,7 @@ _add(
 _add(lambda s: ({}, s.x, s.indices(s.shape[0], 1, 1), s.floats(1, *s.shape[1:])), ops.ScatterND)
 _add(lambda s: ({"axis": s.axis}, s.indices(3, *s.shape), 3, [0.0, 1.0]), ops.OneHot)
 _add(lambda s: ({"upper": s.flag()}, s.one_of(s.x, s.x[0])), ops.Trilu)
-_add(lambda s: ({"mode": "linear"}, s.x, None, None, s.resized(4)), ops.Resize)
+_add(lambda s: ({"mode": "linear"}, s.x, None, None, s.resized(4)), ops.Resize, ops.SteppedResize)
 _add(lambda s: ({}, s.images, s.floats(len(s.images), *s.sizes(2), 2)), ops.GridSample)
 _add(lambda s: ({"sampling_ratio": 1}, s.images, s.floats(s.shape[0], 4), s.indices(1, s.shape[0])), ops.RoiAlign)
 _add(lambda s: ({"pooled_shape": [1, 1]}, s.images, s.floats(s.shape[0], 5)), ops.MaxRoiPool)

@@ -1,5 +1,6 @@
 """The back passes for IR, in running order."""
 
 from .passes import CheckInterface, LowerToIr, SeparateOutputs
+from .rounding import KeepArithmeticBeforeJumps
 
-ORDER = [CheckInterface, LowerToIr, SeparateOutputs]
+ORDER = [CheckInterface, LowerToIr, KeepArithmeticBeforeJumps, SeparateOutputs]

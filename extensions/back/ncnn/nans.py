@@ -47,7 +47,7 @@ def _is_defined(kind: str, operands: list[Value]) -> bool:
     match kind, operands:
         case "Sqrt" | "Log", [x]:
             return _lower_bound(x) >= 0
-        case "Div", _:
+        case "Div" | "RoughDiv", _:
             return any(x.array.all() if x.is_constant else _lower_bound(x) > 0 for x in operands)
         case "Pow", [base, exponent]:
             return _lower_bound(base) >= 0 or (exponent.is_constant and not np.any(exponent.array % 1))

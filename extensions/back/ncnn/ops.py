@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from mo.opset import DetectionOutput, Movement, Recurrent, Resize, Unary
+from mo.opset import DetectionOutput, Div, Movement, Recurrent, Resize, Unary
 from mo.plugin import BOOL, FLOAT32, Array, DType, Graph, Op, Retype, TensorType
 from mo.toolkit import interpret, product, with_size
 
@@ -132,10 +132,17 @@ class Shuffle(Movement):
         return np.arange(channels).reshape(self.groups, -1).T.ravel()
 
 
+class RoughDiv(Div):
+    """A division of floats whose last bits may be off."""
+
+    standard = False
+
+
 class Exceeds(Unary):
     """Whether each element is above a threshold: the one comparison that ncnn has."""
 
     threshold: float = 0.0
+    is_discontinuous = True
     standard = False
 
     def result_dtype(self, *inputs: Any) -> DType:

@@ -1,12 +1,14 @@
 """Resizing and cropping of NHWC images."""
 
-from typing import Any
-
-from mo.opset import positions
+from mo.opset import Resize, SteppedResize, positions
 from mo.plugin import FLOAT32, INT64, Builder, Operation, ShapeError, SourceOp, Value
+from mo.toolkit import resize_as, resize_linear, resize_nearest
 
 from .dialect import tf
 from .operands import channels_first, require_rank, wide
+
+# TensorFlow looks the cubic weights up, for so many positions from one pixel to the next.
+_CUBIC_TABLE_SIZE = 1024
 
 
 @tf.translates("ResizeBilinear", "ResizeBicubic", "ResizeNearestNeighbor")
@@ -22,18 +24,18 @@ def resize(
     if align_corners and half_pixel_centers:
         raise ShapeError("align_corners and half_pixel_centers exclude each other")
     coordinates = "align_corners" if align_corners else "half_pixel" if half_pixel_centers else "asymmetric"
-    how: dict[str, Any] = {"mode": "linear"}
+    sizes = wide(g, size)
     if node.kind == "ResizeNearestNeighbor":
-        how = {"mode": "nearest", "nearest_mode": "floor" if coordinates == "asymmetric" else "round_prefer_ceil"}
-    else:
-        x = g.cast(x, FLOAT32)
-    if node.kind == "ResizeBicubic":
-        how = {"mode": "cubic"} | ({"cubic_coeff_a": -0.5, "exclude_outside": 1} if half_pixel_centers else {})
+        return channels_first(g, x, "NHWC", lambda x: resize_nearest(g, x, sizes, coordinates))
+    resample = resize_linear if node.kind == "ResizeBilinear" else _resize_cubic
+    return channels_first(g, g.cast(x, FLOAT32), "NHWC", lambda x: resample(g, x, sizes, coordinates))
 
-    def resample(x: Value) -> Value:
-        return g.Resize(x, None, None, wide(g, size), axes=(2, 3), coordinate_transformation_mode=coordinates, **how)
 
-    return channels_first(g, x, "NHWC", resample)
+def _resize_cubic(g: Builder, x: Value, sizes: Value, coordinates: str) -> Value:
+    usual = Resize(axes=(2, 3), mode="cubic", coordinate_transformation_mode=coordinates)
+    if coordinates == "half_pixel":
+        usual = usual.replace(cubic_coeff_a=-0.5, exclude_outside=1)
+    return resize_as(g, SteppedResize(subdivisions=_CUBIC_TABLE_SIZE, **usual.attributes), usual, x, None, sizes)
 
 
 @tf.translates("CropAndResize")
@@ -61,12 +63,18 @@ def crop_and_resize(
         return g.Add(low, g.Mul(g.Sub(high, low), g.Unsqueeze(g.Sub(at, g.Floor(at)), [3])))
 
     if method == "nearest":
-        crops = read(g.Floor(g.Add(rows, 0.5)), g.Floor(g.Add(columns, 0.5)))
+        crops = read(_round_half_up(g, rows), _round_half_up(g, columns))
     else:
         left, right = g.Floor(columns), g.Ceil(columns)
         top, bottom = (blend(read(row, left), read(row, right), columns) for row in (g.Floor(rows), g.Ceil(rows)))
         crops = blend(top, bottom, rows)
     return g.Where(g.Unsqueeze(g.And(rows_inside, columns_inside), [3]), crops, extrapolation_value)
+
+
+def _round_half_up(g: Builder, x: Value) -> Value:
+    """Adding a half first would round the float just below a half up, too."""
+    below = g.Floor(x)
+    return g.Add(below, g.cast(g.GreaterOrEqual(g.Sub(x, below), 0.5), x.dtype))
 
 
 def _samples(g: Builder, images: Value, boxes: Value, size: Value, axis: int) -> tuple[Value, Value]:

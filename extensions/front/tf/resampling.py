@@ -20,14 +20,14 @@ def _cubic(near: list[float], far: list[float]) -> Callable[[Array], Array]:
     return lambda x: np.where(x < 1, np.polyval(near, x), np.where(x < 2, np.polyval(far, x), 0))
 
 
-# A pixel's weight by its distance.
-_KERNELS: dict[str, Callable[[Array], Array]] = {
-    **{f"lanczos{radius}": _lanczos(radius) for radius in (1, 3, 5)},
-    "gaussian": lambda x: np.where(x < 1.5, np.exp(-2 * x * x), 0),
-    "box": lambda x: (1 - np.sign(x - 0.5)) / 2,
-    "triangle": lambda x: np.maximum(1 - x, 0),
-    "keyscubic": _cubic([1.5, -2.5, 0, 1], [-0.5, 2.5, -4, 2]),
-    "mitchellcubic": _cubic([7 / 6, -2, 0, 8 / 9], [-7 / 18, 2, -10 / 3, 16 / 9]),
+# How far each kernel reaches, and a pixel's weight by its distance.
+_KERNELS: dict[str, tuple[float, Callable[[Array], Array]]] = {
+    **{f"lanczos{radius}": (radius, _lanczos(radius)) for radius in (1, 3, 5)},
+    "gaussian": (1.5, lambda x: np.where(x < 1.5, np.exp(-2 * x * x), 0)),
+    "box": (1, lambda x: (1 - np.sign(x - 0.5)) / 2),
+    "triangle": (1, lambda x: np.maximum(1 - x, 0)),
+    "keyscubic": (2, _cubic([1.5, -2.5, 0, 1], [-0.5, 2.5, -4, 2])),
+    "mitchellcubic": (2, _cubic([7 / 6, -2, 0, 8 / 9], [-7 / 18, 2, -10 / 3, 16 / 9])),
 }
 
 
@@ -58,9 +58,14 @@ def scale_and_translate(
 ) -> Value:
     def weigh(axis: int, new: Array, old: Array) -> Array:
         step = 1 / scale.array[axis]
-        centres = (new + 0.5) * step - translation.array[axis] * step
-        weights = _KERNELS[kernel_type.lower()](np.abs(old + 0.5 - centres) / (max(step, 1) if antialias else 1))
-        return np.where((centres >= 0) & (centres <= len(old)), weights, 0)
+        width = max(step, np.float32(1)) if antialias else np.float32(1)
+        centres = (new + 0.5) * step - step * translation.array[axis]
+        radius, kernel = _KERNELS[kernel_type.lower()]
+        # Some kernels jump at their radius, so the span is rounded as TensorFlow does.
+        first, last = np.ceil(centres - radius * width - 0.5), np.floor(centres + radius * width - 0.5)
+        spanned = (old >= np.minimum(first, len(old) - 1)) & (old <= np.maximum(last, 0))
+        weights = kernel(np.abs((old + 0.5 - centres) * (1 / width)))
+        return np.where(spanned & (centres >= 0) & (centres <= len(old)), weights, 0)
 
     if kernel_type.lower() not in _KERNELS:
         raise ShapeError(f"'{kernel_type}' is no kind of kernel")

@@ -75,6 +75,21 @@ def test_tensorflow_centres_of_opset_11(rounding):
     check_op("Resize", x, empty, empty, Weight([1, 1, 8, 4]), opset=11, **attributes)
 
 
+@pytest.mark.parametrize("dynamic", [(), (2, 3)])
+@pytest.mark.parametrize("rounding", ["floor", "round_prefer_floor", "round_prefer_ceil"])
+@pytest.mark.parametrize("transformation", ["half_pixel", "half_pixel_symmetric", "align_corners"])
+def test_near_ties_go_as_in_onnx_runtime(transformation, rounding, dynamic):
+    attributes = {"coordinate_transformation_mode": transformation, "nearest_mode": rounding}
+    for old, new in [((20, 12), (6, 28)), ((2, 14), (83, 46))]:
+        x = np.arange(np.prod(old), dtype=np.float32).reshape(1, 1, *old)
+        check_op("Resize", x, None, None, Weight([1, 1, *new]), dynamic=dynamic, **attributes)
+
+
+def test_scales_that_change_no_size_copy():
+    x = np.arange(42, dtype=np.float32).reshape(1, 1, 6, 7)
+    check_op("Resize", x, None, Weight([1, 1, 1.1, 1.1], np.float32), mode="linear")
+
+
 def test_dynamic_sizes_are_followed():
     graph = testing.build(lambda g, x: g.Resize(x, None, [1, 1, 2, 0.5]), x=["n", 3, "h", "w"])
     batch, _, height, width = graph.inputs[0].shape

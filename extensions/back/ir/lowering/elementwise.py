@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mo.opset import Cast, Conv, ConvTranspose, Div, Mod, Mul
+from mo.opset import Cast, Conv, ConvTranspose, Mod, Mul
 from mo.plugin import BOOL, FLOAT32, Builder, Operation, Value, Var, p, rule
 from mo.toolkit import is_float
 
@@ -36,40 +36,6 @@ def compare_with_zero(g: Builder, node: Operation[Cast]) -> Value | None:
     """The runtime fails to compile a conversion to boolean of one output among several."""
     [x] = node.operands
     return g.Not(g.Equal(x, 0)) if node.op.to == BOOL and len(x.producer.outputs) > 1 else None
-
-
-def _drops_fraction(node: Operation) -> bool:
-    return node.kind in ("Floor", "Ceil") or (node.kind == "Cast" and node.op.to.kind in "iu")
-
-
-@rule(Div)
-def divide_accurately_before_rounding(g: Builder, node: Operation[Div]) -> Value | None:
-    """The runtime multiplies by the reciprocal, which makes floor(41 / 41) give 0 and breaks ties in rounding.
-
-    Rounding after a constant divisor is left alone: that is every layer of a quantised model.
-    """
-    a, b = node.operands
-    readers = node.output.consumers
-    rounded = not b.is_constant and any(reader.kind == "Round" for reader in readers)
-    if not is_float(a.dtype) or not (rounded or any(map(_drops_fraction, readers))):
-        return None
-    if b.is_constant and b.type.size == 1 and abs(math.frexp(b.array.item())[0]) == 0.5:
-        return None  # the reciprocal of a power of two is exact
-    wide_a, wide_b = (g.cast(x, FLOAT32) if x.dtype.itemsize < 4 else x for x in (a, b))
-    return g.cast(_refined_quotient(g, wide_a, wide_b), a.dtype)
-
-
-def _refined_quotient(g: Builder, a: Value, b: Value) -> Value:
-    """The nearest multiple of a half, plus what its remainder gives."""
-    inverse = g.Reciprocal(b)
-    rough = g.Mul(a, inverse)
-    near = g.Mul(g.Round(g.Mul(rough, 2)), 0.5)
-    # Veltkamp's split into halves of 12 bits, whose products with `near` are exact.
-    scaled = g.Mul(b, 2**12 + 1)
-    high = g.Sub(scaled, g.Sub(scaled, b))
-    remainder = g.Sub(g.Sub(a, g.Mul(near, high)), g.Mul(near, g.Sub(b, high)))
-    refined = g.Add(near, g.Mul(remainder, inverse))
-    return g.Where(g.Less(g.Abs(refined), np.inf), refined, rough)
 
 
 @rule(Mod)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from mo.opset import NonMaxSuppression, Resize, ResizedAxis
+from mo.opset import NonMaxSuppression, Resize, ResizedAxis, SteppedResize
 from mo.plugin import FLOAT32, INT64, Builder, Dim, Operation, Value, rule
 from mo.toolkit import differ, is_float, type_of
 
 from ..ops import InclusiveSuppression, Interpolate
 
-_TRANSFORMATIONS = ("half_pixel", "pytorch_half_pixel", "asymmetric", "align_corners")
+_TRANSFORMATIONS = ("half_pixel", "pytorch_half_pixel", "tf_half_pixel_for_nn", "asymmetric", "align_corners")
 
 
 @rule(Resize)
@@ -19,6 +19,8 @@ def resize_to_interpolate(g: Builder, node: Operation[Resize]) -> Value | None:
     if not resized or not _runtime_is_exact(node.op, x, resized):
         return None
     if scales is not None and any(_may_keep_its_size(x.shape[each.axis], each) for each in resized):
+        return None
+    if node.op.mode == "nearest" and not _picks_the_same(node.op, x, scales, sizes):
         return None
     op = Interpolate(resize=node.op.replace(axes=[each.axis for each in resized]))
     given = g.Gather(sizes or scales, [each.place for each in resized])
@@ -34,6 +36,19 @@ def _runtime_is_exact(op: Resize, x: Value, resized: list[ResizedAxis]) -> bool:
         return True
     smooths = op.antialias and any(each.scale is None or each.scale < 1 for each in resized)
     return not smooths and (op.mode == "linear" or (x.rank == 4 and not op.exclude_outside))
+
+
+class _ExactTies(Resize):
+    tie_width = 0.0
+
+
+def _picks_the_same(op: Resize, x: Value, scales: Value | None, sizes: Value | None) -> bool:
+    """The runtime takes only exact halves for ties, and goes from corner to corner in steps."""
+    in_steps = op.coordinate_transformation_mode == "align_corners"
+    if not in_steps and op.nearest_mode in ("floor", "ceil"):
+        return True
+    runtime = (SteppedResize if in_steps else _ExactTies)(**op.attributes)
+    return op.reads_like(runtime, x.type, type_of(scales), type_of(sizes))
 
 
 def _may_keep_its_size(old: Dim, axis: ResizedAxis) -> bool:

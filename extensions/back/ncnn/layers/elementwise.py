@@ -70,7 +70,7 @@ from ..layer import (
     size_of,
     vectors,
 )
-from ..ops import Decode, Exceeds
+from ..ops import Decode, Exceeds, RoughDiv
 
 UNARY_CODES: dict[type[Op], int] = {
     Abs: 0,
@@ -103,6 +103,7 @@ BINARY_CODES: dict[type[Op], tuple[int, int]] = {
     Sub: (1, 7),
     Mul: (2, 2),
     Div: (3, 8),
+    RoughDiv: (3, 8),
     Max: (4, 4),
     Min: (5, 5),
     Pow: (6, 9),

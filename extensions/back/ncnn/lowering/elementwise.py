@@ -6,11 +6,10 @@ import numpy as np
 
 from mo.opset import (
     Cast,
-    Ceil,
     Clip,
     Div,
+    Elementwise,
     Equal,
-    Floor,
     Gelu,
     Greater,
     GreaterOrEqual,
@@ -22,19 +21,24 @@ from mo.opset import (
     LessOrEqual,
     Mod,
     Not,
+    Round,
     Softmax,
     Swish,
     Where,
     Xor,
+    division_rest,
 )
 from mo.plugin import BOOL, FLOAT32, Builder, Operation, Value, Var, p, rule
-from mo.toolkit import is_float
+from mo.toolkit import feeds_jump, is_float
 
 from ..blobs import Fit, is_blob, spread, view
 from ..layer import LARGEST_FLOAT, number
 from ..layers.elementwise import BINARY_CODES, FUNCTIONS, UNARY_CODES
 from ..nans import beneath_views, may_hide_nan
-from ..ops import Exceeds
+from ..ops import Exceeds, RoughDiv
+
+_MOST_FACTOR = 2.0**62
+_MOST_DIVISION_ERROR = 2.0**-21
 
 
 def _as_float(g: Builder, x: Value) -> Value:
@@ -112,16 +116,21 @@ def _without_nan_rows(g: Builder, x: Value) -> Value:
 
 @rule(Div)
 def divide_exactly_before_rounding(g: Builder, node: Operation[Div]) -> Value | None:
-    """ncnn multiplies by the reciprocal, which can fall just short of a whole quotient."""
-    if is_float(node.output.dtype) and not any(map(_cuts_off_fraction, node.output.consumers)):
+    """ncnn multiplies by an estimate of the reciprocal, which can fall just short of a whole quotient."""
+    a, b = node.operands
+    if not is_float(node.output.dtype):
+        a, b = _as_float(g, a), _as_float(g, b)
+        whole = g.Round(quotient := g.apply(RoughDiv(), a, b))
+        return g.cast(g.Where(g.Equal(g.Mul(whole, b), a), whole, quotient), node.output.dtype)
+    quantises = b.is_constant and all(isinstance(reader.op, Round) for reader in node.output.consumers)
+    if quantises or not feeds_jump(node.output, Elementwise):
         return None
-    a, b = (_as_float(g, x) for x in node.operands)
-    whole = g.Round(quotient := g.Div(a, b))
-    return g.cast(g.Where(g.Equal(g.Mul(whole, b), a), whole, quotient), node.output.dtype)
-
-
-def _cuts_off_fraction(node: Operation) -> bool:
-    return isinstance(node.op, Floor | Ceil) or (isinstance(node.op, Cast) and node.op.to.kind in "iu")
+    a, b = g.cast(a, FLOAT32), g.cast(b, FLOAT32)
+    rough = g.apply(RoughDiv(), a, b)
+    # Bounded, so that the correction is no NaN, and slight where a bound was reached.
+    a, b, quotient, inverse = (g.Clip(x, -_MOST_FACTOR, _MOST_FACTOR) for x in (a, b, rough, g.Reciprocal(b)))
+    correction, most = g.Mul(division_rest(g, a, b, quotient), inverse), g.Mul(g.Abs(quotient), _MOST_DIVISION_ERROR)
+    return g.cast(g.Add(rough, g.Max(g.Min(correction, most), g.Neg(most))), node.output.dtype)
 
 
 @rule(Mod)

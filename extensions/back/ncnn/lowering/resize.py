@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mo.opset import Resize, ResizedAxis
+from mo.opset import Resize, ResizedAxis, SteppedResize
 from mo.plugin import FLOAT32, Array, Builder, Constant, Dim, Operation, Value, rule
 from mo.toolkit import highest, is_float, lowest, product, type_of, unknowns, with_size
 
@@ -15,6 +15,7 @@ from ..ops import Interpolate
 _HALF_PIXEL = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel")
 # Interp reads beyond an axis that is shorter than its kernel.
 _TAPS = {"nearest": 1, "linear": 2, "cubic": 4}
+_INTERP_NEAREST = SteppedResize(axes=(0,), coordinate_transformation_mode="asymmetric", nearest_mode="floor")
 _MOST_POSITIONS = 1 << 16
 _MOST_COMPARED_SIZE = 1024
 _MOST_MATRIX_ELEMENTS = 1 << 22
@@ -38,10 +39,10 @@ def _by_sizes(node: Operation[Resize]) -> bool:
 def _resize_rows(node: Operation[Resize], each: ResizedAxis, rows: Array, size: Dim) -> Any:
     """What the op does to one axis, done to the first axis of an array."""
     operands = (None, np.array([size])) if _by_sizes(node) else (np.array([each.scale], FLOAT32),)
-    return node.op.replace(axes=[0]).evaluate(rows, None, *operands)
+    return node.op.for_first_axis(each).evaluate(rows, None, *operands)
 
 
-@rule(Resize)
+@rule(Resize, SteppedResize)
 def resize_by_interp(g: Builder, node: Operation[Resize]) -> Value | None:
     op, x = node.op, node.operands[0]
     if (resized := _resized(node)) is None or not all(_interp_matches(g, node, each) for each in resized):
@@ -65,7 +66,11 @@ def resize_by_interp(g: Builder, node: Operation[Resize]) -> Value | None:
 def _interp_matches(g: Builder, node: Operation[Resize], each: ResizedAxis) -> bool:
     op, x = node.op, node.operands[0]
     old, new = x.shape[each.axis], node.output.shape[each.axis]
+    if isinstance(op, SteppedResize) and op.subdivisions:
+        return False
     if op.mode == "nearest":
+        if op.for_first_axis(each) == _INTERP_NEAREST:
+            return True
         pairs = _sizes_to_compare(g, old, new)
         return bool(pairs) and all(
             np.array_equal(_resize_rows(node, each, np.arange(a), b), Interpolate.nearest(a, b)) for a, b in pairs
@@ -97,7 +102,7 @@ def _sizes_to_compare(g: Builder, old: Dim, new: Dim) -> list[tuple[Any, Any]]:
     return [] if any(max(pair) > _MOST_POSITIONS for pair in pairs) else [pair for pair in pairs if min(pair) > 0]
 
 
-@rule(Resize)
+@rule(Resize, SteppedResize)
 def resize_by_matrices(g: Builder, node: Operation[Resize]) -> Value | None:
     x = node.operands[0]
     if (resized := _resized(node)) is None or node.op.mode == "nearest" or not is_float(x.dtype):

@@ -115,6 +115,13 @@ def reorder_depth(g: Builder, node: Operation[SpaceToDepth]) -> Value | None:
 
 
 @rule(Resize)
+def gather_from_tensorflow_centres(g: Builder, node: Operation[Resize]) -> Value | None:
+    """Opset 13 dropped them."""
+    is_dropped = node.op.coordinate_transformation_mode == "tf_half_pixel_for_nn"
+    return node.op.expand(g, node.operands[0], *node.inputs[1:]) if is_dropped else None
+
+
+@rule(Resize)
 def resize_every_axis(g: Builder, node: Operation[Resize]) -> Value | None:
     """In any opset, for the same reason as with Pad."""
     if (axes := node.op.axes) is None or node.op.keep_aspect_ratio_policy != "stretch":

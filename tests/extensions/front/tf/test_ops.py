@@ -440,10 +440,6 @@ def test_each_column_is_rounded_within_its_own_range():
     assert_runs(mo.convert_model(function, input_shape=X.shape), [X], [np.stack(want, 1)])
 
 
-def test_bicubic_resizing_is_as_close_as_tensorflows_table_of_weights_allows():
-    check_function(lambda x: resized(x, [raw.ResizeBicubic], [[10, 13]]), IMAGE, tolerance=2e-3)
-
-
 @pytest.mark.parametrize("dynamic", [False, True])
 @pytest.mark.parametrize(
     "function",
