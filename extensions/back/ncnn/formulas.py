@@ -106,4 +106,5 @@ def expression(formulas: Sequence[Formula], operands: Sequence[Value]) -> str:
     result = ",".join(map(text, formulas))
     if len(result) > _MOST_CHARACTERS or len(operands) > _MOST_OPERANDS:
         raise Unsupported("a dynamic size is too involved for ncnn; fix it with --input_shape")
-    return result
+    # Older releases read past the end of a string that has no comma.
+    return result if "," in result else f"+(0,{result})"

@@ -68,7 +68,7 @@ def _lower_bound(x: Value, steps: int = _MOST_STEPS_BACK) -> int:
         return 0
     if kind in _NEVER_NEGATIVE:
         return max(bounds[0], 0) if kind == "Sqrt" else 0
-    return min(bounds) if kind == "Mul" else -1
+    return min(bounds) if kind in ("Mul", "Div", "Min") else -1
 
 
 def _is_square(kind: str, operands: list[Value]) -> bool:

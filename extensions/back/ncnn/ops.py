@@ -144,6 +144,7 @@ class Exceeds(Unary):
     threshold: float = 0.0
     is_discontinuous = True
     standard = False
+    is_discontinuous = True
 
     def result_dtype(self, *inputs: Any) -> DType:
         return BOOL
@@ -262,6 +263,7 @@ class Detect(Op):
 
     layer: DetectionOutput
     standard = False
+    is_discontinuous = True
 
     def infer(self, *inputs: TensorType) -> TensorType:
         return self.layer.infer(*inputs)

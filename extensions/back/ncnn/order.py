@@ -1,6 +1,7 @@
 """The back passes for ncnn, in running order."""
 
 from .passes import (
+    AvoidFourAxes,
     CheckInterface,
     DecodeIntegers,
     FoldWeights,
@@ -11,4 +12,14 @@ from .passes import (
     UnrollLoops,
 )
 
-ORDER = [FoldWeights, UnrollLoops, CheckInterface, RunPerSample, SpellSizes, LowerToNcnn, DecodeIntegers, FuseLayers]
+ORDER = [
+    FoldWeights,
+    UnrollLoops,
+    CheckInterface,
+    RunPerSample,
+    SpellSizes,
+    LowerToNcnn,
+    DecodeIntegers,
+    FuseLayers,
+    AvoidFourAxes,
+]

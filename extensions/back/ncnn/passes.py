@@ -19,7 +19,7 @@ from mo.plugin import (
 )
 from mo.toolkit import is_float
 
-from . import fusion, lowering, unrolling
+from . import four_axes, fusion, lowering, unrolling
 from .batch.samples import run_per_sample
 from .blobs import MOST_BLOB_AXES
 from .integers import MOST_EXACT_INTEGER, holds_int32, takes_int32
@@ -135,3 +135,10 @@ class FuseLayers(BackReplacementPattern):
     """Merges biases, scales and activations into the layers that can hold them."""
 
     rules = rules_in(fusion)
+
+
+class AvoidFourAxes(BackReplacementPattern):
+    """Gives blobs of three axes to the layers that older releases get wrong on four."""
+
+    required = True
+    rules = (*rules_in(four_axes), sizes.merge_views)

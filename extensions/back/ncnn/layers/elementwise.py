@@ -5,31 +5,25 @@ import numpy as np
 from mo.opset import (
     Abs,
     Acos,
-    Acosh,
     Add,
     And,
     Asin,
-    Asinh,
     Atan,
-    Atanh,
     Cast,
     Ceil,
     Celu,
     Clip,
     Cos,
-    Cosh,
     Div,
     Elu,
     Erf,
     Exp,
-    Expm1,
     Floor,
     Gelu,
     HardSigmoid,
     HardSwish,
     LeakyRelu,
     Log,
-    Log1p,
     Max,
     Min,
     Mish,
@@ -44,9 +38,7 @@ from mo.opset import (
     Round,
     Selu,
     Sigmoid,
-    Sign,
     Sin,
-    Sinh,
     Softplus,
     Sqrt,
     Sub,
@@ -72,6 +64,7 @@ from ..layer import (
 )
 from ..ops import Decode, Exceeds, RoughDiv
 
+# No code from 20 up, which older releases run as the identity.
 UNARY_CODES: dict[type[Op], int] = {
     Abs: 0,
     Neg: 1,
@@ -87,14 +80,6 @@ UNARY_CODES: dict[type[Op], int] = {
     Atan: 14,
     Reciprocal: 15,
     Round: 18,
-    Sign: 20,
-    Expm1: 21,
-    Sinh: 22,
-    Asinh: 23,
-    Cosh: 24,
-    Acosh: 25,
-    Atanh: 26,
-    Log1p: 27,
 }
 _SQUARE, _TRUNCATE = 4, 19
 # The code of each op, and its code with the operands the other way round.

@@ -58,7 +58,9 @@ def crop(node: Operation[Crop], *operands: Value) -> Layer:
     require_blob(node.output)
     if isinstance(start, int) and isinstance(end, int):
         return Layer("Crop", operands, {9: [start], 10: [end], 11: [axis]})
-    return Layer("Crop", operands, {19: expression([start], operands), 20: expression([end], operands), 21: str(axis)})
+    return Layer(
+        "Crop", operands, {key: expression([each], operands) for key, each in enumerate((start, end, axis), 19)}
+    )
 
 
 @ncnn.writes(Flip)

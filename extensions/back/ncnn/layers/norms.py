@@ -16,7 +16,7 @@ from mo.opset import (
 from mo.plugin import Operation, Unsupported, Value
 from mo.toolkit import normal_axes
 
-from ..blobs import aligned
+from ..blobs import MOST_BLOB_AXES, aligned
 from ..layer import Layer, Weights, ncnn, size_of, vectors
 from ..ops import Scale
 
@@ -41,7 +41,7 @@ def _affine(scale: Value, shift: Value | None = None) -> list[Weights]:
 
 def _by_channel(x: Value, groups: int | None, epsilon: float, weights: list[Weights]) -> Layer:
     channels = x.type.static_dim(1)
-    if groups is None and x.rank >= 4:  # InstanceNorm takes a smaller blob for a single channel
+    if groups is None and x.rank == 4:  # InstanceNorm is right only on images
         return Layer("InstanceNorm", [x], {0: channels, 1: float(epsilon), 2: bool(weights)}, weights)
     return Layer("GroupNorm", [x], {0: groups or channels, 1: channels, 2: float(epsilon), 3: bool(weights)}, weights)
 
@@ -54,6 +54,8 @@ def channel_norm(node: Operation, x: Value, scale: Value, shift: Value) -> Layer
 def _trailing(type: str, x: Value, first: int, epsilon: float, weights: list[Weights]) -> Layer:
     if first < (1 if x.rank == 2 else 2):
         raise Unsupported("ncnn normalises within each entry of a blob's first axis")
+    if x.rank > MOST_BLOB_AXES:
+        raise Unsupported("older releases of ncnn do not normalise a blob of four axes")
     size = math.prod(x.type.static_dim(axis) for axis in range(first, x.rank))
     return Layer(type, [x], {0: size, 1: float(epsilon), 2: bool(weights)}, weights)
 

@@ -87,8 +87,9 @@ def test_other_powers():
 @pytest.mark.parametrize("shape", [(2, 8), (1, 8, 3), (2, 8, 8, 8), (1, 8, 2, 3, 8)])
 def test_prelu(shape):
     ones = [1] * (len(shape) - 2)
-    assert check(lambda g, x: g.PRelu(x, weights(8, *ones)), x=shape) == ["PReLU"]
-    assert check(lambda g, x: g.PRelu(x, 0.3), x=shape) == ["PReLU"]
+    layers = ["PReLU"] if len(shape) < 5 else ["Reshape", "PReLU", "Reshape"]
+    assert check(lambda g, x: g.PRelu(x, weights(8, *ones)), x=shape) == layers
+    assert check(lambda g, x: g.PRelu(x, 0.3), x=shape) == layers
     check(lambda g, x: g.PRelu(x, weights(shape[-1])), x=shape)
 
 

@@ -69,12 +69,11 @@ def test_channel_norms(shape):
     assert check(lambda g, x: g.BatchNormalization(x, scale, shift, mean, spread**2, epsilon=0.1), x=shape) == [
         "BatchNorm"
     ]
-    assert check(lambda g, x: g.Add(g.Mul(x, scale.reshape(per_channel)), shift.reshape(per_channel)), x=shape) == [
-        "Scale"
-    ]
+    layers = check(lambda g, x: g.Add(g.Mul(x, scale.reshape(per_channel)), shift.reshape(per_channel)), x=shape)
+    assert layers == (["Scale"] if len(shape) < 5 else ["Reshape", "Scale", "Reshape"])
     if len(shape) > 2:
         layers = check(lambda g, x: g.InstanceNormalization(x, scale, shift, epsilon=0.1), x=shape)
-        assert layers == ["InstanceNorm" if len(shape) > 3 else "GroupNorm"]
+        assert layers == ["InstanceNorm" if len(shape) == 4 else "GroupNorm"]
 
 
 @pytest.mark.parametrize(("shape", "axis"), [*SHAPES_AND_AXES, ([2, 4, 1, 8], 2), ([1, None, 8], 2)], ids=str)
