@@ -1,0 +1,125 @@
+"""Runs written models on the real runtimes, in a process of its own that may crash.
+
+It needs only NumPy and the runtime that is asked for, so that it also works beside an older release.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+Tensors = dict[str, np.ndarray]
+_MOST_SECONDS = 30
+
+
+class Crashed(Exception):
+    pass
+
+
+class Unrunnable(Exception):
+    pass
+
+
+class Runtimes:
+    """The child process, which is started again after each crash."""
+
+    def __init__(self, python: str = sys.executable) -> None:
+        self.python = python
+        self._child: Any = None
+
+    def run(self, target: str, path: str, feeds: list[Tensors]) -> list[Tensors]:
+        if self._child is None:
+            quiet = os.environ | {"ORT_DISABLE_TELEMETRY": "1", "CI": "true"}
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+            self._child = subprocess.Popen([self.python, "-I", __file__], env=quiet, **pipes)
+        try:
+            pickle.dump((target, path, feeds), self._child.stdin, protocol=4)
+            self._child.stdin.flush()
+            answer = pickle.load(self._child.stdout)
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            raise Crashed(f"the runtime ended with the code {self.close()}") from None
+        if isinstance(answer, str):
+            raise Unrunnable(answer)
+        return answer
+
+    def close(self) -> int | None:
+        child, self._child = self._child, None
+        if child:
+            child.communicate()
+        return child and child.returncode
+
+
+@cache
+def _openvino() -> Any:
+    import openvino
+
+    return openvino.Core()
+
+
+def _load_ir(path: str) -> Callable[[Tensors], Tensors]:
+    # Processors with bfloat16 would use that by default.
+    model = _openvino().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1})
+
+    def run(feeds: Tensors) -> Tensors:
+        results = model(feeds)
+        return {name: results[index] for index, port in enumerate(model.outputs) for name in port.names}
+
+    return run
+
+
+def _load_onnx(path: str) -> Callable[[Tensors], Tensors]:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return lambda feeds: dict(zip((port.name for port in session.get_outputs()), session.run(None, feeds)))
+
+
+def _load_ncnn(path: str) -> Callable[[Tensors], Tensors]:
+    import ncnn
+
+    net = ncnn.Net()
+    net.opt.num_threads = 1
+    if net.load_param(path) or net.load_model(path.removesuffix("param") + "bin"):
+        raise RuntimeError("ncnn cannot load it")
+
+    def run_sample(feeds: Tensors, index: int) -> Tensors:
+        extractor = net.create_extractor()
+        for name, batch in feeds.items():
+            sample = np.ascontiguousarray(batch[index], np.int32 if batch.dtype.kind == "i" else np.float32)
+            extractor.input(name, ncnn.Mat(sample).clone())
+        found = {name: extractor.extract(name) for name in net.output_names()}
+        if any(status or blob.empty() for status, blob in found.values()):
+            raise RuntimeError("ncnn fails to run it")
+        return {name: np.array(blob) for name, (_, blob) in found.items()}
+
+    def run(feeds: Tensors) -> Tensors:
+        samples = [run_sample(feeds, index) for index in range(len(next(iter(feeds.values()))))]
+        return {name: np.stack([sample[name] for sample in samples]) for name in samples[0]}
+
+    return run
+
+
+def _serve() -> None:
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # some runtimes print
+    while sys.stdin.buffer.peek():
+        target, path, feeds = pickle.load(sys.stdin.buffer)
+        signal.setitimer(signal.ITIMER_PROF, _MOST_SECONDS)
+        try:
+            answer: Any = list(map({"ir": _load_ir, "onnx": _load_onnx, "ncnn": _load_ncnn}[target](path), feeds))
+        except Exception as error:
+            answer = f"{type(error).__name__}: {error}"
+        pickle.dump(answer, answers, protocol=4)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    _serve()
