@@ -9,7 +9,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -33,13 +33,14 @@ class Runtimes:
         self.python = python
         self._child: Any = None
 
-    def run(self, target: str, path: str, feeds: list[Tensors]) -> list[Tensors]:
+    def run(self, target: str, path: str, feeds: list[Tensors], half: bool = False) -> list[Tensors]:
+        """ncnn rounds weights to FP16 by default, which it may do only with `half`."""
         if self._child is None:
             quiet = os.environ | {"ORT_DISABLE_TELEMETRY": "1", "CI": "true"}
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
             self._child = subprocess.Popen([self.python, "-I", __file__], env=quiet, **pipes)
         try:
-            pickle.dump((target, path, feeds), self._child.stdin, protocol=4)
+            pickle.dump((target, path, feeds, half), self._child.stdin, protocol=4)
             self._child.stdin.flush()
             answer = pickle.load(self._child.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
@@ -82,11 +83,13 @@ def _load_onnx(path: str) -> Callable[[Tensors], Tensors]:
     return lambda feeds: dict(zip((port.name for port in session.get_outputs()), session.run(None, feeds)))
 
 
-def _load_ncnn(path: str) -> Callable[[Tensors], Tensors]:
+def _load_ncnn(path: str, half: bool) -> Callable[[Tensors], Tensors]:
     import ncnn
 
     net = ncnn.Net()
     net.opt.num_threads = 1
+    if not half:
+        net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
     if net.load_param(path) or net.load_model(path.removesuffix("param") + "bin"):
         raise RuntimeError("ncnn cannot load it")
 
@@ -111,10 +114,11 @@ def _serve() -> None:
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # some runtimes print
     while sys.stdin.buffer.peek():
-        target, path, feeds = pickle.load(sys.stdin.buffer)
+        target, path, feeds, half = pickle.load(sys.stdin.buffer)
         signal.setitimer(signal.ITIMER_PROF, _MOST_SECONDS)
         try:
-            answer: Any = list(map({"ir": _load_ir, "onnx": _load_onnx, "ncnn": _load_ncnn}[target](path), feeds))
+            load = {"ir": _load_ir, "onnx": _load_onnx, "ncnn": partial(_load_ncnn, half=half)}[target]
+            answer: Any = list(map(load(path), feeds))
         except Exception as error:
             answer = f"{type(error).__name__}: {error}"
         pickle.dump(answer, answers, protocol=4)

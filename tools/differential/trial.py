@@ -33,11 +33,14 @@ class Outcome(NamedTuple):
 
 def try_case(case: Case, targets: Iterable[str], runtimes: Runtimes, folder: Path) -> dict[str, Outcome]:
     plan = plan_of(case)
-    loading = case.source.write(case, folder)
+    flags = case.source.write(case, folder) | plan.flags
     try:
-        graph = mo.convert_model(**loading | plan.flags)
+        graph = mo.convert_model(**flags)
     except Exception as error:
         return dict.fromkeys(targets, _failure(error))
+    if "input" in flags or "output" in flags:  # a cut drops an input of which only a fixed shape is read
+        kept = [x.name for x in graph.inputs]
+        plan = plan._replace(feeds=[{name: x for name, x in feed.items() if name in kept} for feed in plan.feeds])
     return {target: _try_target(case, plan, graph, target, runtimes, folder) for target in targets}
 
 
@@ -50,7 +53,7 @@ def _try_target(case: Case, plan: Plan, graph: Graph, target: str, runtimes: Run
         mo.save_model(graph, path, **flags)
         if target == "onnx":
             onnx.checker.check_model(path, full_check=True)
-        results = runtimes.run(target, str(path), plan.feeds)
+        results = runtimes.run(target, str(path), plan.feeds, flags["compress_to_fp16"])
     except Exception as error:
         return _failure(error)
     for runs, got in zip(plan.runs, results):

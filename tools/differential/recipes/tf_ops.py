@@ -1,5 +1,6 @@
 """TensorFlow's own ops."""
 
+from operator import le
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,8 @@ def _window(d: TfDraft, x: Tensor, dilation: int = 1) -> tuple[list[int], dict[s
     kernel, padding = d.ints(1, d.pick(1, 3, 3), x.rank - 2), d.pick("SAME", "SAME", "VALID")
     need(padding == "SAME" or all(x.least(1 + axis) > (size - 1) * dilation for axis, size in enumerate(kernel)))
     strides = d.ints(1, d.pick(1, 2, 3) if dilation == 1 else 1, x.rank - 2)
+    # TensorFlow's own 3D kernels disagree on padding that would be negative.
+    need(x.rank == 4 or padding == "VALID" or all(map(le, strides, kernel)))
     return kernel, {"strides": [1, *strides, 1], "padding": padding}
 
 
