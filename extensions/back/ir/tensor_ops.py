@@ -4,8 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from mo.opset import BitShift, GatherElements, Mod, Movement, Pad, RandomUniformLike, Range
+from mo.opset import BitShift, GatherElements, Mod, Movement, Pad, RandomUniformLike, Range, ScatterND
 from mo.plugin import INT64, Array, DType, TensorType
+
+
+class Copy(Movement):
+    """An identity that the runtime really computes, so that it can neither fuse nor share memory across it."""
+
+    standard = False
+
+    def infer(self, x: TensorType) -> TensorType:
+        return x.without_elements()
+
+    def evaluate(self, x: Array) -> Array:
+        return x
 
 
 class PadSides(Movement):
@@ -37,6 +49,12 @@ class OrderedRange(Range):
 
 class GatherFittedElements(GatherElements):
     """GatherElements whose operands differ in size only on `axis`."""
+
+    standard = False
+
+
+class ScatterFromStart(ScatterND):
+    """ScatterND without a reduction, whose indices are not negative."""
 
     standard = False
 

@@ -1,19 +1,13 @@
 """Layers that find, read or write elements by their indices."""
 
-from mo.opset import GatherElements, GatherND, NonZero, ScatterElements, ScatterND, TopK, Unique
+from mo.opset import GatherElements, GatherND, NonZero, ScatterElements, TopK, Unique
 from mo.plugin import Operation, Unsupported, Value
 from mo.toolkit import normal_axis
 
 from ..layer import Layer, ir
-from ..tensor_ops import GatherFittedElements
+from ..tensor_ops import GatherFittedElements, ScatterFromStart
 
 _REDUCTIONS = {"none": "none", "add": "sum", "mul": "prod", "max": "max", "min": "min"}
-
-
-def _reduction(node: Operation) -> str:
-    if node.op.reduction not in _REDUCTIONS:
-        raise Unsupported(f"the runtime cannot scatter with the reduction '{node.op.reduction}'")
-    return _REDUCTIONS[node.op.reduction]
 
 
 @ir.writes(GatherElements, GatherFittedElements)
@@ -28,13 +22,15 @@ def gather_nd(node: Operation[GatherND], x: Value, indices: Value) -> Layer:
 
 @ir.writes(ScatterElements)
 def scatter_elements(node: Operation[ScatterElements], x: Value, indices: Value, updates: Value) -> Layer:
-    axis, reduction = normal_axis(node.op.axis, x.rank), _reduction(node)
+    if node.op.reduction not in _REDUCTIONS:
+        raise Unsupported(f"the runtime cannot scatter with the reduction '{node.op.reduction}'")
+    axis, reduction = normal_axis(node.op.axis, x.rank), _REDUCTIONS[node.op.reduction]
     return Layer("ScatterElementsUpdate", 12, x, indices, updates, axis, reduction=reduction, use_init_val=True)
 
 
-@ir.writes(ScatterND)
-def scatter_nd(node: Operation[ScatterND], x: Value, indices: Value, updates: Value) -> Layer:
-    return Layer("ScatterNDUpdate", 15, x, indices, updates, reduction=_reduction(node))
+@ir.writes(ScatterFromStart)
+def scatter_nd(node: Operation[ScatterFromStart], x: Value, indices: Value, updates: Value) -> Layer:
+    return Layer("ScatterNDUpdate", 4, x, indices, updates)
 
 
 @ir.writes(TopK)

@@ -76,14 +76,23 @@ def _pool_data(op: Pool, x: Value) -> dict[str, Any]:
             raise Unsupported("the runtime needs a window that fits")
     if data["auto_pad"] != "explicit" and max(data["dilations"]) > 1:
         raise Unsupported("the runtime does not pad a dilated window by itself")
-    overhangs = op.ceil_mode and not op.pads_to_same
-    return data | {"rounding_type": "ceil_torch" if overhangs else "floor"}
+    if _overhangs(op):  # older releases can only round up in a way that keeps a window which starts in the padding
+        data["pads_end"] = [min(after + axis.stride, axis.extent) - 1 for axis, after in zip(window, data["pads_end"])]
+    return data | {"rounding_type": "floor"}
+
+
+def _overhangs(op: Pool) -> bool:
+    return bool(op.ceil_mode) and not op.pads_to_same
 
 
 @ir.writes(MaxPool)
 def max_pool(node: Operation[MaxPool], x: Value) -> Layer:
-    indices = node.output.type.with_dtype(INT64)
-    return Layer("MaxPool", 14, x, spare_outputs=[indices], index_element_type="i64", axis=0, **_pool_data(node.op, x))
+    data = _pool_data(node.op, x)
+    if max(data["dilations"]) > 1:
+        indices = node.output.type.with_dtype(INT64)
+        return Layer("MaxPool", 8, x, spare_outputs=[indices], index_element_type="i64", axis=0, **data)
+    del data["dilations"]
+    return Layer("MaxPool", 1, x, **data)
 
 
 @ir.writes(MaxPoolWithIndices)
@@ -91,14 +100,16 @@ def max_pool_with_indices(node: Operation[MaxPoolWithIndices], x: Value) -> Laye
     data = _pool_data(node.op.pool, x)
     if data["auto_pad"] != "explicit":
         raise Unsupported("its padding depends on a dynamic size")
-    return Layer("MaxPool", 14, x, index_element_type="i64", axis=0, **data)
+    return Layer("MaxPool", 8, x, index_element_type="i64", axis=0, **data)
 
 
 @ir.writes(AveragePool)
 def average_pool(node: Operation[AveragePool], x: Value) -> Layer:
-    data = _pool_data(node.op, x)
-    counts_padding = node.op.count_include_pad and (node.op.pads_to_same or any(data["pads_begin"] + data["pads_end"]))
-    if counts_padding and data["rounding_type"] != "floor":
+    op, data = node.op, _pool_data(node.op, x)
+    if max(data.pop("dilations")) > 1:
+        raise Unsupported("older releases cannot dilate its window")
+    counts_padding = op.count_include_pad and (op.pads_to_same or (op.auto_pad == "NOTSET" and any(op.pads)))
+    if counts_padding and _overhangs(op):
         raise Unsupported("the runtime also counts what lies beyond the padding")
     data["exclude-pad"] = not counts_padding
-    return Layer("AvgPool", 16 if max(data["dilations"]) > 1 else 14, x, **data)
+    return Layer("AvgPool", 1, x, **data)

@@ -1,10 +1,21 @@
 """Ops that find, read or write elements by their indices."""
 
-from mo.opset import BEYOND_ANY_AXIS, GatherElements, TopK, Unique
-from mo.plugin import Builder, Operation, Value, rule
+from mo.opset import BEYOND_ANY_AXIS, Gather, GatherElements, ScatterND, TopK, Unique
+from mo.plugin import INT64, Builder, Operation, Value, rule
 from mo.toolkit import normal_axis
 
-from ..tensor_ops import GatherFittedElements
+from ..tensor_ops import GatherFittedElements, ScatterFromStart
+
+
+@rule(Gather)
+def repeat_single_entry(g: Builder, node: Operation[Gather]) -> Value | None:
+    """After an Unsqueeze, the runtime drops both ops as if the index were a scalar."""
+    x, indices = node.operands
+    axis = normal_axis(node.op.axis, x.rank)
+    if x.shape[axis] != 1 or not indices.is_constant or not indices.rank:
+        return None
+    spread = g.Unsqueeze(x, range(axis + 1, axis + indices.rank)) if indices.rank > 1 else x
+    return g.Expand(spread, [*indices.shape, *[1] * (x.rank - axis - 1)])
 
 
 @rule(GatherElements)
@@ -17,6 +28,23 @@ def crop_data_to_indices(g: Builder, node: Operation[GatherElements]) -> Value |
     # The runtime would remove a slice that starts at 0, and then find that the sizes differ.
     cropped = g.Slice(x, [-BEYOND_ANY_AXIS] * len(axes), g.Gather(g.Shape(indices), axes), axes)
     return g.apply(GatherFittedElements(axis=along), cropped, indices)
+
+
+@rule(ScatterND)
+def scatter_as_older_releases_do(g: Builder, node: Operation[ScatterND]) -> Value:
+    """Their ScatterND takes neither negative indices nor a reduction, but their ScatterElements has reductions."""
+    x, indices, updates = node.operands
+    indices, count = g.cast(indices, INT64), indices.type.static_dim(-1)
+    indices = g.Where(g.Less(indices, 0), g.Add(indices, g.Shape(x, end=count)), indices)
+    if node.op.reduction == "none":
+        return g.apply(ScatterFromStart(), x, indices, updates)
+    rows = g.const([0])
+    for axis in range(count):
+        rows = g.Add(g.Mul(rows, g.dim(x, axis)), g.Gather(indices, [axis], axis=-1))
+    updates = g.Flatten(updates, axis=indices.rank - 1)
+    rows = g.Expand(g.Reshape(rows, [-1, 1]), g.Shape(updates))
+    table = g.ScatterElements(g.Flatten(x, axis=count), rows, updates, reduction=node.op.reduction)
+    return g.Reshape(table, g.Shape(x), allowzero=1)
 
 
 @rule(TopK)

@@ -1,6 +1,10 @@
 """Matrix products, convolutions and pools."""
 
-from mo.opset import Conv, ConvTranspose, DeformConv, Gemm, along_channels
+import math
+
+import numpy as np
+
+from mo.opset import AveragePool, Conv, ConvTranspose, DeformConv, Gemm, MatMul, along_channels
 from mo.plugin import Builder, Operation, Value, Var, p, rule
 from mo.toolkit import highest, lowest
 
@@ -14,6 +18,15 @@ def gemm_to_matmul(g: Builder, node: Operation[Gemm]) -> Value:
         return node.op.expand(g, *node.operands)
     product = g.apply(TransposingMatMul(transpose_a=bool(node.op.transA), transpose_b=bool(node.op.transB)), a, b)
     return node.op.finish(g, product, c)
+
+
+@rule(MatMul)
+def make_vectors_matrices(g: Builder, node: Operation[MatMul]) -> Value | None:
+    """The runtime's fusions take both factors for matrices."""
+    a, b = node.operands
+    if b.rank == 1:
+        return g.Squeeze(g.MatMul(a, g.Unsqueeze(b, [1])), [-1])
+    return g.Squeeze(g.MatMul(g.Unsqueeze(a, [0]), b), [-2]) if a.rank == 1 else None
 
 
 @rule(p.MatMul(Var("a", where=lambda a: a.shape[-1] == 0), Var("b")))
@@ -63,6 +76,22 @@ def _separate_padding(g: Builder, op: Conv | ConvTranspose, x: Value, w: Value) 
     total = g.Max(g.Add(excess, op.output_padding or 0), 0)
     before = g.Div(total if op.auto_pad == "SAME_UPPER" else g.Add(total, 1), 2)
     return g.Pad(full, g.vector(g.Neg(before), g.Sub(before, excess)), None, axes)
+
+
+@rule(AveragePool)
+def average_dilated_window_by_convolution(g: Builder, node: Operation[AveragePool]) -> Value | None:
+    """Only recent releases can dilate it. One with padding is expanded first."""
+    op, [x] = node.op, node.operands
+    if (
+        max(op.dilations, default=1) == 1
+        or op.pads_to_same
+        or op.ceil_mode
+        or (any(op.pads) and op.auto_pad == "NOTSET")
+    ):
+        return None
+    planes = g.Reshape(x, g.vector(-1, 1, g.Shape(x, start=2)))
+    sums = g.Conv(planes, np.ones((1, 1, *op.kernel_shape), x.dtype), strides=op.strides, dilations=op.dilations)
+    return g.Reshape(g.Div(sums, math.prod(op.kernel_shape)), g.vector(g.Shape(x, end=2), g.Shape(sums, start=2)))
 
 
 @rule(DeformConv)

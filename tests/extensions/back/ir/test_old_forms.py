@@ -1,0 +1,38 @@
+"""Layers are written in forms that the oldest supported release loads."""
+
+import re
+
+import numpy as np
+import pytest
+
+import mo
+from mo.testing import build, evaluate, random_inputs
+from tests.support.runtimes import assert_close, run_ir
+
+NEWEST_OPSET = 13  # of OpenVINO 2023.3
+WINDOW = {"kernel_shape": (3, 2), "strides": (2, 3)}
+PLACES = np.array([[[0, -1], [1, 2]], [[1, 0], [0, 1]]])
+
+OPS = {
+    "max": lambda g, x: g.MaxPool(x, **WINDOW),
+    "max rounding up": lambda g, x: g.MaxPool(x, pads=(1, 1, 2, 1), ceil_mode=1, **WINDOW),
+    "dilated max": lambda g, x: g.MaxPool(x, dilations=(2, 1), ceil_mode=1, **WINDOW),
+    "places of maxima": lambda g, x: g.MaxPoolWithIndices(x, pads=(0, 1, 1, 0), ceil_mode=1, **WINDOW),
+    "mean rounding up": lambda g, x: g.AveragePool(x, pads=(1, 1, 2, 1), ceil_mode=1, **WINDOW),
+    "mean counting no overhang": lambda g, x: g.AveragePool(x, ceil_mode=1, count_include_pad=1, **WINDOW),
+    "dilated mean": lambda g, x: g.AveragePool(x, dilations=(2, 1), pads=(1, 1, 0, 1), **WINDOW),
+    "scatter": lambda g, x: g.ScatterND(x, PLACES, g.Neg(g.GatherND(x, PLACES))),
+    "scattered sums": lambda g, x: g.ScatterND(x, PLACES % 2, g.GatherND(x, PLACES), reduction="add"),
+    "scattered maxima": lambda g, x: g.ScatterND(x, PLACES, g.Neg(g.GatherND(x, PLACES)), reduction="max"),
+}
+
+
+@pytest.mark.parametrize("name", OPS)
+@pytest.mark.parametrize("sizes", [(6, 7), (7, 5), ("h", "w")])
+def test_op_has_an_old_form(name, sizes, tmp_path):
+    graph = build(OPS[name], x=[2, 4, *sizes])
+    [path, _] = mo.save_model(graph, tmp_path / "model.xml", compress_to_fp16=False)
+    assert max(map(int, re.findall(r'version="opset(\d+)"', path.read_text()))) <= NEWEST_OPSET
+    for size in (5, 6, 7):
+        inputs = random_inputs(graph, dynamic_size=size)
+        assert_close(run_ir(path, inputs), evaluate(graph, *inputs))
