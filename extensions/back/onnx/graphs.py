@@ -25,7 +25,7 @@ from mo.toolkit import Namespace
 from ...formats.onnx import code_of, nested_nodes, proto, rename_in_bodies
 from ...formats.onnx_schemas import port_at, schema_of
 from .initializers import Initializers, fill_tensor
-from .kernels import MISSING_SINCE
+from .kernels import MISSING_SINCE, has_kernel
 from .names import DimNames
 from .node import Body, Node, Verbatim
 from .opsets import opset_of, source_model
@@ -90,6 +90,9 @@ class GraphWriter:
         assert schema is not None
         if self.opset >= (since := MISSING_SINCE.get(spelled.op_type, self.opset + 1)):
             self.context.journal.warn(f"ONNX Runtime runs {spelled.op_type} only up to --opset {since - 1}.")
+        data = spelled.inputs[-1 if spelled.op_type == "Where" else 0] if spelled.inputs else None
+        if data is not None and not has_kernel(spelled.op_type, data.dtype):
+            self.context.journal.warn(f"ONNX Runtime has no {spelled.op_type} for {data.dtype}.")
         inputs = list(map(self._name, spelled.inputs))
         if (port := _WEIGHT_ZERO_POINTS.get(spelled.op_type, len(inputs))) < len(inputs):
             zero = spelled.inputs[port]

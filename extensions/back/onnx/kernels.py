@@ -6,17 +6,24 @@ from mo.plugin import DType
 
 _SHORT = "int16 uint16"
 _NARROW = f"int8 uint8 {_SHORT}"
+_UNSIGNED = "uint32 uint64"
 
 _MISSING = {
-    "ArgMax ArgMin ReduceMax ReduceMin": f"bool {_SHORT} uint32",
+    "ArgMax ArgMin ReduceMax ReduceMin": f"bool {_SHORT} {_UNSIGNED}",
     "Clip Max Min Pad": _SHORT,
-    "CumSum Einsum Pow ReduceL1 ReduceMean ReduceProd ReduceSum ReduceSumSquare Trilu": f"{_NARROW} uint32",
-    "Gemm PRelu": "int32 uint32 int64 uint64",
-    "NonZero": f"int8 {_SHORT} uint32",
+    "CumSum Einsum ReduceL1 ReduceMean ReduceProd ReduceSum ReduceSumSquare Trilu": f"{_NARROW} {_UNSIGNED}",
+    "DepthToSpace SpaceToDepth": f"bool {_SHORT} int32 int64 {_UNSIGNED}",
+    "Gemm PRelu": f"int32 int64 {_UNSIGNED}",
+    "GlobalAveragePool GlobalMaxPool HardSigmoid Hardmax InstanceNormalization LRN LeakyRelu PRelu": "float64",
+    "NonZero": f"int8 {_SHORT} {_UNSIGNED}",
+    "Pow": f"{_NARROW} uint32",
+    "ReduceL2 ReduceLogSum ReduceLogSumExp": _UNSIGNED,
     "Relu": "int16 int64",
-    "TopK": "uint16 uint32",
-    "Unique": f"bool uint8 {_SHORT} int32 uint32",
-    "Where": f"bool {_SHORT}",
+    "Resize": f"bool {_SHORT} int64 {_UNSIGNED} float64",
+    "Softsign ThresholdedRelu": "float64",
+    "TopK": f"uint16 {_UNSIGNED}",
+    "Unique": f"bool uint8 {_SHORT} int32 {_UNSIGNED}",
+    "Where": f"bool {_SHORT} uint64",
 }
 
 # Its kernels for these, or the definitions that it falls back on, were not carried over to later opsets.

@@ -8,22 +8,22 @@ from mo.opset import (
     LSTM,
     RNN,
     STFT,
+    AlongAxis,
     Attention,
     Clip,
-    Concat,
     ConvInteger,
     Elementwise,
     Log1p,
     Loop,
+    Movement,
     OneHot,
-    Pad,
     Range,
+    Reduction,
     Resize,
-    Slice,
     Transpose,
 )
 from mo.plugin import FLOAT32, FLOAT64, INT64, UNKNOWN, Builder, Operation, Value, context_of, rule
-from mo.toolkit import differ, type_of, walk
+from mo.toolkit import Order, differ, order_of, type_of, walk
 
 from ....formats.onnx_schemas import schema_of
 from ..opsets import opset_of
@@ -62,15 +62,19 @@ def one_hot_in_usual_types(g: Builder, node: Operation[OneHot]) -> Value | None:
 
 
 @rule(Resize)
-def hide_transpose_from_cubic_resize(g: Builder, node: Operation[Resize]) -> Value | None:
-    """The runtime would move it to channels-last, where it can only enlarge. It does not see through a Reshape."""
+def hide_transpose_from_resize(g: Builder, node: Operation[Resize]) -> Value | None:
+    """The runtime would move the transpose behind it, and then lack a kernel. It does not see through a Reshape.
+
+    With the channels last it has a linear resize, and a cubic one that enlarges.
+    """
     x, roi, scales, sizes = node.inputs_at(0, 1, 2, 3)
-    if x is None or node.op.mode != "cubic" or x.rank != 4 or roi or node.op.keep_aspect_ratio_policy != "stretch":
+    if x is None or node.op.mode == "nearest" or x.rank != 4 or roi or node.op.keep_aspect_ratio_policy != "stretch":
         return None
     changed = node.op.resized(x.type, type_of(scales), type_of(sizes))
-    if any(each.axis < 2 for each in changed) or all((each.scale or 0) >= 1 for each in changed):
-        return None
-    if not _follows_transpose(x):
+    harmless = (
+        [(), ((0, 3, 1, 2),)] if node.op.mode == "linear" or all((each.scale or 0) >= 1 for each in changed) else [()]
+    )
+    if any(each.axis < 2 for each in changed) or _transposes_before(x) in harmless:
         return None
     planes = g.Reshape(x, g.vector(-1, 1, g.Shape(x, start=2)))
     listed = list(node.op.listed_axes(x.rank))
@@ -84,12 +88,17 @@ def hide_transpose_from_cubic_resize(g: Builder, node: Operation[Resize]) -> Val
     return g.Reshape(y, g.vector(g.Shape(x, end=2), g.Shape(y, start=2)))
 
 
-def _follows_transpose(x: Value) -> bool:
-    def before(node: Operation) -> list[Operation]:
-        passes_on = isinstance(node.op, Elementwise | Pad | Concat | Slice | Resize)
-        return [value.producer for value in node.operands if not value.is_constant][:1] if passes_on else []
+def _transposes_before(x: Value) -> tuple[Order, ...]:
+    """The distinct orders of those that the runtime could move as far as `x`."""
 
-    return any(isinstance(node.op, Transpose) for node in walk([x.producer], before, _MOST_STEPS_BACK))
+    def before(node: Operation) -> list[Operation]:
+        passes_on = (
+            isinstance(node.op, Movement | Elementwise | Reduction | AlongAxis | Resize) and node.kind != "Reshape"
+        )
+        return [value.producer for value in node.operands if not value.is_constant] if passes_on else []
+
+    found = walk([x.producer], before, _MOST_STEPS_BACK)
+    return tuple(dict.fromkeys(order_of(node) for node in found if isinstance(node.op, Transpose)))
 
 
 @rule(Loop)

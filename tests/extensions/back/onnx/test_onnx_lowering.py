@@ -23,6 +23,9 @@ OPS = {
     "any of nothing": lambda g, x: g.ReduceMax(g.Slice(g.Less(x, 0), [0], [0]), [0]),
     "log1p of doubles": lambda g, x: g.Log1p(g.Pow(g.cast(x, np.float64), 20)),
     "space to depth": lambda g, x: g.SpaceToDepth(g.Pad(x, [0, 1], None, [2]), blocksize=2, mode="CRD"),
+    "linear resize after an unusual transpose": lambda g, x: g.Transpose(
+        g.Resize(g.Transpose(x, perm=(0, 2, 3, 1)), None, [1, 1, 0.5, 2], mode="linear"), perm=(0, 3, 1, 2)
+    ),
     "swish": lambda g, x: g.Swish(x),
     "cubic shrinking of channels-last": lambda g, x: (
         g.Transpose(
