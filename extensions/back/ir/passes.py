@@ -3,17 +3,21 @@
 from mo.plugin import (
     UNKNOWN,
     BackReplacementPattern,
+    Builder,
     Graph,
     Lowering,
     Opaque,
     Unsupported,
+    Value,
     require_input_rank,
     rules_in,
     separate_outputs,
 )
 
 from . import lowering
+from .hazards import needs_copy, output_needs_copy
 from .layer import element_type
+from .tensor_ops import Copy
 
 
 class CheckInterface(BackReplacementPattern):
@@ -43,6 +47,21 @@ class LowerToIr(Lowering):
     rules = rules_in(lowering)
 
 
+class SeparateHazards(BackReplacementPattern):
+    """Puts a copy between ops that OpenVINO computes wrongly when it joins them."""
+
+    required = True
+
+    def find_and_replace_pattern(self, graph: Graph) -> None:
+        copies: dict[Value, Value] = {}
+        for node in graph.ordered():
+            for port, x in enumerate(node.inputs):
+                if x is not None and x.type.dims is not None and needs_copy(node, x):
+                    if x not in copies:
+                        copies[x] = _copied(graph, x)
+                    graph.set_input(node, port, copies[x])
+
+
 class SeparateOutputs(BackReplacementPattern):
     """Gives each output a tensor of its own, since the IR names tensors and not outputs."""
 
@@ -50,4 +69,11 @@ class SeparateOutputs(BackReplacementPattern):
     run_not_recursively = True
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
+        for result, y in zip(graph.results, graph.outputs):
+            if output_needs_copy(y):
+                graph.set_input(result, 0, _copied(graph, y))
         separate_outputs(graph)
+
+
+def _copied(graph: Graph, x: Value) -> Value:
+    return Builder(graph, f"{x.producer.id}/copy", (x.producer.lineage,)).apply(Copy(), x)

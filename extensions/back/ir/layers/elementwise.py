@@ -23,7 +23,7 @@ from mo.plugin import Operation, Unsupported, Value
 from mo.toolkit import is_float, normal_axis
 
 from ..layer import Layer, element_type, ir
-from ..tensor_ops import FiniteMod, ShiftWithinWord
+from ..tensor_ops import Copy, FiniteMod, ShiftWithinWord
 from ..words import require_words
 
 # IsNaN and IsInf are left out: fused with their neighbours, the runtime's overwrite their own operand.
@@ -129,6 +129,13 @@ def select(node: Operation[Where], condition: Value, a: Value, b: Value) -> Laye
 def convert(node: Operation, x: Value) -> Layer:
     element_type(x.dtype)
     return Layer("Convert", 1, x, destination_type=element_type(node.output.dtype))
+
+
+@ir.writes(Copy)
+def copy(node: Operation[Copy], x: Value) -> Layer:
+    if x.dtype.kind in "iu":  # Maximum would round them to floats
+        return Layer("BitwiseOr", 13, x, x, auto_broadcast="numpy")
+    return Layer("Maximum" if is_float(x.dtype) else "LogicalOr", 1, x, x, auto_broadcast="numpy")
 
 
 @ir.writes(PRelu)

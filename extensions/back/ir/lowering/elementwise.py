@@ -1,10 +1,8 @@
 """Elementwise arithmetic, logic and activations."""
 
-import math
-
 import numpy as np
 
-from mo.opset import Cast, Conv, ConvTranspose, Mod, Mul
+from mo.opset import Cast, Mod
 from mo.plugin import BOOL, FLOAT32, Builder, Operation, Value, Var, p, rule
 from mo.toolkit import is_float
 
@@ -17,18 +15,6 @@ def give_power_one_type(g: Builder, base: Value, exponent: Value) -> Value | Non
         return None
     common = FLOAT32 if is_float(exponent.dtype) and not is_float(base.dtype) else base.dtype
     return g.cast(g.Pow(g.cast(base, common), g.cast(exponent, common)), base.dtype)
-
-
-@rule(Mul)
-def enlarge_before_scaling(g: Builder, node: Operation[Mul]) -> Value | None:
-    """The runtime fuses a factor into a convolution or a PRelu without checking that it keeps the shape."""
-    x, factor = sorted(node.operands, key=lambda operand: operand.is_constant)
-    convolved = any(isinstance(reader.op, Conv | ConvTranspose) for reader in node.output.consumers)
-    if not factor.is_constant or not (convolved or x.producer.kind in ("Relu", "Neg")) or x.rank < factor.rank:
-        return None
-    sizes = (1,) * (x.rank - factor.rank) + factor.type.static_shape
-    repeats = [size if own == 1 else 1 for own, size in zip(x.shape, sizes)]
-    return g.Mul(g.Tile(x, repeats), factor) if math.prod(repeats) > 1 else None
 
 
 @rule(Cast)

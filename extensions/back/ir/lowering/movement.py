@@ -64,9 +64,12 @@ def give_split_its_sizes(g: Builder, node: Operation[Split]) -> tuple[Value, ...
 
 @rule(Tile)
 def tile_as_a_matrix(g: Builder, node: Operation[Tile]) -> Value | None:
-    """The runtime may put the channels of 4 or 5 axes last, which it forgets where sizes are known only at run time."""
+    """The runtime may put the channels of 4 or 5 axes last, which it forgets for a size that it takes as dynamic.
+
+    That may be one that we know to be fixed.
+    """
     x, repeats = node.operands
-    if x.rank < 4 or (repeats.is_constant and x.type.is_static):
+    if x.rank < 4:
         return None
     counts = repeats.type.elements if repeats.type.is_static else unknown_shape(x.rank)
     for axis in (axis for axis, count in enumerate(counts) if count != 1):

@@ -135,3 +135,16 @@ def test_loop_that_reads_its_constant_condition():
         y = Loop<body = b (int64 i, bool c, float[2] v) => (again, next) {
             early = Less(i, last) again = And(c, early) next = Tanh(v) }>(trips, start, x) }""")
     check_runs(model, [floats(2)])
+
+
+def test_tile_of_a_size_that_the_runtime_takes_as_dynamic():
+    graph = build(
+        lambda g, x: g.Tile(g.Pad(g.Slice(x, [0], [1], [2]), [0, 2], None, [2]), [1, 2, 2, 1]), x=[2, 1, "n", 4]
+    )
+    assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
+
+
+@pytest.mark.parametrize("indices", [[0], [0, -1, 0], [[0, 0], [0, 0]]])
+def test_gather_from_a_new_axis(indices):
+    graph = build(lambda g, x: g.Gather(g.Unsqueeze(x, [1]), indices, axis=1), x=["n", 3, "w"])
+    assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))

@@ -1,0 +1,149 @@
+"""Where the runtime's CPU plugin goes wrong by joining an op to its neighbours, which a `Copy` between them prevents.
+
+Each test takes a node of the lowered graph and one of its computed operands.
+"""
+
+from collections.abc import Callable, Iterator
+from types import UnionType
+
+from mo.opset import (
+    Concat,
+    Div,
+    Elementwise,
+    Identity,
+    MatMul,
+    Mish,
+    Mul,
+    PRelu,
+    Reduction,
+    Reshaping,
+    Softmax,
+    Transpose,
+)
+from mo.plugin import Operation, Parameter, Result, Value
+from mo.toolkit import first_operand, is_float, walk
+
+from .ops import FakeQuantize, RecurrentSequence, ScaledDotProductAttention
+
+# The runtime fuses no longer chain than this.
+_MOST_STEPS = 32
+_VIEWS = Reshaping | Identity
+
+
+def needs_copy(node: Operation, x: Value) -> bool:
+    return not x.is_constant and any(hazard(node, x) for hazard in _HAZARDS)
+
+
+def output_needs_copy(y: Value) -> bool:
+    """An output that shares an input's memory is lost when their size changes between runs."""
+    return any(isinstance(node.op, Parameter) and not node.output.type.is_static for node in _before(y, _first, _VIEWS))
+
+
+def _scales_a_reduction(node: Operation, x: Value) -> bool:
+    """Fused into a reduction of three axes, a constant per channel is read along the wrong one.
+
+    Other ranks are not safe either, since the runtime moves reductions across reshapes.
+    """
+    if not isinstance(node.op, Elementwise | FakeQuantize) or _computed(node) != [x]:
+        return False
+    varies = any(operand.type.size != 1 for operand in node.operands if operand is not x)
+    return varies and any(isinstance(each.op, Reduction) for each in _fusable_before(x))
+
+
+def _bends_a_product(node: Operation, x: Value) -> bool:
+    """Fused into a matrix product of more than three axes, slopes make it fail to compile."""
+    return isinstance(node.op, PRelu) and x.rank > 3 and any(each.op.multiplies_matrices for each in _fusable_before(x))
+
+
+def _reads_an_enlarging_factor(node: Operation, x: Value) -> bool:
+    """The runtime moves a factor into a convolution or a PRelu without checking that it keeps the shape."""
+    if not isinstance(x.producer.op, Mul | Div) or len(scaled := _computed(x.producer)) != 1 or not node.outputs:
+        return False
+    enlarges = scaled[0].rank < x.rank or any(old == 1 != new for old, new in zip(scaled[0].shape, x.shape))
+    return enlarges and is_float(x.dtype)
+
+
+def _puts_mish_into_attention(node: Operation, x: Value) -> bool:
+    """The runtime takes Mish into its attention kernel, and then has no code for it."""
+
+    def neighbours(each: Operation) -> list[Operation]:
+        if not isinstance(each.op, Elementwise | Reshaping | Transpose) and not each.op.multiplies_matrices:
+            return []
+        return [*(operand.producer for operand in _computed(each)), *each.output.consumers]
+
+    nearby = walk([node], neighbours, _MOST_STEPS) if isinstance(node.op, Mish) else ()
+    return any(isinstance(each.op, Softmax | ScaledDotProductAttention) for each in nearby)
+
+
+def _combines_with_attention(node: Operation, x: Value) -> bool:
+    """The runtime crashes as it tries to merge its attention kernel with the kernel of the other operand."""
+    if not isinstance(node.op, Elementwise) or len(_computed(node)) < 2:
+        return False
+    return any(map(_ends_attention, _fusable_before(x)))
+
+
+def _ends_attention(node: Operation) -> bool:
+    if isinstance(node.op, MatMul):
+        inputs = (each for x in _computed(node) for each in _before(x, _computed, Elementwise | Reshaping))
+        return any(isinstance(each.op, Softmax) for each in inputs)
+    return isinstance(node.op, ScaledDotProductAttention)
+
+
+def _shares_steps(node: Operation, x: Value) -> bool:
+    """The runtime turns the transpose before a recurrent layer into a reshape, for all its readers and its twins'."""
+    if not isinstance(node.op, RecurrentSequence) or x is not first_operand(node) or node.op.layer.backward[1:]:
+        return False
+    transposes = [each for each in _before(x, _first, Transpose) if isinstance(each.op, Transpose)]
+    twins = [reader for each in transposes for reader in first_operand(each).consumers if reader not in transposes]
+    others = [reader for each in transposes for reader in each.output.consumers if reader not in (node, *transposes)]
+    return any(isinstance(twin.op, Transpose) for twin in twins) or any(other.kind != "Shape" for other in others)
+
+
+def _transposes_shared_memory(node: Operation, x: Value) -> bool:
+    """The runtime may make the transpose a view, and then move its operand into a Concat or a reshaped output."""
+
+    def onward(each: Operation) -> list[Operation]:
+        return each.output.consumers if isinstance(each.op, _VIEWS) else []
+
+    if not isinstance(node.op, Transpose):
+        return False
+    *views, _ = _before(x, _first, _VIEWS)
+    origin = first_operand(views[-1]) if views else x
+    readers = (reader for reader in origin.consumers if not isinstance(reader.op, Result))
+    return any(isinstance(each.op, Concat | Result) for each in walk(readers, onward, _MOST_STEPS))
+
+
+def _fusable_before(x: Value) -> Iterator[Operation]:
+    """What gives `x`, back through the ops that the runtime may fuse, move or drop."""
+
+    def lone(node: Operation) -> list[Value]:
+        computed = _computed(node) if isinstance(node.op, Elementwise) else _first(node)
+        return computed if len(computed) == 1 else []
+
+    return _before(x, lone, Elementwise | FakeQuantize | Reshaping | Transpose)
+
+
+def _before(x: Value, operands: Callable[[Operation], list[Value]], through: UnionType | type) -> Iterator[Operation]:
+    def step(node: Operation) -> list[Operation]:
+        return [operand.producer for operand in operands(node)] if isinstance(node.op, through) else []
+
+    return walk([x.producer], step, _MOST_STEPS)
+
+
+def _first(node: Operation) -> list[Value]:
+    return [first_operand(node)]
+
+
+def _computed(node: Operation) -> list[Value]:
+    return list(dict.fromkeys(operand for operand in node.operands if not operand.is_constant))
+
+
+_HAZARDS = (
+    _scales_a_reduction,
+    _bends_a_product,
+    _reads_an_enlarging_factor,
+    _puts_mish_into_attention,
+    _combines_with_attention,
+    _shares_steps,
+    _transposes_shared_memory,
+)

@@ -1,0 +1,142 @@
+"""Neighbours that OpenVINO's CPU runtime gets wrong together."""
+
+import pytest
+
+import mo
+from mo.testing import build, evaluate, random_inputs
+from tests.support.onnx_text import floats
+from tests.support.runtimes import assert_close, openvino_core, run_as
+
+HEADS = [1, 2, 6, 8]
+
+
+def check(function, **shapes):
+    graph = build(function, **shapes)
+    inputs = random_inputs(graph)
+    assert_close(run_as(".xml", graph, inputs), evaluate(graph, *inputs))
+
+
+PER_CHANNEL = {
+    "factor": lambda g, x: g.Mul(x, floats(4)),
+    "slopes": lambda g, x: g.PRelu(x, floats(4)),
+    "norm": lambda g, x: g.BatchNormalization(x, floats(4), floats(4), floats(4), abs(floats(4))),
+    "later shift": lambda g, x: g.Add(g.Tanh(x), floats(4)),
+    "behind a reshape": lambda g, x: g.Mul(g.Unsqueeze(x, [2, 3]), floats(4, 1, 1)),
+}
+
+
+@pytest.mark.parametrize("finish", PER_CHANNEL)
+@pytest.mark.parametrize("batch", [2, "n"])
+@pytest.mark.parametrize(("op", "axis"), [("ReduceSum", 2), ("ReduceMax", 0), ("ReduceMean", -1)])
+def test_reduction_then_constants_per_channel(op, axis, batch, finish):
+    shape = [batch, 4, 4]
+    check(lambda g, x: PER_CHANNEL[finish](g, getattr(g, op)(x, [axis], keepdims=0)), x=shape)
+
+
+def test_global_pool_of_a_sequence_then_a_factor():
+    check(lambda g, x: g.Mul(g.GlobalAveragePool(x), floats(4, 1)), x=[2, 4, 5])
+
+
+@pytest.mark.parametrize("slopes", [(4, 1, 1, 1), (1, 1, 1, 1, 5)])
+def test_slopes_after_a_product(slopes):
+    check(lambda g, x: g.PRelu(g.MatMul(x, floats(6, 5)), floats(*slopes)), x=[2, 4, 2, 5, 6])
+    check(lambda g, x, y: g.PRelu(g.MatMul(x, y), floats(*slopes)), x=[2, 4, 2, 5, 6], y=[2, 4, 2, 6, 5])
+
+
+def test_product_with_a_vector_then_a_factor():
+    check(lambda g, x: g.Mul(g.MatMul(x, floats(3)), floats(2, 1, 1)), x=[1, 2, 2, 4, 3])
+    check(lambda g, x: g.Mul(g.MatMul(floats(4), x), floats(2, 1, 1)), x=[1, 2, 2, 4, 3])
+
+
+def test_factor_that_adds_channels_some_ops_before_a_convolution():
+    check(lambda g, x: g.ConvTranspose(g.Neg(g.Mul(x, floats(3, 1, 1))), floats(3, 4, 1, 1)), x=[1, 1, 5, "w"])
+
+
+VIEWS = {
+    "unsqueeze": lambda g, x: g.Unsqueeze(x, [2]),
+    "reshape": lambda g, x: g.Reshape(x, [1, -1]),
+    "concat": lambda g, x: g.Concat(x, g.Neg(x), axis=1),
+    "inner concat": lambda g, x: g.Softmax(g.Concat(x, g.Neg(x), axis=1)),
+}
+LAYERS = {
+    "resize": lambda g, x: g.Resize(x, None, [1.0, 1, 2, 2]),
+    "convolution": lambda g, x: g.Conv(x, floats(4, 2, 1, 1)),
+    "transposed convolution": lambda g, x: g.ConvTranspose(x, floats(2, 4, 2, 2)),
+}
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("layer", LAYERS)
+def test_output_that_is_a_view_of_a_layers_input(view, layer):
+    def both(g, x):
+        shared = g.Relu(x)
+        return LAYERS[layer](g, g.Transpose(shared, perm=(0, 3, 1, 2))), VIEWS[view](g, shared)
+
+    check(both, x=[1, 6, 8, 2])
+
+
+def test_input_as_an_output_while_its_size_changes(tmp_path):
+    [path, _] = mo.save_model(build(lambda g, x: x, x=["n", 3]), tmp_path / "model.xml")
+    model = openvino_core().compile_model(path, "CPU")
+    for count in (3, 1, 5, 2):
+        assert_close([model([x := floats(count, 3)])[0]], [x])
+
+
+AFTER_ATTENTION = {
+    "mish": lambda g, y, z: g.Mish(y),
+    "mish of a sum": lambda g, y, z: g.Mish(g.Add(y, z)),
+    "output and operand": lambda g, y, z: (y, g.Add(g.Relu(z), y)),
+    "sum with two readers": lambda g, y, z: (total := g.Add(g.Relu(z), y), g.Neg(total)),
+    "selection": lambda g, y, z: (y, g.Where(g.Less(z, 0), y, z)),
+}
+
+
+@pytest.mark.parametrize("finish", AFTER_ATTENTION)
+@pytest.mark.parametrize("fused", [True, False])
+def test_arithmetic_after_attention(finish, fused):
+    def attention(g, q, k, v):
+        return (
+            g.Attention(q, k, v)[0] if fused else g.MatMul(g.Softmax(g.MatMul(q, g.Transpose(k, perm=(0, 1, 3, 2)))), v)
+        )
+
+    check(lambda g, q, k, v, z: AFTER_ATTENTION[finish](g, attention(g, q, k, v), z), **dict.fromkeys("qkvz", HEADS))
+
+
+def test_mish_within_attention():
+    check(lambda g, q, k, v: g.MatMul(g.Softmax(g.Mish(g.MatMul(q, k))), v), q=HEADS, k=[1, 2, 8, 6], v=HEADS)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        lambda g, x: g.RNN(x, floats(1, 3, 8), floats(1, 3, 3), hidden_size=3)[0],
+        lambda g, x: g.RNN(x, floats(2, 3, 8), floats(2, 3, 3), hidden_size=3, direction="bidirectional")[0],
+        lambda g, x: g.Relu(g.Transpose(x, perm=(1, 0, 2))),
+    ],
+)
+def test_sequence_with_a_second_reader(other):
+    check(lambda g, x: (g.GRU(x, floats(1, 9, 8), floats(1, 9, 3), hidden_size=3)[0], other(g, x)), x=[5, 2, 8])
+
+
+def squeeze_and_excite(g, x):
+    gate = g.Sigmoid(g.Conv(g.GlobalAveragePool(x), floats(2, 2, 1, 1), floats(2)))
+    return g.Flatten(g.Mul(g.Mish(g.Conv(x, floats(2, 2, 1, 1))), gate))
+
+
+def encoder(g, x):
+    merged = g.Reshape(g.Transpose(g.Attention(x, x, x)[0], perm=(0, 2, 1, 3)), [1, 6, 16])
+    return g.LayerNormalization(g.Add(g.MatMul(merged, floats(16, 16)), g.Reshape(x, [1, 6, 16])), floats(16))
+
+
+def stacked_recurrence(g, x):
+    for _ in range(2):
+        x = g.Squeeze(g.LSTM(x, floats(1, 32, 8), floats(1, 32, 8), hidden_size=8)[0], [1])
+    return x
+
+
+@pytest.mark.parametrize(
+    ("block", "shape"), [(squeeze_and_excite, HEADS), (encoder, HEADS), (stacked_recurrence, [5, 2, 8])]
+)
+def test_ordinary_blocks_get_no_copy(block, shape, tmp_path):
+    [path, _] = mo.save_model(build(block, x=shape), tmp_path / "model.xml")
+    assert 'type="Maximum"' not in path.read_text()
