@@ -1,5 +1,6 @@
 """The stages from a file to a graph, and from a graph to files."""
 
+import copy
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
@@ -75,8 +76,11 @@ def new_context(given: Mapping[str, Any], registry: Registry | None = None) -> C
 
 
 def restarted(context: Context) -> Context:
-    """A context for the same conversion from its beginning."""
-    return Context(context.options, context.registry, Source(), Interface())
+    """A context for the same conversion from its beginning, whatever the working folder is by now."""
+    options = copy.copy(context.options)
+    paths = {name: value for name, value in vars(options).items() if isinstance(value, Path)}
+    vars(options).update({name: context.source.folder / path for name, path in paths.items()})
+    return Context(options, context.registry, Source(), Interface())
 
 
 def load(context: Context) -> Graph:
@@ -118,6 +122,8 @@ class Saved(NamedTuple):
 
     paths: list[Path]
     graph: Graph
+    # Those that were given for saving.
+    flags: Mapping[str, Any] = {}
 
 
 def writer_for(context: Context, path: Path) -> type[Writer]:
@@ -151,7 +157,7 @@ def save(graph: Graph, path: Path, *, lossless: bool = False, **given: Any) -> S
     check()
     with staged(path, context.source.files, check) as staging:
         writer().write(lowered, path, staging)
-    return Saved(staging.paths(path), lowered)
+    return Saved(staging.paths(path), lowered, given)
 
 
 def _refuse_shared_companion(context: Context, writer: type[Writer], path: Path) -> None:

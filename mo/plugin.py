@@ -3,9 +3,10 @@
 from mo import opset, toolkit
 from mo.back.half import as_half
 from mo.back.interface import require_input_rank, separate_outputs
+from mo.back.isolation import isolated
 from mo.back.lowering import Blocker, Lowering, Refusal, declined, find_blockers
 from mo.back.precision import WeightPolicy
-from mo.back.runner import Runner, import_runtime
+from mo.back.runner import Rejection, Runner, import_runtime
 from mo.back.table import Table
 from mo.back.weights import Span, WeightFile, stored_bytes, stored_size
 from mo.back.writer import Writer
@@ -52,11 +53,11 @@ __all__ = [
     "Expr", "FLOAT16", "FLOAT32", "FLOAT64", "Finish", "Flag", "FrontReplacementPattern", "Graph", "INT32", "INT64",
     "InputSpec", "LAST_RESORT", "Loader", "Lowering", "MOST_NESTING", "Match", "Maybe", "MiddleReplacementPattern",
     "NetworkFile", "NoTranslator", "NodeError", "NonTensor", "NotKnown", "OneOf", "Op", "OpPattern", "Opaque",
-    "Operation", "Options", "Parameter", "Pattern", "Refusal", "Registry", "Reordering", "Replacement", "Result",
-    "Retype", "Runner", "STRING", "Shape", "ShapeError", "Signature", "Skip", "SourceOp", "Span", "Staging", "Start",
-    "Table", "TensorType", "TwoFileLoader", "UNKNOWN", "Unsupported", "UsageError", "VERSION", "Value", "Var",
+    "Operation", "Options", "Parameter", "Pattern", "Refusal", "Registry", "Rejection", "Reordering", "Replacement",
+    "Result", "Retype", "Runner", "STRING", "Shape", "ShapeError", "Signature", "Skip", "SourceOp", "Span", "Staging",
+    "Start", "Table", "TensorType", "TwoFileLoader", "UNKNOWN", "Unsupported", "UsageError", "VERSION", "Value", "Var",
     "WeightFile", "WeightPolicy", "Writer", "as_half", "context_of", "declined", "emit_with_bodies", "find_blockers",
-    "import_runtime", "inline", "lacks_weights", "map_file", "names", "opset", "p", "path", "read_text",
+    "import_runtime", "inline", "isolated", "lacks_weights", "map_file", "names", "opset", "p", "path", "read_text",
     "release_pages", "require_input_rank", "require_shapes", "retype", "rewrite", "rule", "rules_in",
     "separate_outputs", "stand_in", "stored_bytes", "stored_size", "switch", "toolkit", "translate",
 ]  # fmt: skip

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from mo.graph.constants import Array
-from mo.utils.error import Unsupported
+from mo.utils.error import Error, Unsupported
 
 
 class Runner(NamedTuple):
@@ -14,6 +14,14 @@ class Runner(NamedTuple):
 
     name: str
     run: Callable[[Mapping[str, Array]], list[Array]]
+
+
+class Rejection(Error):
+    """A framework or runtime will not load a model, or take these inputs."""
+
+
+class Crash(Rejection):
+    """It died, or gave no answer in time."""
 
 
 def import_runtime(module: str) -> Any:

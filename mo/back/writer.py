@@ -39,3 +39,7 @@ class Writer:
     def runner(self, graph: Graph, path: Path) -> Runner:
         """The file that `graph` was written to, on its real runtime. Raises `Unsupported` if it cannot be run."""
         raise Unsupported(f"mo does not run {self.title} itself")
+
+    def narrow_runner(self, graph: Graph, path: Path) -> Runner:
+        """The same in 16 bits, if the runtime computes so by default on some processors."""
+        raise Unsupported

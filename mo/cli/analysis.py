@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from mo.cli.tables import table
+from mo.utils.tables import table
 from mo.utils.text import listing, printable
 
 _LAYERS_SHOWN = 15

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from mo import pipeline
 from mo.cli.diagnostics import diagnose, warn
-from mo.cli.explanation import explanation_text, verification_text
+from mo.cli.explanation import explanation_text
 from mo.cli.progress import progress
 from mo.cli.summary import summary
 from mo.context import Context, context_of
 from mo.graph.graph import Graph
-from mo.utils.error import Error, UsageError
+from mo.utils.error import UsageError
 from mo.utils.staging import WouldOverwriteSource
 
 if TYPE_CHECKING:
-    from mo.verify.verification import Verification
+    from mo.verify.result import Verification
 
 VERIFICATION_FAILED = 3
 
@@ -42,18 +42,14 @@ def convert(context: Context, commands: dict[str, Any]) -> int:
     return VERIFICATION_FAILED if verifies and not (verification and verification.passed) else 0
 
 
-def _verify(graph: Graph, saved: pipeline.Saved, commands: dict[str, Any]) -> Verification | None:
-    from mo.verify.verification import Verification
+def _verify(graph: Graph, saved: pipeline.Saved, commands: dict[str, Any]) -> Verification:
+    from mo.verify.verification import verify
 
-    try:
-        with progress(lambda: "Verifying"):
-            verification = Verification(graph, saved, commands["verify_inputs"], commands["tolerance"])
-    except Error as error:
-        diagnose("error", f"The result is written, but could not be verified. {error}")
-        return None
-    print("\n" + verification_text(verification), flush=True)
-    for finding in verification.findings:
-        diagnose("error", f"Verification failed. {finding}")
+    with progress(lambda: "Verifying"):
+        verification = verify(graph, saved, commands["verify_inputs"], commands["tolerance"])
+    print("\n" + (str(verification) if verification.passed else verification.table()), flush=True)
+    if not verification.passed:
+        diagnose("error", verification.conclusion)
     return verification
 
 

@@ -1,16 +1,15 @@
-"""What `--explain` and `--verify` print."""
+"""What `--explain` prints."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mo.cli.tables import table
 from mo.graph.graph import Graph
 from mo.report.explanation import activity, fates
-from mo.utils.text import printable
+from mo.utils.tables import table
 
 if TYPE_CHECKING:
-    from mo.verify.verification import Verification
+    pass
 
 
 def explanation_text(graph: Graph) -> str:
@@ -24,13 +23,3 @@ def explanation_text(graph: Graph) -> str:
         "Left standing\n" + table([("Node", "Op", "Why"), *held]) if held else "",
     ]
     return "\n\n".join(filter(None, sections))
-
-
-def verification_text(verification: Verification) -> str:
-    rows = [
-        (c.output, c.inputs, c.error, f"{c.tolerance:.0e}", ("ok" if c.passed else "MISMATCH"), c.remark)
-        for c in verification.checks
-    ]
-    heading = f"Verification: the source on {verification.source}, the result on {verification.result}"
-    lines = [heading, table([("Output", "Input shapes", "Error", "Tolerance", "", ""), *rows])]
-    return "\n".join([*lines, *map(printable, verification.limits)])

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from mo.cli.tables import table
 from mo.context import Context
 from mo.front.loading import choose_loader
 from mo.passes.schedule import is_enabled
 from mo.passes.steps import Step
 from mo.utils.error import UsageError
 from mo.utils.modules import origin_of
+from mo.utils.tables import table
 
 
 def list_passes(context: Context) -> str:

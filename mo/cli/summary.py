@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from mo.cli.tables import table
 from mo.context import context_of
 from mo.front.loading import count_ops
 from mo.graph.graph import Graph
 from mo.pipeline import Saved
 from mo.report.explanation import interface_rows, size_of
+from mo.utils.tables import table
 from mo.utils.text import printable
 
 _OP_TYPES_SHOWN = 4

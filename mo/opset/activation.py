@@ -61,6 +61,7 @@ class PRelu(Binary):
 
 class Elu(Unary):
     alpha: float = 1.0
+    is_approximated = True
 
     def evaluate(self, x: Array) -> Array:
         return np.where(x < 0, self.alpha * np.expm1(x), x)
@@ -69,6 +70,7 @@ class Elu(Unary):
 class Selu(Unary):
     alpha: float = 1.67326319217681884765625
     gamma: float = 1.05070102214813232421875
+    is_approximated = True
 
     def evaluate(self, x: Array) -> Array:
         return self.gamma * np.where(x < 0, self.alpha * np.expm1(x), x)
@@ -79,6 +81,7 @@ class Selu(Unary):
 
 class Celu(Unary):
     alpha: float = 1.0
+    is_approximated = True
 
     def evaluate(self, x: Array) -> Any:
         return np.maximum(x, 0) + np.minimum(0, self.alpha * np.expm1(x / self.alpha))
@@ -123,6 +126,7 @@ class HardSwish(Unary):
 
 class Swish(Unary):
     alpha: float = 1.0
+    is_approximated = True
 
     def evaluate(self, x: Array) -> Any:
         return x * sigmoid(x * self.alpha)
@@ -147,6 +151,8 @@ class Softsign(Unary):
 
 
 class Mish(Unary):
+    is_approximated = True
+
     def evaluate(self, x: Array) -> Any:
         return x * np.tanh(np.logaddexp(0, x))
 
@@ -156,6 +162,7 @@ class Mish(Unary):
 
 class Gelu(Unary):
     approximate: str = "none"
+    is_approximated = True
 
     def infer(self, x: TensorType) -> TensorType:  # type: ignore[override]
         if self.approximate not in ("none", "tanh"):
@@ -194,6 +201,8 @@ class Softmax(_Normalising):
 
 
 class LogSoftmax(_Normalising):
+    is_approximated = True
+
     def evaluate(self, x: Array) -> Any:
         shifted = self._shifted(x)
         return shifted - np.log(np.exp(shifted).sum(self.axis, keepdims=True))

@@ -58,6 +58,7 @@ class Recurrent(Op, abstract=True):
     states: ClassVar[int] = 1
     usual_activations: ClassVar[tuple[str, ...]]
     reads_weights = True
+    is_approximated = True
 
     def step(self, fed: Array, state: Sequence[Array], weights: _Weights, activate: _Activate) -> Sequence[Array]:
         """The next state. `fed` is the input's share of the gates, with its bias."""

@@ -57,6 +57,14 @@ FLAGS = [
         Flag("model_name", "the files' name (default: the source's)", _file_name, None, "NAME", ("-n",)),
         Flag("compress_to_fp16", "store weights as FP16 (default: on for IR, off otherwise)", switch),
         Flag("data_type", "", _is_half),
+        Flag(
+            "verify_timeout",
+            "the time that --verify gives a runtime (default: 120)",
+            _positive,
+            120,
+            "SECONDS",
+            precedence=2,
+        ),
         Flag("silent", "print no summary", switch, False),
     ),
     *_group(

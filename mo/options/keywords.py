@@ -60,6 +60,7 @@ class Keywords(SavingKeywords, total=False):
     output_dir: str | PathLike[str] | None
     model_name: Any
     compress_to_fp16: bool | str | None
+    verify_timeout: Any
     input: Any
     input_shape: Any
     batch: Any

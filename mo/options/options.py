@@ -47,6 +47,7 @@ class Options:
     source_layout: tuple[tuple[str, Layout], ...]
     target_layout: tuple[tuple[str, Layout], ...]
     silent: bool
+    verify_timeout: int
     extensions: tuple[object, ...]
     disable_pass: tuple[str, ...]
 

@@ -22,7 +22,7 @@ from mo.utils.staging import staged
 from mo.utils.version import VERSION
 
 if TYPE_CHECKING:
-    from mo.verify.verification import Verification
+    from mo.verify.result import Verification
 
 
 def write_conversion_report(path: Path, graph: Graph, saved: pipeline.Saved, verification: Verification | None) -> None:

@@ -12,7 +12,7 @@ from mo.report.explanation import activity, fates
 from mo.report.markup import Markup, bar, bullets, join, table, tag
 
 if TYPE_CHECKING:
-    from mo.verify.verification import Verification
+    from mo.verify.result import Verification
 
 _LAYERS_CHARTED = 10
 _REASONS_SHOWN = 5
@@ -72,15 +72,16 @@ def passes(records: Sequence[PassRecord]) -> Markup:
 
 
 def verification(result: Verification) -> Markup:
-    def verdict(passed: bool) -> Markup:
-        return tag("span", "ok" if passed else "mismatch", class_="good" if passed else "bad")
+    def verdict(word: str) -> Markup:
+        return tag("span", word, class_="good" if word == "ok" else "bad")
 
-    rows = ((c.output, c.inputs, c.error, f"{c.tolerance:.0e}", verdict(c.passed), c.remark) for c in result.checks)
+    rows = [(*row[:3], verdict(row[3]), row[4]) for row in result.rows]
+    sides = f"The source ran on {result.source}, the result on {result.result}. {result.inputs} "
     return section(
         "Verification",
-        *(tag("p", finding, class_="bad") for finding in result.findings),
-        table(["Output", "Input shapes", "Error", "Tolerance", "Verdict", ""], rows, (2, 3), id="verification"),
-        tag("p", f"The source ran on {result.source}, the result on {result.result}. ", " ".join(result.limits)),
+        tag("p", result.conclusion) if result.passed else Markup(),
+        table(["Output", "Error", "Tolerance", "Verdict", ""], rows, (1, 2), id="verification") if rows else Markup(),
+        tag("p", sides if rows else "", " ".join(result.notes)),
         wide=True,
     )
 

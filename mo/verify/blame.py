@@ -10,67 +10,100 @@ from mo.graph.graph import Graph
 from mo.graph.operation import Value
 from mo.passes.schedule import passes_of
 from mo.utils.error import Error
+from mo.utils.modules import is_built_in
 from mo.utils.text import listing
-from mo.verify.comparison import Trace, comparable, difference, trace
+from mo.verify.comparison import difference
 from mo.verify.reference import framework_runner
 from mo.verify.replay import Replay, Stage
+from mo.verify.rounding import Disturb, run
+from mo.verify.trial import Trial
+
+REPORT_IT = "Please report it, with the model and the command."
+TRY_ANOTHER = f"Try another version of the runtime, or another --output_format. {REPORT_IT}"
 
 
 class Blame(NamedTuple):
-    """`tensor` is the first that diverges, where one was found."""
+    """What is at fault, and what to do. `step` is the pass, and `tensor` the first that diverges, where known."""
 
-    sentence: str
-    tensor: Value | None = None
+    cause: str
+    advice: str
+    step: str | None = None
+    tensor: str | None = None
 
     def __str__(self) -> str:
-        if self.tensor is None:
-            return self.sentence
-        node = self.tensor.producer
-        return f"{self.sentence} The first tensor that diverges is '{self.tensor.name}' ({node.kind})."
+        diverging = f"The first tensor that diverges is '{self.tensor}'. " if self.tensor else ""
+        return f"{diverging}{self.cause} {self.advice}"
 
 
-def find_culprit(replay: Replay, feeds: Feeds, want: Sequence[Array], tolerances: Sequence[float]) -> Blame | None:
-    """The first stage that no longer gives `want`. None if the graph that was written still does."""
+class Trace(NamedTuple):
+    """A run in the interpreter: its outputs, and each computed tensor that has a name, in running order."""
+
+    outputs: dict[str, Array]
+    tensors: dict[str, Array]
+
+    @classmethod
+    def of(cls, graph: Graph, feeds: Feeds, disturb: Disturb | None = None) -> "Trace":
+        tensors: dict[str, Array] = {}
+
+        def observe(value: Value, array: Array) -> Array:
+            array = disturb(value, array) if disturb else array
+            if value.producer.operands:
+                tensors.update(dict.fromkeys(value.names, array))
+            return array
+
+        return cls(run(graph, feeds, observe), tensors)
+
+    def first_divergence(self, others: dict[str, Array], tolerance: float) -> str | None:
+        pairs = ((name, array, others[name]) for name, array in self.tensors.items() if name in others)
+        return next((name for name, *pair in pairs if difference(*pair, coarse=True).relative > tolerance), None)
+
+
+def find_culprit(replay: Replay, trial: Trial, failed: Sequence[str]) -> Blame | None:
+    """The first stage at which one of these tensors is wrong. None if they are right in the graph that was written."""
     last_good: Trace | None = None
     unchecked: list[str] = []
-    for stage in replay.stages():
+    tolerance = min(trial.tolerances[name] for name in failed)
+    for stage in replay.stages(failed):
         try:
-            run = trace(stage.graph, feeds) if stage.graph else None
+            trace = Trace.of(stage.graph, trial.feeds) if stage.graph else None
         except Error:
-            run = None
-        if stage.graph is None or run is None:
+            trace = None
+        if stage.graph is None or trace is None or not (present := trace.outputs.keys() & failed):
             unchecked.append(stage.record.name if stage.record else "translation")
-            continue
-        results = zip(comparable(replay.first_graph, run.outputs), want, tolerances)
-        if any(difference(got, expected).relative > tolerance for got, expected, tolerance in results):
-            tolerance = min(tolerances)
-            tensor = run.first_divergence(last_good, tolerance) if last_good else None
-            tensor = tensor or _first_against_framework(stage.graph, run, feeds, tolerance)
-            return Blame(_accusation(stage, unchecked), tensor)
-        last_good, unchecked = run, []
-    return Blame(f"These steps could not be evaluated, so are unchecked: {listing(unchecked)}.") if unchecked else None
+        elif all(trial.judge(name, trace.outputs[name], interpreted=True).passed for name in present):
+            last_good, unchecked = trace, []
+        else:
+            others = (
+                last_good.tensors if last_good else _framework_tensors(stage.graph, list(trace.tensors), trial.feeds)
+            )
+            return _accusation(stage, stage.graph, unchecked)._replace(tensor=trace.first_divergence(others, tolerance))
+    if unchecked:
+        return Blame(
+            f"The fault may lie in {listing(unchecked)}, which could not be evaluated, so are unchecked.", REPORT_IT
+        )
+    return None
 
 
-def _accusation(stage: Stage, unchecked: Sequence[str]) -> str:
-    if stage.record is None or stage.graph is None:
-        return "Translation is at fault: the graph differs from the framework before any optional pass has run."
+def _accusation(stage: Stage, graph: Graph, unchecked: Sequence[str]) -> Blame:
+    context = context_of(graph)
+    if stage.record is None:
+        cause = "Translation is at fault: the graph differs from the framework before any optional pass has run."
+        return Blame(cause, "Check the plugins' translators." if context.registry.has_plugins else REPORT_IT)
     name, phase = stage.record.name, stage.record.phase
-    required = any(step.required for step in passes_of(context_of(stage.graph), phase) if step.__name__ == name)
-    advice = (
-        "The target needs it, so it cannot be turned off." if required else f"Turn it off with --disable_pass {name}."
-    )
+    [step] = (step for step in passes_of(context, phase) if step.__name__ == name)
+    advice = f"Turn it off with --disable_pass {name}."
+    if step.required:
+        advice = f"The target needs it, so it cannot be turned off. {REPORT_IT if is_built_in(step) else 'Mend it.'}"
     doubt = (
         f" It may also be {listing(unchecked)}, which could not be evaluated, so are unchecked." if unchecked else ""
     )
-    return f"The {phase} pass {name} changed the result. {advice}{doubt}"
+    return Blame(f"The {phase} pass {name} changed the result.{doubt}", advice, name)
 
 
-def _first_against_framework(graph: Graph, run: Trace, feeds: Feeds, tolerance: float) -> Value | None:
-    named = [value for value in run.tensors if value.names]
+def _framework_tensors(graph: Graph, names: list[str], feeds: Feeds) -> dict[str, Array]:
     if (interface := context_of(graph).interface).batch:
-        return None  # the framework's tensors would be those of another batch
+        return {}  # they would be those of another batch
     try:
-        theirs = framework_runner(graph, [value.name for value in named]).run(interface.source_feeds(feeds))
-    except Exception:  # a framework need not give out its inner tensors
-        return None
-    return run.first_divergence(Trace([], dict(zip(named, theirs))), tolerance)
+        return dict(zip(names, framework_runner(graph, names).run(interface.source_feeds(feeds))))
+    except Error:  # a framework need not give out its inner tensors
+        return {}

@@ -1,23 +1,22 @@
-"""Measures how far two results are apart, and runs graphs so that the first difference can be found."""
+"""Measures how far two tensors are apart, each channel on its own scale."""
 
 import math
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from mo.front.interface import Feeds
 from mo.graph.constants import Array
-from mo.graph.graph import Graph
-from mo.graph.interpreter import interpret
-from mo.graph.operation import Operation, Value
 from mo.graph.types import is_float
+
+# A slice of fewer elements says little about its scale, which is then taken to be at least this share of the whole's.
+_FEWEST_IN_A_CHANNEL, _LEAST_SHARE = 8, 0.05
+# Runtimes flush what is smaller to zero, and treat what is larger as the infinity that it usually stands for.
+_TINY, _HUGE = 1e-30, 1e30
 
 
 class Difference(NamedTuple):
-    """The largest error, as it is and relative to the largest expected value. Both are infinite if `why` says more."""
+    """The largest error, relative to its channel. It is infinite if `why` says more."""
 
-    absolute: float
     relative: float
     why: str = ""
 
@@ -25,58 +24,50 @@ class Difference(NamedTuple):
         return self.why or f"{self.relative:.1e}"
 
 
-def difference(got: Array, want: Array) -> Difference:
-    if got.shape != want.shape or got.dtype != want.dtype:
-        return Difference(math.inf, math.inf, f"{got.dtype}{list(got.shape)}, not {want.dtype}{list(want.shape)}")
+def by_channel(magnitudes: Array) -> Array:
+    """For each element, the least among the maxima of the slices that it lies in. Any axis may hold the channels."""
+    whole = magnitudes.max(initial=0)
+    least = np.full(magnitudes.shape, whole)
+    for axis, size in enumerate(magnitudes.shape if magnitudes.size else ()):
+        maxima = magnitudes.max(tuple(other for other in range(magnitudes.ndim) if other != axis), keepdims=True)
+        is_thin = magnitudes.size // size < _FEWEST_IN_A_CHANNEL
+        least = np.minimum(least, np.maximum(maxima, _LEAST_SHARE * whole) if is_thin else maxima)
+    return least
+
+
+def is_ordinary(numbers: Array) -> Array:
+    """Which elements are neither NaN nor as good as infinite."""
+    return np.asarray(np.abs(numbers.astype(np.float64)) < _HUGE)
+
+
+def scales(want: Array, *, coarse: bool = False) -> Array:
+    """What each element's error is relative to. In `coarse` arithmetic, errors below 1 count as absolute ones."""
     if not is_float(want.dtype):
-        wrong = np.count_nonzero(got != want)
-        return Difference(math.inf, math.inf, f"{wrong} of {want.size} differ") if wrong else Difference(0, 0)
+        return np.ones(want.shape)
+    magnitudes = np.where(is_ordinary(want), np.abs(want.astype(np.float64)), 0)
+    floor = min(magnitudes.max(initial=0), 1) if coarse else 0
+    return np.asarray(np.maximum(by_channel(magnitudes), max(floor, _TINY)))
+
+
+def errors(got: Array, want: Array) -> Array:
+    """For each element of `want`. Where the shapes or the types differ, or two integers do, it is infinite."""
+    if (got.shape, got.dtype) != (want.shape, want.dtype):
+        return np.full(want.shape if want.size else (), math.inf)
+    if not is_float(want.dtype):
+        return np.where(got == want, 0, math.inf)
     got, want = got.astype(np.float64), want.astype(np.float64)
-    finite = np.isfinite(want) & np.isfinite(got)
-    if not np.array_equal(got[~finite], want[~finite], equal_nan=True):
-        return Difference(math.inf, math.inf, "NaN or infinity in other places")
-    error, scale = float(np.abs(got[finite] - want[finite]).max(initial=0)), float(np.abs(want[finite]).max(initial=0))
-    return Difference(error, error / scale if scale else math.inf if error else 0)
+    with np.errstate(all="ignore"):
+        beyond = ~is_ordinary(got) & ~is_ordinary(want) & (np.sign(got) == np.sign(want))
+        same = beyond | (np.isnan(got) & np.isnan(want))
+        return np.where(same, 0, np.nan_to_num(np.abs(got - want), nan=math.inf, posinf=math.inf))
 
 
-def comparable(graph: Graph, outputs: Sequence[Array]) -> list[Array]:
-    """The outputs, without what runtimes are free to differ in."""
-    pairs = zip(graph.outputs, map(np.asarray, outputs), strict=True)
-    return [value.producer.op.comparable(array) for value, array in pairs]
-
-
-class Trace(NamedTuple):
-    """A run in the interpreter: its outputs, and each computed tensor in running order."""
-
-    outputs: list[Array]
-    tensors: dict[Value, Array]
-
-    def first_divergence(self, other: "Trace", tolerance: float) -> Value | None:
-        """The first tensor that differs from its counterpart: the same value, or one of the same name."""
-        named = {name: array for value, array in other.tensors.items() for name in value.names}
-        for value, array in self.tensors.items():
-            counterparts = (other.tensors.get(value), *map(named.get, value.names))
-            want = next((found for found in counterparts if found is not None), None)
-            if want is not None and difference(array, want).relative > tolerance:
-                return value
-        return None
-
-
-def trace(graph: Graph, feeds: Feeds, disturb: Callable[[Value, Array], Array] | None = None) -> Trace:
-    """`disturb` may replace each tensor, constants included."""
-    tensors: dict[Value, Array] = {}
-
-    def observe(value: Value, array: Array) -> Array:
-        array = disturb(value, array) if disturb else array
-        if not value.is_constant:
-            tensors[value] = array
-        return array
-
-    return Trace(interpret(graph, [feeds[x.name] for x in graph.inputs], observe), tensors)
-
-
-def chooses(node: Operation) -> bool:
-    """Whether a near tie among floats can flip this node's result."""
-    if node.op.bodies:
-        return any(chooses(inner) for body in node.op.bodies for inner in body.operations.values())
-    return node.op.is_discontinuous and is_float(node.operands[0].dtype)
+def difference(got: Array, want: Array, *, coarse: bool = False, ignored: Array | bool = False) -> Difference:
+    if (got.shape, got.dtype) != (want.shape, want.dtype):
+        return Difference(math.inf, f"{got.dtype}{list(got.shape)}, not {want.dtype}{list(want.shape)}")
+    found = np.where(ignored, 0, errors(got, want))
+    if not (wrong := np.count_nonzero(np.isinf(found))):
+        return Difference(float((found / scales(want, coarse=coarse)).max(initial=0)))
+    return Difference(
+        math.inf, "NaN or infinity elsewhere" if is_float(want.dtype) else f"{wrong} of {want.size} differ"
+    )

@@ -1,14 +1,18 @@
-"""What the result is compared with: the source on its own framework, or else in our interpreter."""
+"""What runs each side: the source's framework, the target's runtime, or else our interpreter."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any, cast
 
+from mo.back.isolation import forked
 from mo.back.runner import Runner
+from mo.back.writer import Writer
 from mo.context import context_of
 from mo.graph.constants import Array
 from mo.graph.graph import Graph
 from mo.graph.interpreter import interpret
 from mo.graph.types import TensorType
+from mo.pipeline import Saved
 from mo.utils.error import Unsupported
 
 INTERPRETER = "mo's interpreter"
@@ -32,9 +36,30 @@ def framework_runner(graph: Graph, tensors: Sequence[str] = ()) -> Runner:
     frozen = {name: array for name, array in interface.frozen.items() if name}
     types = {name: TensorType(array.dtype, array.shape) for name, array in frozen.items()}
     types |= {interface.source_name(x.name): interface.source_type(x) for x in graph.inputs}
-    source = context.source.loader.runner(types, tensors or list(map(interface.source_name, graph.output_names)))
+    source = _contained(
+        graph, context.source.loader.runner, types, tensors or [*map(interface.source_name, graph.output_names)]
+    )
 
     def run(feeds: Mapping[str, Array]) -> list[Array]:
         return source.run(frozen | {interface.source_name(name): array for name, array in feeds.items()})
 
     return Runner(source.name, run)
+
+
+def result_runner(saved: Saved) -> Runner:
+    """The written file on its runtime. Raises `Unsupported` if that is missing, and `Rejection` if it will not load."""
+    return _contained(saved.graph, _writer(saved).runner, saved.graph, saved.paths[0])
+
+
+def narrow_runner(saved: Saved) -> Runner:
+    return _contained(saved.graph, _writer(saved).narrow_runner, saved.graph, saved.paths[0])
+
+
+def _writer(saved: Saved) -> Writer:
+    return context_of(saved.graph).registry.writers[saved.graph.context.target]()
+
+
+def _contained(graph: Graph, load: Callable[..., Any], *arguments: Any) -> Runner:
+    """Our own sources and targets start a process by themselves."""
+    is_ours = getattr(load, "__module__", "").startswith("mo.")
+    return cast(Runner, load(*arguments)) if is_ours else forked(graph.context.options, partial(load, *arguments))

@@ -1,6 +1,7 @@
 """Converts again, keeping the typed graph as it stands after each pass that changes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from mo.graph.journal import PassRecord
 from mo.graph.structure import Opaque
 from mo.passes.schedule import passes_of
 from mo.utils.error import Error
+from mo.verify.probes import with_probes
 
 
 class Stage(NamedTuple):
@@ -40,18 +42,22 @@ class Replay:
                 graph.set_input_type(x, change.with_batch(x, change.old))
         return pipeline.run_stages(graph, first="translate", last="fold", without=["preprocess"])
 
-    def stages(self) -> Iterator[Stage]:
-        """Without the lossy passes."""
-        yield from self._front_stages()
+    def stages(self, probes: Sequence[str] = ()) -> Iterator[Stage]:
+        """Without the lossy passes, and with further outputs for those of `probes` that each graph has."""
+        yield from (
+            stage._replace(graph=stage.graph and with_probes(stage.graph, probes)) for stage in self._front_stages()
+        )
         snapshots: list[Stage] = []
 
         def keep(record: PassRecord, graph: Graph) -> None:
             if record.changed:
-                snapshots.append(Stage(record, graph.copy()))
+                snapshots.append(Stage(record, with_probes(graph, probes)))
 
         graph = self._translated()
         context_of(graph).observers.append(keep)
-        pipeline.lower(pipeline.run_stages(graph, first="middle"), self.context.target, lossless=True)
+        graph = pipeline.run_stages(graph, first="middle")
+        with suppress(Error):  # the target may not take the probes
+            pipeline.lower(with_probes(graph, probes), self.context.target, lossless=True)
         yield from snapshots
 
     def _front_stages(self) -> Iterator[Stage]:

@@ -1,199 +1,180 @@
 """Runs the source and the written result on the same inputs, and judges each output."""
 
 import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from mo import pipeline
-from mo.back.runner import Runner
+from mo.back.isolation import release_models
+from mo.back.runner import Rejection, Runner
 from mo.context import context_of
-from mo.front.interface import Feeds
-from mo.graph.constants import Array
 from mo.graph.graph import Graph
-from mo.graph.operation import Operation
-from mo.graph.types import is_float
 from mo.utils.error import Error, Unsupported, describe
-from mo.verify.blame import Blame, find_culprit
-from mo.verify.comparison import Difference, chooses, comparable, difference
-from mo.verify.inputs import candidate_inputs, read_inputs
-from mo.verify.reference import behind_interface, framework_runner, interpreter_runner
+from mo.verify.blame import REPORT_IT, TRY_ANOTHER, Blame, find_culprit
+from mo.verify.branches import untaken_branches_note
+from mo.verify.comparison import difference
+from mo.verify.examination import Examination
+from mo.verify.inputs import RANGES, InputSet, read_inputs
+from mo.verify.losses import is_lossy, judge_losses, narrow_arithmetic_note
+from mo.verify.probes import hidden_tensors, named_values, with_probes
+from mo.verify.reference import behind_interface, framework_runner, interpreter_runner, result_runner
+from mo.verify.reference_runs import Run, Unverifiable, run_probes, run_source
 from mo.verify.replay import Replay
-from mo.verify.rounding import effect_of_arithmetic, effect_of_half_weights
-
-# Relative to an output's largest value.
-FULL_TOLERANCE = 2e-4
-# For FP16 weights or arithmetic, and for quantised activations, where a rounding moves a value by a whole step.
-COARSE_TOLERANCE = 5e-2
-# An error within this many times what simulated rounding gives is rounding.
-_NOISE_MARGIN = 10
-_SETS_OF_INPUTS = 2
+from mo.verify.result import Verification
+from mo.verify.rounding import comparable
+from mo.verify.tolerances import COARSE, tolerances
+from mo.verify.trial import Trial
 
 
-class Check(NamedTuple):
-    """One output on one set of inputs. A `remark` says why an error above the tolerance passed."""
-
-    inputs: str
-    output: str
-    error: Difference
-    tolerance: float
-    passed: bool
-    remark: str = ""
-
-
-class Verification:
-    """`source` and `result` name what ran each side. `limits` says what was not checked, `findings` what is wrong."""
-
-    def __init__(self, graph: Graph, saved: pipeline.Saved, inputs: Path | None, tolerance: float | None) -> None:
-        self.checks: list[Check] = []
-        self.limits: list[str] = []
-        self.findings: list[str] = []
-        self._graph, self._strict = graph, tolerance is not None
-        self._replay = Replay(saved.graph)
-        self._half = bool(saved.graph.context.options.compress_to_fp16)
-        records = saved.graph.context.journal.passes
-        self._lossy_passes = [record.name for record in records if record.phase == "compress" and record.changed]
-        self._lossy = self._half or bool(self._lossy_passes)
-        usual = COARSE_TOLERANCE if _computes_coarsely(graph) else FULL_TOLERANCE
-        self._lossy_tolerance = COARSE_TOLERANCE if tolerance is None else tolerance
-        self._tolerance = usual if tolerance is None else tolerance
-        self.source, runs = self._run_source(inputs)
-        with tempfile.TemporaryDirectory() as folder:
-            result = self._result_runner(saved)
-            # A lossy step would hide a small fault, so the other passes are judged on a copy without any.
-            twin = Path(folder, saved.paths[0].name)
-            exact = self._result_runner(pipeline.save(graph, twin, lossless=True)) if self._lossy else result
-            self.result = result.name
-            for feeds, want in runs:
-                if not self.findings:
-                    self._compare(feeds, want, exact, result)
-
-    @property
-    def passed(self) -> bool:
-        return not self.findings
-
-    def _run_source(self, path: Path | None) -> tuple[str, list[tuple[Feeds, list[Array]]]]:
-        """What ran the source, and each set of inputs with its results."""
-        given = [read_inputs(path, self._graph)] if path else None
+def verify(
+    graph: Graph,
+    saved: pipeline.Saved,
+    inputs: Path | Mapping[str, Any] | None = None,
+    tolerance: float | None = None,
+    *,
+    blames: bool = True,
+) -> Verification:
+    """Without `blames`, a mismatch is not traced to its pass."""
+    with tempfile.TemporaryDirectory() as folder:
+        verifier = _Verifier(graph, saved, tolerance, Path(folder), blames)
         try:
-            source = behind_interface(self._graph, framework_runner(self._graph))
-            runs = self._runs(source, given)
+            context_of(graph).source.require_unchanged()
+            verifier.run(None if inputs is None else read_inputs(inputs, graph))
         except Exception as error:
-            self.limits.append(f"Reading and translating the source was not checked: {describe(error).rstrip('.')}.")
-            source = behind_interface(self._graph, interpreter_runner(self._replay.source_graph()))
-            runs = self._runs(source, given)
-        if any(node.op.random for node in self._graph.walk()):
-            feeds, want = runs[0]
-            again = comparable(self._graph, source.run(feeds))
-            if any(error.relative > self._tolerance for error in map(difference, again, want)):
-                raise Error("The model draws random numbers, so no two runs agree. Cut that part off with --output.")
-        return source.name, runs
+            advice = error.advice if isinstance(error, Unverifiable) else "Mend that, and run it again."
+            if not isinstance(error, Error):
+                advice = f"This is a fault in mo. {REPORT_IT}"
+            verifier.found.give_up(Blame(describe(error), advice))
+        finally:
+            release_models()
+    return verifier.found
 
-    def _runs(self, source: Runner, given: list[Feeds] | None) -> list[tuple[Feeds, list[Array]]]:
-        failure, runs = "no sizes that were tried fit it", []
-        for feeds in given or candidate_inputs(self._graph):
-            try:
-                runs.append((feeds, comparable(self._graph, source.run(feeds))))
-            except Exception as error:
-                failure = describe(error)
-            if len(runs) == _SETS_OF_INPUTS:
-                break
-        if not runs:
-            advice = "" if given else " Give inputs that suit it with --verify_inputs."
-            raise Error(f"{source.name} cannot run it: {failure.rstrip('.')}.{advice}")
+
+class _Verifier:
+    def __init__(
+        self, graph: Graph, saved: pipeline.Saved, tolerance: float | None, folder: Path, blames: bool
+    ) -> None:
+        self.graph, self.saved, self.tolerance, self.folder, self.blames = graph, saved, tolerance, folder, blames
+        self.replay, self.found = Replay(saved.graph), Verification()
+
+    def run(self, given: InputSet | None) -> None:
+        graph, found = self.graph, self.found
+        trials = self._trials(graph, self._run_source(given))
+        shapes = "; ".join(dict.fromkeys(trial.inputs.shapes for trial in trials))
+        found.inputs = (
+            f"Inputs: {'yours' if given else f'{len(trials)} sets in {len(RANGES)} ranges'}, shaped {shapes}."
+        )
+        # A lossy step would hide a small fault, so all else is judged on a copy without any.
+        exact = self._saved_exactly(graph, "exact") if is_lossy(self.saved.graph) else self.saved
+        if (result := self._load(exact)) is None:
+            return
+        outputs = Examination(graph, exact.graph, result, trials, graph.output_names)
+        found.checks = [] if outputs.error else list(map(outputs.check, graph.output_names))
+        if outputs.failed:
+            self._fail(outputs, outputs.failed)
+        else:
+            self._look_within(outputs, trials)
+        ordinary = [trial for trial in outputs.calm if trial.inputs.is_ordinary][:2] or outputs.calm[:1] or trials[:1]
+        if found.passed and exact is not self.saved and (written := self._load(self.saved)):
+            judge_losses(found, graph, self.saved.graph, written, ordinary, self.tolerance)
+        if found.passed:
+            found.notes += filter(None, [narrow_arithmetic_note(graph, self.saved, ordinary)])
+            found.notes += filter(None, [untaken_branches_note(graph, [trial.feeds for trial in trials])])
+
+    def _run_source(self, given: InputSet | None) -> list[Run]:
+        try:
+            source = behind_interface(self.graph, framework_runner(self.graph))
+            runs = run_source(self.graph, source, given)
+        except Unsupported as error:
+            self.found.notes.append(f"Reading and translating the source was not checked: {str(error).rstrip('.')}.")
+            source = behind_interface(self.graph, interpreter_runner(self.replay.source_graph()))
+            runs = run_source(self.graph, source, given)
+        self.found.source = source.name
+        if any(node.op.random for node in self.graph.walk()):
+            (inputs, want), *_ = runs
+            again = comparable(self.graph, source.run(inputs.feeds))
+            if any(difference(again[name], want[name]).relative > COARSE for name in want):
+                raise Unverifiable(
+                    "The model draws random numbers, so no two runs agree.", "Cut that part off with --output."
+                )
         return runs
 
-    def _result_runner(self, saved: pipeline.Saved) -> Runner:
-        writer = context_of(saved.graph).registry.writers[saved.graph.context.target]()
+    def _trials(self, graph: Graph, runs: Sequence[Run]) -> list[Trial]:
+        own = dict(zip(graph.output_names, tolerances(graph)))
+        allowed = own if self.tolerance is None else dict.fromkeys(own, self.tolerance)
+        source = cache(lambda: with_probes(self.replay.first_graph, graph.output_names))
+        return [Trial(inputs, want, allowed, source, self.tolerance is not None) for inputs, want in runs]
+
+    def _saved_exactly(self, graph: Graph, name: str) -> pipeline.Saved:
+        path = self.folder / (name + self.saved.paths[0].suffix)
+        return pipeline.save(graph, path, lossless=True, **self.saved.flags)
+
+    def _load(self, saved: pipeline.Saved) -> Runner | None:
         try:
-            return writer.runner(saved.graph, saved.paths[0])
+            runner = result_runner(saved)
         except Unsupported as error:
-            limit = f"Writing the file, FP16 included, was not checked: {str(error).rstrip('.')}."
-            self.limits = list(dict.fromkeys([*self.limits, limit]))
-            return interpreter_runner(saved.graph)
-        except Exception as error:
-            raise Error(f"The runtime cannot load it: {describe(error)}") from error
+            note = f"Writing the file, FP16 included, was not checked: {str(error).rstrip('.')}."
+            self.found.notes = list(dict.fromkeys([*self.found.notes, note]))
+            runner = interpreter_runner(saved.graph)
+        except Rejection as error:
+            self.found.fail(Blame(f"The runtime cannot load it: {str(error).rstrip('.')}.", TRY_ANOTHER))
+            return None
+        self.found.result = runner.name
+        return runner
 
-    def _compare(self, feeds: Feeds, want: list[Array], exact: Runner, result: Runner) -> None:
-        try:
-            full = comparable(self._graph, exact.run(feeds))
-            written = full if result is exact else comparable(self._graph, result.run(feeds))
-        except Exception as failure:
-            culprit = find_culprit(self._replay, feeds, want, [self._tolerance] * len(want))
-            self.findings += [
-                f"The result fails on {result.name}: {describe(failure)}",
-                *([str(culprit)] if culprit else []),
-            ]
+    def _fail(self, examination: Examination, trial: Trial) -> None:
+        culprit = find_culprit(self.replay, trial, examination.wrong) if self.blames else None
+        runtime = f"Every pass keeps the numbers, so the fault is in writing the file, or in {self.found.result}."
+        blame = culprit or Blame(runtime, TRY_ANOTHER)
+        if examination.error:
+            failure = f"The result fails on {self.found.result}: {str(examination.error).rstrip('.')}."
+            blame = blame._replace(cause=f"{failure} {blame.cause}")
+        self.found.fail(blame)
+
+    def _look_within(self, outputs: Examination, trials: Sequence[Trial]) -> None:
+        """Compares what the outputs hide, and refuses to vouch for one that has shown nothing."""
+        graph, found = self.graph, self.found
+        idle = {name: y for name, y in zip(graph.output_names, graph.outputs) if not outputs.is_exercised(name)}
+        # One that is a constant in the source has been compared whole.
+        idle = {name: y for name, y in idle.items() if not self._is_constant_in_source(name)}
+        inner = self._examine_probes(hidden_tensors(graph, idle.values()), trials)
+        if inner and inner.failed:
+            found.checks += (inner.check(name)._replace(remark="an inner tensor") for name in inner.wrong)
+            self._fail(inner, inner.failed)
             return
-        label = ", ".join(str(list(array.shape)).replace(" ", "") for array in feeds.values())
-        errors = list(map(difference, full, want))
-        remarks, tolerance = self._judge_passes(feeds, want, errors), self._tolerance
-        if self._lossy and not self.findings:
-            errors, tolerance = list(map(difference, written, want)), self._lossy_tolerance
-            remarks = [
-                new or old for new, old in zip(self._judge_loss(feeds, list(map(difference, written, full))), remarks)
-            ]
-        for name, error, remark in zip(self._graph.output_names, errors, remarks):
-            within = error.relative <= tolerance
-            self.checks.append(Check(label, name, error, tolerance, within or self.passed, "" if within else remark))
+        values = named_values(graph)
+        exercised = {values[name].producer for name in inner.names if inner.is_exercised(name)} if inner else set()
+        if exercised:
+            found.notes.append(f"Inner tensors that the outputs hide were compared too: {len(exercised)}.")
+        for name, y in idle.items():
+            if outputs.is_unstable(name):
+                found.amend(name, verdict="not verified", remark="rounding alone scatters it")
+                advice = "Verify the part before it with --output, or give real data with --verify_inputs."
+                found.give_up(Blame(f"Rounding alone moves '{name}' so far that a comparison says nothing.", advice))
+            elif exercised & graph.ancestors([y.producer]):
+                found.amend(name, remark="constant, empty or NaN, so judged by the tensors before it")
+            else:
+                found.amend(name, verdict="not verified", remark="constant, empty or NaN")
+                advice = "Give inputs that the model responds to with --verify_inputs."
+                found.give_up(Blame(f"On every input that was tried, '{name}' is constant, empty or NaN.", advice))
 
-    def _judge_passes(self, feeds: Feeds, want: list[Array], errors: list[Difference]) -> list[str]:
-        """Returns for each output why its error is rounding, where it needs an excuse."""
-        tolerances, remarks = [self._tolerance] * len(errors), [""] * len(errors)
-        if all(error.relative <= self._tolerance for error in errors):
-            return remarks
-        flips = False
-        if not self._strict and self._can_interpret(self._replay.first_graph):
-            noise = effect_of_arithmetic(self._replay.first_graph, feeds, self._tolerance)
-            for index, (moved, error) in enumerate(zip(noise.outputs, errors)):
-                far = error.relative > COARSE_TOLERANCE and error.absolute > self._tolerance
-                if far and not noise.flips_a_tie and noise.first and _NOISE_MARGIN * moved.relative > error.relative:
-                    raise Error(
-                        f"Rounding alone moves '{self._graph.output_names[index]}' by {moved}, so a comparison says "
-                        f"nothing. That begins at '{noise.first.name}': verify the part before it with --output."
-                    )
-                if _NOISE_MARGIN * moved.relative > self._tolerance:
-                    flips |= noise.flips_a_tie
-                    tolerances[index] = self._tolerance if noise.flips_a_tie else _NOISE_MARGIN * moved.relative
-                    remarks[index] = "a near tie decides it" if noise.flips_a_tie else "rounding alone moves it as far"
-        beyond = [index for index, error in enumerate(errors) if error.relative > tolerances[index]]
-        if beyond:
-            culprit = find_culprit(self._replay, feeds, want, tolerances)
-            at_a_choice = culprit is None or (culprit.tensor is not None and chooses(culprit.tensor.producer))
-            if not (flips and at_a_choice and all(remarks[index] for index in beyond)):
-                runtime = f"Every pass keeps the numbers, so the fault is in writing the file, or in {self.result}."
-                self.findings.append(str(culprit or runtime))
-        return remarks
+    def _is_constant_in_source(self, output: str) -> bool:
+        first = self.replay.first_graph
+        return first.outputs[first.output_names.index(output)].is_constant
 
-    def _judge_loss(self, feeds: Feeds, errors: list[Difference]) -> list[str]:
-        tolerance, remarks = self._lossy_tolerance, [""] * len(errors)
-        beyond = [index for index, error in enumerate(errors) if error.relative > tolerance]
-        if not beyond:
-            return remarks
-        advice = "Storing weights as FP16 changed the result. Turn it off with --compress_to_fp16=False."
-        simulated = self._half and self._can_interpret(self._graph)
-        effect = effect_of_half_weights(self._graph, feeds, tolerance) if simulated else None
-        if self._lossy_passes and not (effect and any(effect.outputs[i].relative > tolerance for i in beyond)):
-            names = ",".join(self._lossy_passes)
-            self.findings.append(f"Compressing changed the result too much. Turn it off with --disable_pass {names}.")
-            return remarks
-        if effect and not self._strict:
-            for index in beyond:
-                if effect.flips_a_tie and effect.outputs[index].relative > tolerance:
-                    remarks[index] = "FP16 flips a near tie"
-                elif errors[index].absolute <= min(tolerance, _NOISE_MARGIN * effect.outputs[index].absolute):
-                    remarks[index] = f"near zero, and off by {errors[index].absolute:.1e}"
-        if not all(remarks[index] for index in beyond):
-            self.findings.append(str(Blame(advice, effect.first if effect else None)))
-        return remarks
-
-    @staticmethod
-    def _can_interpret(graph: Graph) -> bool:
-        return all(hasattr(node.op, "evaluate") for node in graph.walk() if node.inputs and node.outputs)
-
-
-def _computes_coarsely(graph: Graph) -> bool:
-    def is_coarse(node: Operation) -> bool:
-        narrow = any(is_float(y.dtype) and y.dtype.itemsize < 4 and not y.is_constant for y in node.outputs)
-        return narrow or node.op.quantises
-
-    return any(map(is_coarse, graph.walk()))
+    def _examine_probes(self, names: list[str], trials: Sequence[Trial]) -> Examination | None:
+        ours, theirs = named_values(self.graph), named_values(self.replay.first_graph) if names else {}
+        names = [name for name in names if name in theirs and not theirs[name].type.contradicts(ours[name].type)]
+        if not names or not (runs := run_probes(self.replay.first_graph, names, [trial.inputs for trial in trials])):
+            return None
+        probed = with_probes(self.graph, names)
+        examine = partial(Examination, probed, trials=self._trials(probed, runs), names=names)
+        with suppress(Error):  # the target need not take every tensor as an output
+            saved = self._saved_exactly(probed, "probed")
+            if not (examination := examine(saved.graph, result_runner(saved))).error:
+                return examination
+        examination = examine(probed, interpreter_runner(probed))
+        return None if examination.error else examination

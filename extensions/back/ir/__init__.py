@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mo.plugin import Flag, Graph, Operation, Runner, Staging, Writer, import_runtime, switch
+from mo.plugin import Flag, Graph, Operation, Runner, Staging, Writer, import_runtime, isolated, switch
 
 
 class IrWriter(Writer):
@@ -33,7 +33,11 @@ class IrWriter(Writer):
             write_ir(graph, path.stem, xml, weights)
 
     def runner(self, graph: Graph, path: Path) -> Runner:
-        openvino = import_runtime("openvino")
-        model = openvino.Core().compile_model(str(path), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-        version = openvino.__version__.partition("-")[0]
-        return Runner(f"OpenVINO {version}", lambda feeds: list(model(dict(feeds)).to_tuple()))
+        return isolated(graph.context.options, _on_openvino, path.absolute())
+
+
+def _on_openvino(path: Path) -> Runner:
+    openvino = import_runtime("openvino")
+    model = openvino.Core().compile_model(str(path), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    version = openvino.__version__.partition("-")[0]
+    return Runner(f"OpenVINO {version}", lambda feeds: list(model(dict(feeds)).to_tuple()))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mo.plugin import Graph, Runner, Staging, Writer
+from mo.plugin import Graph, Runner, Staging, Writer, isolated
 
 
 class NcnnWriter(Writer):
@@ -18,7 +18,10 @@ class NcnnWriter(Writer):
         with staging.open(path) as param, staging.open(path.with_suffix(".bin")) as weights:
             write_ncnn(graph, param, weights)
 
-    def runner(self, graph: Graph, path: Path) -> Runner:
-        from .runner import load
+    def runner(self, graph: Graph, path: Path, half: bool = False) -> Runner:
+        from .runner import load_net, restoring
 
-        return load(graph, path)
+        return restoring(graph, isolated(graph.context.options, load_net, path.absolute(), graph.output_names, half))
+
+    def narrow_runner(self, graph: Graph, path: Path) -> Runner:
+        return self.runner(graph, path, half=True)

@@ -1,6 +1,6 @@
 """Runs written files on ncnn, with whole batches in the graph's own shapes and types."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,15 @@ from .ops import PerSample
 
 def load(graph: Graph, path: Path, *, half: bool = False) -> Runner:
     """With `half`, the net computes in 16 bits: FP16 where the processor has it, else on blobs of bfloat16."""
+    return restoring(graph, load_net(path, graph.output_names, half))
+
+
+def restoring(graph: Graph, net: Runner) -> Runner:
+    return net._replace(run=lambda feeds: list(map(_restored, net.run(feeds), graph.outputs)))
+
+
+def load_net(path: Path, outputs: Sequence[str], half: bool) -> Runner:
+    """It gives each output's blobs, stacked."""
     ncnn = import_runtime("ncnn")
     net = ncnn.Net()
     fp16 = half and bool(ncnn.cpu_support_arm_asimdhp())
@@ -30,7 +39,7 @@ def load(graph: Graph, path: Path, *, half: bool = False) -> Runner:
             dtype = np.int32 if batch.dtype.kind == "i" else np.float32
             sample = np.ascontiguousarray(np.atleast_1d(batch)[index], dtype)
             extractor.input(name, ncnn.Mat(sample).clone())
-        found = [extractor.extract(name) for name in graph.output_names]
+        found = [extractor.extract(name) for name in outputs]
         if any(status for status, _ in found):
             raise Error(f"ncnn fails to run {path}.")
         return [np.zeros(0) if blob.empty() else np.array(blob) for _, blob in found]
@@ -38,9 +47,9 @@ def load(graph: Graph, path: Path, *, half: bool = False) -> Runner:
     def run(feeds: Mapping[str, Array]) -> list[Array]:
         count = len(np.atleast_1d(next(iter(feeds.values()))))
         columns = zip(*map(partial(run_sample, feeds), range(count)))
-        return [_restored(np.stack(column), y) for column, y in zip(columns, graph.outputs)]
+        return list(map(np.stack, columns))
 
-    return Runner(f"ncnn {ncnn.__version__}", run)
+    return Runner(f"ncnn {ncnn.__version__}" + (" in FP16" if fp16 else " in bfloat16" if half else ""), run)
 
 
 def _restored(samples: Array, y: Value) -> Any:

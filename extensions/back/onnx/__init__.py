@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mo.plugin import Flag, Graph, Runner, Staging, Unsupported, Writer, context_of
+from mo.plugin import Flag, Graph, Runner, Staging, Unsupported, Writer, context_of, isolated
 
 
 def _opset(value: int | str) -> int:
@@ -31,4 +31,4 @@ class OnnxWriter(Writer):
 
         if opset_of(context_of(graph)) > NEWEST_THAT_RUNS:
             raise Unsupported(f"ONNX Runtime loads no opset above {NEWEST_THAT_RUNS}")
-        return onnx_runner(str(path), path.parent)
+        return isolated(graph.context.options, onnx_runner, str(path.absolute()), path.parent)

@@ -20,7 +20,7 @@ class Model:
     def __init__(self, context: Context) -> None:
         if not isinstance(path := context.options.input_model, Path):
             raise Error("An ONNX model must be given as a path.")
-        self.context, self.path = context, path
+        self.context, self.folder = context, path.absolute().parent
         self.file = MappedMessage(path, proto.ModelProto, PAYLOADS, "an ONNX model")
         self.message = self.file.message
         if not self.message.graph.output:

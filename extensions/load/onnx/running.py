@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mo.plugin import Runner, TensorType, Unsupported
+from mo.plugin import Rejection, Runner, TensorType, Unsupported, isolated
 from mo.toolkit import Namespace
 
 from ...formats.onnx import bodies_of, code_of, nested_nodes
@@ -15,11 +15,10 @@ def source_runner(model: Model, inputs: Mapping[str, TensorType], outputs: Seque
     message = model.file.restored(model.message)
     _cut(message.graph, inputs, outputs)
     message.ir_version = max(message.ir_version, 4)  # before that, every weight had to be listed as an input
+    serialised = message.SerializeToString()
     try:
-        runner = onnx_runner(message.SerializeToString(), model.path.parent)
-    except Unsupported:
-        raise
-    except Exception as error:
+        runner = isolated(model.context.options, onnx_runner, serialised, model.folder)
+    except Rejection as error:
         raise Unsupported(f"ONNX Runtime cannot load it: {str(error).strip()}") from error
     distinct = list(dict.fromkeys(outputs))
 

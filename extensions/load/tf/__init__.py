@@ -15,6 +15,7 @@ from mo.plugin import (
     Signature,
     TensorType,
     UsageError,
+    isolated,
     names,
     path,
     switch,
@@ -89,9 +90,15 @@ class TensorFlowLoader(Loader):
             raise Error("The graph has no output: nothing in it computes a result. Name one with --output.")
 
     def runner(self, inputs: Mapping[str, TensorType], outputs: Sequence[str]) -> Runner:
+        from .files import Stored
         from .running import source_runner
 
-        return source_runner(self.context.source.metadata.get("tf"), inputs, outputs)
+        source, folder = self.context.source.metadata.get("tf"), self.context.source.folder
+        if not isinstance(source, Stored):  # an object cannot leave this process
+            return source_runner(source, inputs, outputs)
+        stored = source._replace(path=folder / source.path, checkpoint=source.checkpoint and folder / source.checkpoint)
+        dtypes = {name: TensorType(type.dtype) for name, type in inputs.items()}
+        return isolated(self.context.options, source_runner, stored, dtypes, outputs)
 
     def aliases(self, name: str) -> Sequence[str]:
         return [name.removesuffix(":0")] if name.endswith(":0") else []

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mo.plugin import Array, Runner, TensorType, Unsupported, read_text
+from mo.plugin import Array, Rejection, Runner, TensorType, Unsupported, read_text
 
 from .files import Stored
 from .framework import tensorflow
@@ -19,19 +19,23 @@ def source_runner(source: Stored | Traced | None, inputs: Mapping[str, TensorTyp
     if source is None or not find_spec("tensorflow"):
         raise Unsupported("tensorflow is not installed" if source else "a graph in memory cannot be run again")
 
-    def attempt(action: Callable[[Any], Any]) -> Any:
+    def attempt(action: Callable[[Any], Any], running: bool = True) -> Any:
         with tensorflow("Verification") as tf:
             try:
                 return action(tf)
             except (tf.errors.OpError, ValueError, TypeError, LookupError, RuntimeError) as error:
-                raise Unsupported(f"TensorFlow cannot run it: {str(error).splitlines()[0][:200]}") from error
+                about_inputs = (
+                    running and isinstance(error, tf.errors.InvalidArgumentError) and "OpKernel" not in str(error)
+                )
+                failure = Rejection if about_inputs else Unsupported
+                raise failure(f"TensorFlow cannot run it: {str(error).splitlines()[0][:200]}") from error
 
     def prepare(tf: Any) -> tuple[str, _Run]:
         if isinstance(source, Traced):
             return tf.__version__, _function_run(tf, source, inputs, outputs)
         return tf.__version__, (_signature_run if source.signature else _session_run)(tf, source, inputs, outputs)
 
-    version, run = attempt(prepare)
+    version, run = attempt(prepare, running=False)
     return Runner(f"TensorFlow {version}", lambda feeds: attempt(lambda _: list(map(np.asarray, run(feeds)))))
 
 
