@@ -41,10 +41,10 @@ class Port:
         return [self.node.view(node).in_port(port) for node, port in self.node.operation.port(self.idx).uses]
 
     def get_destination(self) -> Port | None:
-        return self.get_connection().get_destination()
+        return None if self.disconnected() else self.get_connection().get_destination()
 
     def get_connection(self) -> Connection:
-        return Connection(self.get_source(), self.get_destinations())
+        return Connection(self.get_source(), [self] if self.type == "in" else self.get_destinations())
 
     def connect(self, other: Port) -> None:
         """Joins an output and an input, from either end. The input drops what it read before."""
