@@ -121,10 +121,13 @@ def _as_input_type(type: TensorType) -> TensorType:
 
 
 def _reshape_input(graph: Graph, spec: InputSpec, value: Value) -> Value:
-    if spec.shape is not None and value.type.dims is not None and len(spec.shape) != value.rank:
-        raise Error(f"The input '{spec.name}' is {value.type}, but the shape given for it has {len(spec.shape)} axes.")
-    context_of(graph).interface.declared[value.producer.id] = value.type
-    graph.set_input_type(value, _requested_type(spec, value.type))
+    context, type = context_of(graph), value.type
+    if spec.shape is not None and type.dims is not None and len(spec.shape) != value.rank:
+        if not context.registry.has_front_plugins(context.source.framework):  # one of those may make it fit
+            raise Error(f"The input '{spec.name}' is {type}, but the shape given for it has {len(spec.shape)} axes.")
+        type = type.with_shape(None)
+    context.interface.declared[value.producer.id] = value.type
+    graph.set_input_type(value, _requested_type(spec, type))
     return value
 
 

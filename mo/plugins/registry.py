@@ -49,6 +49,13 @@ class Registry:
     def has_plugins(self) -> bool:
         return bool(self._installed or self._folders or self._loose)
 
+    def has_front_plugins(self, framework: str) -> bool:
+        """Whether a plugin has a say in how this source is read: a front pass, a translator or an old extractor."""
+        return any(
+            getattr(item, "phase", None) == "front" or hasattr(item, "translators") or hasattr(item, "extract")
+            for item in self._plugged_in(f"front/{framework}")
+        )
+
     @cached_property
     def ops(self) -> dict[str, type[Op]]:
         classes = [*_subclasses(Op, vars(opset).values()), *self.plugins(Op)]

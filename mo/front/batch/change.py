@@ -45,7 +45,7 @@ def batch_change(graph: Graph) -> BatchChange | None:
     followers: dict[str, int] = {}
     for x in graph.inputs:
         declared = context_of(graph).interface.declared.get(x.producer.id)
-        if declared and declared.dims and x.type.dims:
+        if declared and declared.dims and x.type.dims and declared.rank == x.rank:
             axis = source_axis(layouts.get(x.name), "N", x.rank) or 0
             old, new = (size if isinstance(size, int) else None for size in (declared.shape[axis], x.shape[axis]))
             if old is None:

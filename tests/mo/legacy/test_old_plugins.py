@@ -272,8 +272,10 @@ def test_replace_op_hands_over_each_output_with_its_name(convert):
                 end.connect(new.out_port(0))""",
         """relu.in_port(0).get_connection().insert_node(new)
             odd.out_port(0).get_connection().set_source(relu.in_port(0).get_source())""",
+        """new.in_port(0).get_connection().set_source(relu.in_port(0).get_source())
+            odd.out_port(0).get_connection().set_source(new.out_port(0))""",
     ],
-    ids=["set_source", "set_destination", "insert_node"],
+    ids=["set_source", "set_destination", "insert_node", "set_source of an unconnected input"],
 )
 def test_a_subgraph_is_rewired_and_its_orphans_go(convert, rewiring):
     plugin = f"""
@@ -387,3 +389,20 @@ def test_a_middle_pass_changes_a_constant_after_the_built_in_passes(convert):
     graph = convert(plugin, [node("Mul", ["x", "c"], ["y"])], {"c": np.float32(6)})
     assert graph.outputs[0].producer.id == "halved"
     assert_close(testing.evaluate(graph, X), [3 * X])
+
+
+def test_a_front_plugin_may_give_an_input_another_rank(tmp_path):
+    plugin = """
+    class AddBatch(FrontReplacementOp):
+        op = "Conv"
+
+        def replace_sub_graph(self, graph, match):
+            match["op"].in_port(0).get_connection().insert_node(create_op_with_const_inputs(graph, Unsqueeze, {1: 0}))
+    """
+    weights = {"w": np.eye(2, dtype=np.float32).reshape(2, 2, 1, 1)}
+    model = write_model(tmp_path, [node("Conv", ["x", "w"], ["y"])], weights)
+    graph = mo.convert_model(model, input_shape="[2,4,4]", extensions=write_plugin(tmp_path / "a", IMPORTS + plugin))
+    assert_computes(graph, [X[0]], [X])
+    late = write_plugin(tmp_path / "b", IMPORTS + "\n    class Late(MiddleReplacementPattern): pass")
+    with pytest.raises(mo.Error, match="the shape given for it has 3 axes"):
+        mo.convert_model(model, input_shape="[2,4,4]", extensions=late)
