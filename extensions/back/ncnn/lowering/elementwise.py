@@ -19,6 +19,7 @@ from mo.opset import (
     IsNaN,
     Less,
     LessOrEqual,
+    Log,
     Mod,
     Not,
     Round,
@@ -123,7 +124,9 @@ def divide_exactly_before_rounding(g: Builder, node: Operation[Div]) -> Value | 
         whole = g.Round(quotient := g.apply(RoughDiv(), a, b))
         return g.cast(g.Where(g.Equal(g.Mul(whole, b), a), whole, quotient), node.output.dtype)
     quantises = b.is_constant and all(isinstance(reader.op, Round) for reader in node.output.consumers)
-    if quantises or not feeds_jump(node.output, Elementwise):
+    # Distances are sorted into buckets by their logarithms, and whole quotients lie on the borders.
+    logarithms = (reader.output for reader in node.output.consumers if isinstance(reader.op, Log))
+    if quantises or not any(feeds_jump(x, Elementwise) for x in (node.output, *logarithms)):
         return None
     a, b = g.cast(a, FLOAT32), g.cast(b, FLOAT32)
     rough = g.apply(RoughDiv(), a, b)

@@ -171,3 +171,8 @@ def test_casts():
 def test_integers_that_floats_cannot_follow_are_refused(function, dtype):
     with pytest.raises(mo.Error, match=r"wrap|exact"):
         check(function, x=tensor([1, 4], dtype))
+
+
+def test_logarithmic_buckets_begin_at_powers_of_two():
+    distances = np.arange(1, 257, dtype=np.float32).reshape(1, -1)
+    check(lambda g, x: g.Floor(g.Mul(g.Div(g.Log(g.Div(x, 8)), np.log(16)), 8)), distances, x=(1, 256))
