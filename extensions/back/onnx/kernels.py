@@ -25,6 +25,10 @@ _MISSING = {
     "Unique": f"bool uint8 {_SHORT} int32 {_UNSIGNED}",
     "Where": f"bool {_SHORT} uint64",
 }
+# It only moves numbers of this type.
+_FOR_BFLOAT16 = (
+    "Concat Flatten Gather GatherElements GatherND Identity Reshape Shape Slice Split Squeeze Transpose Unsqueeze"
+)
 
 # Its kernels for these, or the definitions that it falls back on, were not carried over to later opsets.
 MISSING_SINCE = {"GlobalLpPool": 22, "MaxRoiPool": 22, "RoiAlign": 22, "Swish": 25}
@@ -32,4 +36,6 @@ MISSING_SINCE = {"GlobalLpPool": 22, "MaxRoiPool": 22, "RoiAlign": 22, "Swish": 
 
 @cache
 def has_kernel(op_type: str, dtype: DType) -> bool:
+    if dtype.name == "bfloat16":
+        return op_type in _FOR_BFLOAT16.split()
     return not any(op_type in ops.split() and dtype.name in types.split() for ops, types in _MISSING.items())

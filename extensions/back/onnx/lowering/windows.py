@@ -5,7 +5,7 @@ from operator import ge
 
 import numpy as np
 
-from mo.opset import AveragePool, Conv, MaxPool, WindowAxis, Windowed
+from mo.opset import AveragePool, Conv, ConvTranspose, MaxPool, WindowAxis, Windowed, along_channels
 from mo.plugin import Builder, Operation, Value, context_of, rule
 from mo.toolkit import is_float
 
@@ -86,3 +86,15 @@ def end_at_last_window(g: Builder, node: Operation) -> Value | None:
 def omit_unit_dilations(g: Builder, node: Operation[AveragePool]) -> Value | None:
     """The attribute came with opset 19."""
     return g.apply(node.op.replace(dilations=()), *node.inputs) if set(node.op.dilations) == {1} else None
+
+
+@rule(ConvTranspose)
+def pad_long_output_separately(g: Builder, node: Operation[ConvTranspose]) -> Value | None:
+    """The runtime rejects an `output_padding` that reaches the stride, though a larger dilation allows one."""
+    op, (x, w, *bias) = node.op, node.operands
+    if op.pads_to_same or op.output_shape or not any(map(ge, op.output_padding, op.strides or (1,) * x.rank)):
+        return None
+    window = op.window(x.shape[2:], op.kernel(w.type))
+    amounts = [0, 0, *(-axis.before for axis in window), 0, 0, *(-axis.after for axis in window)]
+    y = g.Pad(g.apply(op.replace(pads=(), output_padding=()), x, w), amounts)
+    return g.Add(y, along_channels(g, bias[0], y.rank)) if bias else y

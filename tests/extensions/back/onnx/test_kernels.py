@@ -7,6 +7,7 @@ from onnxruntime.capi.onnxruntime_pybind11_state import get_all_opkernel_def
 import mo
 from mo.plugin import Registry
 from mo.testing import build, evaluate, tensor
+from mo.toolkit import dtype_named
 from tests.support.runtimes import assert_close, run_as
 
 TYPES = ["bool", *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64))]
@@ -48,3 +49,12 @@ def test_images_of_any_type_are_rearranged(type):
 def test_type_that_nothing_holds_draws_a_warning(tmp_path, caplog):
     mo.save_model(build(lambda g, x: g.CumSum(x, 0), x=tensor([3], np.uint64)), tmp_path / "model.onnx")
     assert "ONNX Runtime has no CumSum for uint64" in caplog.text
+
+
+def test_bfloat16_is_computed_in_float32_and_rounded():
+    def narrow(g, x):
+        x = g.cast(x, dtype_named("bfloat16"))
+        return g.cast(g.Where(g.Less(x, 0), g.Expand(g.Mul(x, x), [2, 5]), g.Transpose(x)), np.float32)
+
+    graph, x = build(narrow, x=[5]), np.linspace(-1.3, 0.9, 5, dtype=np.float32)
+    assert_close(run_as(".onnx", graph, [x]), evaluate(graph, x))

@@ -155,3 +155,9 @@ def test_random_windows(seed):
     shape = [1, 2, 7 + seed % 3, 8]
     graph = build(random_window(seed), x=[1, 2, "h", "w"] if seed % 2 else shape)
     check(graph, floats(*shape), opset=17 if seed % 4 < 2 else 22)
+
+
+def test_output_padding_beyond_the_stride():
+    w, bias = floats(2, 3, 2), floats(3)
+    window = {"strides": [2], "dilations": [4], "pads": [1, 2], "output_padding": [3]}
+    check(build(lambda g, x: g.ConvTranspose(x, w, bias, **window), x=[1, 2, "n"]), floats(1, 2, 5))
