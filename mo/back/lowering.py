@@ -97,6 +97,7 @@ class Refusal(Unsupported):
         lines = [f"These ops cannot be converted to {target}:"]
         for kind, (first, *others) in sorted(groups.items()):
             where = f"{len(others) + 1} nodes, such as" if others else "1 node,"
-            lines.append(f"  {kind} ({where} '{first.node.origin}'){first.reason and ': '}{first.reason}")
+            remark = first.reason or (first.node.op.source.advice if isinstance(first.node.op, Opaque) else "")
+            lines.append(f"  {kind} ({where} '{first.node.origin}'){remark and ': '}{remark}")
         lines.append("Cut them off with --input or --output (--analyze shows where), or add them with --extensions.")
         super().__init__("\n".join(lines))

@@ -95,19 +95,21 @@ class Translator:
     def __call__(self, g: Builder, node: Operation[SourceOp], inputs: Sequence[Any]) -> tuple[Any, ...]:
         if not self.virtual:
             inputs = [value.tensor(g) if isinstance(value, NonTensor) else value for value in inputs]
-        return as_tuple(self.function(g, *self._operands(inputs), **self._attributes(g, node)))
+        schema = self._schema
+        count = sys.maxsize if schema.varargs else len(schema.args) - 1
+        operands, given = node.op.bind(inputs, count, schema.kwonlyargs)
+        return as_tuple(self.function(g, *self._operands(operands), **self._attributes(g, node, given)))
 
-    def _operands(self, inputs: Sequence[Any]) -> list[Any]:
-        operands = list(inputs)
+    def _operands(self, operands: list[Any]) -> list[Any]:
         while operands and operands[-1] is None:
             operands.pop()
         check_operand_count(operands, self._schema)
         return operands
 
-    def _attributes(self, g: Builder, node: Operation[SourceOp]) -> dict[str, Any]:
+    def _attributes(self, g: Builder, node: Operation[SourceOp], given: dict[str, Any]) -> dict[str, Any]:
         schema = self._schema
         attributes: dict[str, Any] = {"node": node} if "node" in schema.kwonlyargs else {}
-        for name, value in node.op.attrs.items():
+        for name, value in given.items():
             if name in schema.kwonlyargs:
                 attributes[name] = value
             elif not any(fnmatchcase(name, pattern) for pattern in self.ignores):

@@ -85,5 +85,7 @@ def choose_loader(context: Context) -> type[Loader]:
     for other in loaders.values():
         for flag in other.flags:
             if flag.name in options.given and flag.name not in own:
-                raise UsageError(f"--{flag.name} is for {other.title} models, but this one is {loader.title}.")
+                if not flag.elsewhere:
+                    raise UsageError(f"--{flag.name} is for {other.title} models, but this one is {loader.title}.")
+                context.journal.warn(f"--{flag.name} has no effect: {flag.elsewhere}.")
     return loader

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from mo.graph.constants import Array, Constant
@@ -83,6 +83,15 @@ class SourceOp(_Structural):
     @property
     def attributes(self) -> dict[str, Any]:
         return self.attrs
+
+    @property
+    def advice(self) -> str:
+        """What a user can do if no translator knows the op."""
+        return ""
+
+    def bind(self, inputs: Sequence[Any], count: int, keywords: Collection[str]) -> tuple[list[Any], dict[str, Any]]:
+        """The arguments for a translator that takes `count` by position, and these by name."""
+        return list(inputs), self.attrs
 
     @property
     def bodies(self) -> list[Graph]:

@@ -18,6 +18,8 @@ class Flag(NamedTuple):
     # A prefix that fits several flags means the one with the lowest. The first release's have 0, and each flag of ours
     # that is added takes a higher number than any before it, so that no prefix changes its meaning.
     precedence: int = 0
+    # For a loader's flag: why it has no effect on other sources, which then accept it with that note.
+    elsewhere: str = ""
 
 
 PLUGIN_PRECEDENCE = 1
