@@ -5,6 +5,7 @@ cd "$(dirname "$0")/.."
 export ORT_DISABLE_TELEMETRY=1 CI=true
 
 python3 -m venv .venv
+.venv/bin/pip install --quiet torch==2.13.0 # the release that the tests are written against
 .venv/bin/pip install --quiet --editable ".[test]"
 
 # The report is tested in a real browser: the system's, or else one that Playwright brings.

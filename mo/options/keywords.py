@@ -28,7 +28,6 @@ class SavingKeywords(TypedDict, total=False):
     progress: bool | str | None
     stream_output: bool | str | None
     log_level: Any
-    example_input: Any
     tensorboard_logdir: Any
     tensorflow_object_detection_api_pipeline_config: Any
     tensorflow_custom_layer_libraries: Any
@@ -85,3 +84,4 @@ class Keywords(SavingKeywords, total=False):
     input_checkpoint: str | PathLike[str] | None
     input_model_is_text: bool | str | None
     allow_keras_lambda: bool | str | None
+    example_input: Any

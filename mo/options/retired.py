@@ -38,7 +38,6 @@ RETIRED = [
     Retired("share_weights", "weights are always read straight from the source file"),
     Retired("progress stream_output", "long work shows its progress on a terminal"),
     Retired("log_level=", "--explain shows what each pass did, and --debug a traceback"),
-    Retired("example_input=", "no model is traced"),
     Retired("tensorboard_logdir=", "no TensorBoard log is written. Use --report, or open the model in Netron"),
     Retired("tensorflow_object_detection_api_pipeline_config=", "Object Detection API graphs need no config"),
     Retired("tensorflow_custom_layer_libraries=", "an unknown op needs no library to be read"),

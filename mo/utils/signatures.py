@@ -19,7 +19,6 @@ class Signature(NamedTuple):
     member: str = ""
 
 
-_PYTORCH = "a PyTorch checkpoint, which only PyTorch can run. Export the model with torch.onnx.export"
 # Files that no loader or writer knows.
 _STRANGERS = [
     Signature(rb"version https://git-lfs", "a Git LFS pointer, not the file itself. Run git lfs pull"),
@@ -27,13 +26,6 @@ _STRANGERS = [
     Signature(rb"(?s)\xff\xfe.\0|\xfe\xff\0", "UTF-16 text. Save it as UTF-8"),
     Signature(
         rb"(?s)....TFL3", "a TensorFlow Lite model. Convert the model that it was made from, or export it with tf2onnx"
-    ),
-    Signature(rb"\x80[\x02-\x05][\x8a\x95c}]", f"a pickle, perhaps {_PYTORCH}"),
-    Signature(_ZIP, _PYTORCH, member=".pkl"),
-    Signature(_ZIP, _PYTORCH, member="archive_format"),
-    Signature(
-        rb'(?s).{8}\{"(__metadata__|[^"]*":\{"dtype)',
-        "a safetensors file: weights without a graph. Export the model to ONNX",
     ),
     Signature(rb"GGUF", "a GGUF file: weights without a graph. Export the model to ONNX"),
     Signature(

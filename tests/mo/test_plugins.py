@@ -301,4 +301,4 @@ def test_list_ops(capsys):
     assert main(["--list_ops", "onnx"]) == 0
     lines = capsys.readouterr().out.splitlines()
     assert {"Conv", "Constant", "Loop"} <= set(lines) and "Moments" not in lines
-    assert main(["--list_ops", "torch"]) == 2
+    assert main(["--list_ops", "kaldi"]) == 2

@@ -88,7 +88,7 @@ FOREIGN = {
     "web page": b"\n<!DOCTYPE html>\n<html><body>Sign in</body></html>",
     "an archive": zipped("model.onnx"),
     "Unpack": gzip.compress(b"model"),
-    "torch.onnx.export": zipped("archive/data.pkl"),
+    "torch.export.save": zipped("archive/data.pkl"),
     "pickle": pickle.dumps({"weight": 1}),
     "TensorFlow Lite": b"\x1c\0\0\0TFL3" + bytes(64),
     "MXNet parameter file": b"\x12\x01" + bytes(30),

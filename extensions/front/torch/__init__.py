@@ -1,0 +1,1 @@
+"""Translates the ops of PyTorch's exported programs."""

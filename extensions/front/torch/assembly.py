@@ -1,0 +1,157 @@
+"""Ops that join, repeat, pad or rearrange tensors."""
+
+from collections.abc import Sequence
+
+from mo.opset import BEYOND_ANY_AXIS, positions
+from mo.plugin import INT64, Builder, ShapeError, Unsupported, Value
+from mo.toolkit import MOST_RANK, normal_axis
+
+from .arithmetic import subtract
+from .dialect import Int, Ints, Node, Operand, aten, name_of
+from .logic import unequal
+from .operands import as_type, axes_of, promoted, reshape, size_of, sizes_of
+from .shapes import flatten, move_axes, swap, to_shape_of, unflatten, with_least_rank
+from .slicing import diagonal, part
+
+_PADDINGS = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
+_STACKS = {"vstack": 2, "row_stack": 2, "hstack": 1, "dstack": 3}
+
+
+@aten("cat", "concat", "concatenate")
+def concatenate(g: Builder, tensors: list[Value], *, dim: int = 0) -> Value:
+    """An empty vector fits beside tensors of any rank."""
+    alike = promoted(g, *tensors)
+    parts = [x for x in alike if x.type.dims != (0,)] or alike[:1]
+    return g.Concat(*parts, axis=dim) if len(parts) > 1 else parts[0]
+
+
+@aten("stack")
+def stack(g: Builder, tensors: list[Value], *, dim: int = 0) -> Value:
+    return concatenate(g, [g.Unsqueeze(x, [dim]) for x in tensors], dim=dim)
+
+
+@aten(*_STACKS)
+def stack_along_named_axis(g: Builder, tensors: list[Value], *, node: Node) -> Value:
+    rank = _STACKS[name_of(node)]
+    parts = [with_least_rank(g, x, rank) for x in tensors]
+    return concatenate(g, parts, dim={1: min(parts[0].rank - 1, 1), 2: 0, 3: 2}[rank])
+
+
+@aten("column_stack")
+def stack_columns(g: Builder, tensors: list[Value]) -> Value:
+    return concatenate(g, [x if x.rank > 1 else g.Unsqueeze(flatten(g, x), [1]) for x in tensors], dim=1)
+
+
+@aten("repeat", "tile")
+def tile(g: Builder, x: Value, repeats: Ints) -> Value:
+    if len(repeats) > x.rank:
+        x = g.Unsqueeze(x, range(len(repeats) - x.rank))
+    return g.Tile(x, g.vector(*[1] * (x.rank - len(repeats)), *repeats)) if any(n != 1 for n in repeats) else x
+
+
+@aten("repeat_interleave", ignores=["output_size"])
+def repeat_entries(g: Builder, x: Value, *, repeats: Int | None = None, dim: int | None = None) -> Value:
+    if repeats is None:  # the only argument holds the counts
+        x, repeats = g.cast(positions(g, g.dim(x, 0)), x.dtype), x
+    x, axis = (flatten(g, x), 0) if dim is None else (x, normal_axis(dim, x.rank))
+    if isinstance(repeats, Value) and repeats.type.size != 1:
+        ends = g.CumSum(repeats, 0)
+        passed = g.GreaterOrEqual(positions(g, g.Gather(ends, -1), trailing=1), g.cast(ends, INT64))
+        return g.Gather(x, g.ReduceSum(g.cast(passed, INT64), [1], keepdims=0), axis=axis)
+    copies = g.Expand(g.Unsqueeze(x, [axis + 1]), g.vector(repeats, *[1] * (x.rank - axis - 1)))
+    return flatten(g, copies, start_dim=axis, end_dim=axis + 1)
+
+
+@aten("pad", "constant_pad_nd")
+def pad(g: Builder, x: Value, amounts: Ints, *, mode: str = "constant", value: Operand | None = None) -> Value:
+    """The amounts come in pairs, from the last axis backwards."""
+    if mode not in _PADDINGS or len(amounts) % 2 or len(amounts) > 2 * x.rank:
+        raise ShapeError(f"it cannot pad by {len(amounts)} amounts in the mode '{mode}'")
+    if mode != "constant" and any(isinstance(amount, int) and amount < 0 for amount in amounts):
+        raise Unsupported(f"it crops in the mode '{mode}'")
+    if all(amount == 0 for amount in amounts):
+        return x
+    others = [0] * (x.rank - len(amounts) // 2)
+    pads = g.vector(*others, *amounts[-2::-2], *others, *amounts[::-2])
+    return g.Pad(x, pads, as_type(g, value, x.dtype) if value else None, mode=_PADDINGS[mode])
+
+
+@aten(*(f"{kind}_pad{count}d" for kind in ("reflection", "replication") for count in (1, 2, 3)))
+def pad_from_inside(g: Builder, x: Value, amounts: Ints, *, node: Node) -> Value:
+    return pad(g, x, amounts, mode="reflect" if "reflection" in node.kind else "replicate")
+
+
+@aten("flip")
+def flip(g: Builder, x: Value, dims: Sequence[int]) -> Value:
+    axes = axes_of(x, dims) if dims else []
+    return g.Slice(x, [-1] * len(axes), [-BEYOND_ANY_AXIS] * len(axes), axes, [-1] * len(axes)) if axes else x
+
+
+@aten("flipud", "fliplr")
+def flip_named_axis(g: Builder, x: Value, *, node: Node) -> Value:
+    return flip(g, x, [int(name_of(node) == "fliplr")])
+
+
+@aten("rot90")
+def rotate(g: Builder, x: Value, *, k: int = 1, dims: Sequence[int] = (0, 1)) -> Value:
+    flipped = flip(g, x, ((), dims[1:], dims, dims[:1])[k % 4])
+    return swap(g, flipped, *dims) if k % 2 else flipped
+
+
+@aten("roll")
+def roll(g: Builder, x: Value, shifts: Ints, *, dims: Sequence[int] = ()) -> Value:
+    if not dims:
+        return to_shape_of(g, roll(g, flatten(g, x), shifts, dims=[0]), x)
+    for shift, axis in zip(shifts, dims, strict=True):
+        cut = g.Mod(g.Neg(shift), g.Max(size_of(g, x, axis), 1))
+        if cut.type.known_ints != (0,):
+            x = g.Concat(part(g, x, dim=axis, start=cut), part(g, x, dim=axis, end=cut), axis=axis)
+    return x
+
+
+@aten("diff")
+def differences(
+    g: Builder, x: Value, *, n: int = 1, dim: int = -1, prepend: Value | None = None, append: Value | None = None
+) -> Value:
+    if n > MOST_RANK:
+        raise Unsupported(f"its order is above {MOST_RANK}")
+    x = concatenate(g, [each for each in (prepend, x, append) if each], dim=dim) if n else x
+    for _ in range(n):
+        x = (unequal if x.dtype == bool else subtract)(g, part(g, x, dim=dim, start=1), part(g, x, dim=dim, end=-1))
+    return x
+
+
+@aten("tril", "triu")
+def triangle(g: Builder, x: Value, *, node: Node, diagonal: Int = 0) -> Value:
+    return g.Trilu(x, diagonal, upper=int(name_of(node) == "triu"))
+
+
+@aten("diag_embed")
+def on_diagonal(g: Builder, x: Value, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Value:
+    count = size_of(g, x, -1)
+    is_diagonal = g.Equal(positions(g, count, trailing=1), positions(g, count))
+    square = g.Where(is_diagonal, g.Unsqueeze(x, [-1]), g.const(0, x.dtype))
+    above, below = max(offset, 0), max(-offset, 0)
+    return move_axes(g, pad(g, square, [above, below, below, above]), [-2, -1], [dim1, dim2])
+
+
+@aten("diag", "diagflat")
+def to_or_from_diagonal(g: Builder, x: Value, offset: int = 0, *, node: Node) -> Value:
+    if name_of(node) == "diag" and x.rank == 2:
+        return diagonal(g, x, offset=offset)
+    return on_diagonal(g, flatten(g, x), offset=offset)
+
+
+@aten("pixel_shuffle", "pixel_unshuffle")
+def trade_channels_for_pixels(g: Builder, x: Value, factor: int, *, node: Node) -> Value:
+    trade = g.DepthToSpace if name_of(node) == "pixel_shuffle" else g.SpaceToDepth
+    if x.rank == 4:
+        return trade(x, blocksize=factor, mode="CRD")
+    y = trade(reshape(g, x, -1, *sizes_of(g, x)[-3:]), blocksize=factor, mode="CRD")
+    return reshape(g, y, *sizes_of(g, x)[:-3], *sizes_of(g, y)[1:])
+
+
+@aten("channel_shuffle", "native_channel_shuffle")
+def shuffle_channels(g: Builder, x: Value, groups: int) -> Value:
+    grouped = unflatten(g, x, 1, [groups, g.Div(size_of(g, x, 1), groups)])
+    return flatten(g, swap(g, grouped, 1, 2), start_dim=1, end_dim=2)
