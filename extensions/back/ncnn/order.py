@@ -1,6 +1,7 @@
 """The back passes for ncnn, in running order."""
 
 from .passes import (
+    AvoidEmptySlices,
     AvoidFourAxes,
     CheckInterface,
     DecodeIntegers,
@@ -17,6 +18,7 @@ ORDER = [
     UnrollLoops,
     CheckInterface,
     RunPerSample,
+    AvoidEmptySlices,
     SpellSizes,
     LowerToNcnn,
     DecodeIntegers,

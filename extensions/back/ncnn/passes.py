@@ -19,7 +19,7 @@ from mo.plugin import (
 )
 from mo.toolkit import is_float
 
-from . import four_axes, fusion, lowering, unrolling
+from . import empty_slices, four_axes, fusion, lowering, unrolling
 from .batch.samples import run_per_sample
 from .blobs import MOST_BLOB_AXES
 from .integers import MOST_EXACT_INTEGER, holds_int32, takes_int32
@@ -100,6 +100,13 @@ class RunPerSample(BackReplacementPattern):
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
         run_per_sample(graph)
+
+
+class AvoidEmptySlices(BackReplacementPattern):
+    """Joins and pads before it slices, where the slice may leave nothing."""
+
+    required = True
+    rules = rules_in(empty_slices)
 
 
 class SpellSizes(BackReplacementPattern):

@@ -4,10 +4,10 @@ from itertools import permutations
 
 from mo.opset import Concat, DepthToSpace, Pad, SpaceToDepth, Split, Transpose
 from mo.plugin import Operation, Unsupported, Value
-from mo.toolkit import at_most, maximum, type_of
+from mo.toolkit import at_most, lowest, maximum, type_of
 
 from ..blobs import is_sample
-from ..formulas import Size, expression
+from ..formulas import Call, Size, expression
 from ..integers import holds_int32
 from ..layer import Layer, Weights, alias, blob_axis, blob_sizes, ncnn, number, require_blob, size_of
 from ..ops import Crop, Embed, Flip, PerSample, Repeat, Shuffle, Stretch, View
@@ -58,6 +58,9 @@ def crop(node: Operation[Crop], *operands: Value) -> Layer:
     require_blob(node.output)
     if isinstance(start, int) and isinstance(end, int):
         return Layer("Crop", operands, {9: [start], 10: [end], 11: [axis]})
+    if lowest(node.op.worked_out(operands)[1]) < 1:
+        # ncnn takes an end of 0 for the whole axis. Starting there too makes it fail, as on any other empty result.
+        start = Call("+", start, Call("*", Size(0, axis + 1), Call("max", 0, Call("+", 1, Call("*", -1, end)))))
     return Layer(
         "Crop", operands, {key: expression([each], operands) for key, each in enumerate((start, end, axis), 19)}
     )

@@ -2,7 +2,7 @@
 
 from mo.opset import Pad
 from mo.plugin import Builder, Dim, Operation, Unsupported, Value, rule
-from mo.toolkit import at_most, maximum, type_of, with_size
+from mo.toolkit import at_most, lowest, maximum, type_of, with_size
 
 from ..blobs import as_rows, crop, spread, view
 from ..layer import is_written
@@ -15,15 +15,19 @@ def pad_axis_by_axis(g: Builder, node: Operation[Pad]) -> Value | None:
     (x, pads), (fill, axes) = node.operands[:2], node.inputs_at(2, 3)
     for axis, pair in enumerate(node.op.amounts(x.rank, pads.type, type_of(axes))):
         (cut, cut_after), (before, after) = (maximum(-n, 0) for n in pair), (maximum(n, 0) for n in pair)
-        if at_most(size := x.shape[axis] - cut - cut_after, 0):
+        size = x.shape[axis] - cut - cut_after
+        if node.op.mode == "constant" and lowest(size) < 1:  # nothing may be left, and a blob cannot be empty
+            x = crop(g, _grown(g, node.op, x, axis, before, after, fill), axis, cut, node.output.shape[axis], x)
+        elif at_most(size, 0):
             return None
-        x = crop(g, x, axis, cut, size)
-        if before != 0 or after != 0:
-            x = _grown(g, node.op, x, axis, before, after, fill)
+        else:
+            x = _grown(g, node.op, crop(g, x, axis, cut, size), axis, before, after, fill)
     return x
 
 
 def _grown(g: Builder, op: Pad, x: Value, axis: int, before: Dim, after: Dim, fill: Value | None) -> Value:
+    if before == after == 0:
+        return x
     size = x.shape[axis]
     if isinstance(before, int) and isinstance(after, int):
         padded = g.apply(op, as_rows(g, x, axis), [0, 0, before, 0, 0, 0, after, 0], fill)

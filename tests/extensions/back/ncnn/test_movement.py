@@ -2,7 +2,10 @@ import itertools
 
 import numpy as np
 import pytest
+from mo.extensions.back.ncnn.runner import load
 
+import mo
+from mo import testing
 from mo.testing import tensor
 from tests.support.ncnn_runtime import check, random_shape, weights, with_dynamic_sizes
 
@@ -84,6 +87,32 @@ def test_tile_and_expand(seed):
     repeats = [1, *random.integers(1, 3, len(shape) - 1).tolist()]
     narrow = [1 if index == axis else size for index, size in enumerate(shape)]
     check(lambda g, x, y: (g.Tile(x, repeats), g.Expand(y, g.Shape(x))), x=shape, y=narrow)
+
+
+SHIFTS = {
+    "pad front": lambda g, x: g.Pad(x, [0, 3, 0, 0, -2, 0], 1.5),
+    "pad back": lambda g, x: g.Pad(x, [0, -2, 1, 0, 3, -1], 1.5),
+    "slice, pad front": lambda g, x: g.Pad(g.Slice(x, [0], [-2], [1]), [0, 1, 0, 0, 0, 1], 1.5),
+    "slice, pad back": lambda g, x: g.Pad(g.Slice(x, [2], [2**63 - 1], [1]), [0, 0, 0, 0, 1, 0], 1.5),
+    "slices, join": lambda g, x: g.Concat(
+        g.Slice(x, [2], [2**63 - 1], [1]), g.Neg(x), g.Slice(x, [0], [-2], [1]), axis=1
+    ),
+}
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 5])
+@pytest.mark.parametrize("shift", SHIFTS)
+def test_an_axis_that_is_cut_to_nothing_grows_again(shift, length):
+    for size in (None, length):
+        check(SHIFTS[shift], weights(1, length, 4), x=[1, size, 4])
+
+
+@pytest.mark.parametrize(("start", "end"), [(0, -2), (2, 99)])
+def test_any_other_empty_slice_fails_when_it_is_run(start, end, tmp_path):
+    graph = testing.build(lambda g, x: g.ReduceSum(g.Slice(x, [start], [end], [1]), [1]), x=[1, None, 4])
+    mo.save_model(graph, tmp_path / "model.param")
+    with pytest.raises(mo.Error, match="fails to run"):
+        load(graph, tmp_path / "model.param").run({"x": weights(1, 2, 4)})
 
 
 def test_pad_to_a_multiple():
