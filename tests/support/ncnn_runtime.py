@@ -12,12 +12,13 @@ from mo.graph.types import is_float
 from .runtimes import assert_close
 
 
-def run_ncnn(path, feeds, outputs, packing=True):
+def run_ncnn(path, feeds, outputs, packing=True, half=False):
     """Each sample goes in alone. The net must have just these inputs and outputs."""
     net = ncnn.Net()
     net.opt.num_threads, net.opt.use_packing_layout = 1, packing
     for option in ("vulkan_compute", "fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage"):
         setattr(net.opt, f"use_{option}", False)
+    net.opt.use_bf16_storage = half
     assert net.load_param(str(path)) == 0, path.read_text()
     assert net.load_model(str(path.with_suffix(".bin"))) == 0
     assert (net.input_names(), sorted(net.output_names())) == (list(feeds), sorted(outputs))

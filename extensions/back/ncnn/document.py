@@ -25,15 +25,15 @@ from mo.plugin import (
 )
 
 from .blobs import is_sample
-from .integers import holds_int32
-from .layer import Layer, Weights, blob_sizes
+from .layer import BF16_STORAGE, FP16_ARITHMETIC, FP16_STORAGE, GPU, TURNED_OFF, Layer, Weights, blob_sizes
 from .names import Names
+from .precision import full_precision_nodes, numbers_read
 
 _MAGIC = 7767517
 _TYPE_TAGS = {FLOAT32: 0, FLOAT16: 0x01306B47}
 _FIRST_ARRAY_KEY = -23300
-# A parameter of every layer, and its bits that keep ncnn from casting the layer's inputs to FP16 or BF16.
-_FULL_PRECISION = {31: 0b111}
+# On the GPU, all blobs have one format.
+_FULL_PRECISION = {TURNED_OFF: FP16_ARITHMETIC | FP16_STORAGE | BF16_STORAGE | GPU}
 
 
 def write_ncnn(graph: Graph, param: BinaryIO, weights: BinaryIO) -> None:
@@ -50,8 +50,8 @@ def write_ncnn(graph: Graph, param: BinaryIO, weights: BinaryIO) -> None:
 class _Blob:
     """ncnn lets one layer read a blob, and none if it is an output. So each reader has a name of its own for it."""
 
-    def __init__(self, value: Value) -> None:
-        self.value = value
+    def __init__(self, value: Value, *, is_fp32: bool) -> None:
+        self.value, self.is_fp32 = value, is_fp32
         self.layers_reading = 0
         self.output_names: list[str] = []
 
@@ -70,6 +70,8 @@ class _Net:
         table = context_of(graph).registry.table("ncnn")
         self.steps: list[_Step] = []
         self._blobs: dict[Value, _Blob] = {}
+        self._widened: dict[_Blob, _Blob] = {}
+        self._in_fp32 = full_precision_nodes(graph)
         self._layer_names = Names()
         self._blob_names = Names([*(x.name for x in graph.inputs), *graph.output_names])
         self._lines: list[str] = []
@@ -86,14 +88,31 @@ class _Net:
     def _add(self, node: Operation, layer: Layer) -> None:
         if not all(map(is_sample, node.outputs)):
             raise Refusal([Blocker(node, f"its result, {node.output.type}, is no blob")], "ncnn")
-        inputs = list(map(self._blob, layer.inputs))
+        in_fp32 = node in self._in_fp32
+        exact = numbers_read(node) if in_fp32 else []
+        inputs = [self._fp32_blob(x) if x in exact else self._blob(x) for x in layer.inputs]
         if not layer.type:
             self._blobs[node.output] = inputs[0]
             return
-        for blob in inputs:
+        if in_fp32 and inputs:
+            layer.parameters |= _FULL_PRECISION
+        self._blobs |= {value: _Blob(value, is_fp32=in_fp32) for value in node.outputs}
+        self._append(_Step(node.id, layer, inputs, [self._blobs[value] for value in node.outputs]))
+
+    def _append(self, step: _Step) -> None:
+        for blob in step.inputs:
             blob.layers_reading += 1
-        self._blobs |= {value: _Blob(value) for value in node.outputs}
-        self.steps.append(_Step(node.id, layer, inputs, [self._blobs[value] for value in node.outputs]))
+        self.steps.append(step)
+
+    def _fp32_blob(self, value: Value) -> _Blob:
+        """A layer with 16 bits turned off takes them for FP32. ncnn widens them only for one that never has them."""
+        if (blob := self._blob(value)).is_fp32:
+            return blob
+        if blob not in self._widened:
+            self._widened[blob] = _Blob(value, is_fp32=True)
+            copy = Layer("DeepCopy", [], {TURNED_OFF: GPU})
+            self._append(_Step(f"{value.producer.id}/fp32", copy, [blob], [self._widened[blob]]))
+        return self._widened[blob]
 
     def _blob(self, value: Value) -> _Blob:
         """Constants become blobs when first read, since most are a layer's weights or parameters instead."""
@@ -106,8 +125,7 @@ class _Net:
         unread: dict[_Blob, list[str]] = {}
         for name, layer, inputs, outputs in self.steps:
             names = [self._name(blob) for blob in outputs]
-            exact = _FULL_PRECISION if any(holds_int32(blob.value) for blob in inputs) else {}
-            self._line(layer.type, name, [unread[blob].pop() for blob in inputs], names, {**layer.parameters, **exact})
+            self._line(layer.type, name, [unread[blob].pop() for blob in inputs], names, layer.parameters)
             for blob, blob_name in zip(outputs, names):
                 unread[blob] = self._share(blob, blob_name)[::-1]
         return "\n".join([str(_MAGIC), f"{len(self._lines)} {self._blob_count}", *self._lines, ""])
@@ -126,7 +144,7 @@ class _Net:
         names = [self._blob_names.like(f"{name}/split") for _ in range(blob.layers_reading)]
         # A blob that nothing reads would pass for an output.
         type = "Split" if names or blob.output_names else "Noop"
-        exact = _FULL_PRECISION if holds_int32(blob.value) else {}
+        exact = _FULL_PRECISION if blob.is_fp32 else {}
         self._line(type, f"{name}/{type}", [name], [*names, *blob.output_names], exact)
         return names
 

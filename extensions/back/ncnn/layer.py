@@ -16,6 +16,10 @@ ncnn = Table("ncnn")
 # ncnn reads a number's bits as whichever type it expects, so an int never does for a float.
 Parameters: TypeAlias = Mapping[int, Any]
 
+# A parameter of every layer, and the bits with which it turns features off.
+TURNED_OFF = 31
+FP16_ARITHMETIC, FP16_STORAGE, BF16_STORAGE, GPU = 1, 2, 4, 16
+
 LARGEST_INT = 2**31 - 1
 LARGEST_FLOAT = float(np.finfo(np.float32).max)
 

@@ -144,7 +144,6 @@ class Exceeds(Unary):
     threshold: float = 0.0
     is_discontinuous = True
     standard = False
-    is_discontinuous = True
 
     def result_dtype(self, *inputs: Any) -> DType:
         return BOOL

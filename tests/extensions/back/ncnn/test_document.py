@@ -1,6 +1,5 @@
 """Blobs, names, numbers and weights in the files."""
 
-import ncnn
 import numpy as np
 import pytest
 from mo.extensions.back.ncnn import NcnnWriter
@@ -8,7 +7,6 @@ from mo.extensions.back.ncnn.runner import load
 
 import mo
 from mo import testing
-from mo.testing import tensor
 from tests.support.ncnn_runtime import assert_runs, check, layers_in, sample_inputs, weights
 from tests.support.runtimes import assert_close
 
@@ -99,18 +97,6 @@ def test_frequencies_stay_in_full_precision():
 def test_weights_that_the_model_dequantises():
     steps = (weights(64, 32) * 20).astype(np.int8)
     assert check(lambda g, x: g.MatMul(x, g.DequantizeLinear(steps, np.float32(0.1))), x=[2, 64]) == ["InnerProduct"]
-
-
-def test_indices_survive_16_bit_storage(tmp_path):
-    table = np.arange(600, dtype=np.float32).reshape(300, 2) % 128
-    graph = testing.build(lambda g, x: (g.Gather(table, x), g.Greater(x, 0)), x=tensor([1, 2, 4], np.int64))
-    mo.save_model(graph, tmp_path / "model.param")
-    net = ncnn.Net()
-    net.opt.use_bf16_storage = True
-    assert net.load_param(str(tmp_path / "model.param")) == net.load_model(str(tmp_path / "model.bin")) == 0
-    indices, extractor = np.int32([[1, 257, 299, 3], [7, 0, 131, 263]]), net.create_extractor()
-    extractor.input("x", ncnn.Mat(indices).clone())
-    np.testing.assert_array_equal(np.array(extractor.extract("y0")[1]), table[indices])
 
 
 def test_the_runner_gives_the_graphs_own_shapes_and_types(tmp_path):
