@@ -24,6 +24,7 @@ from mo.plugin import (
     WeightPolicy,
     context_of,
 )
+from mo.toolkit import Namespace
 
 from .layer import Body, Layer, Link, element_type, precision
 
@@ -82,6 +83,7 @@ class _Net:
         self.context = context_of(graph)
         self.table = self.context.registry.table("ir")
         self.layouts = _layouts(graph) if names else {}
+        self._layer_names = Namespace()  # older releases reject a name that two layers have
         self._layers: list[str] = []
         self._edges: list[str] = []
         self._ports: dict[Value, _Port] = {}
@@ -152,7 +154,12 @@ class _Net:
             + extra
         )
         self._layers.append(
-            _tag("layer", {"id": id, "name": name, "type": layer.type, "version": layer.version}, content) + "\n"
+            _tag(
+                "layer",
+                {"id": id, "name": self._layer_names.claim(name), "type": layer.type, "version": layer.version},
+                content,
+            )
+            + "\n"
         )
         for index, port in enumerate(inputs):
             self._edges.append(

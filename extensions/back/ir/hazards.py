@@ -3,11 +3,13 @@
 Each test takes a node of the lowered graph and one of its computed operands.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import UnionType
 
 from mo.opset import (
     Concat,
+    Conv,
+    ConvTranspose,
     Div,
     Elementwise,
     Identity,
@@ -17,13 +19,14 @@ from mo.opset import (
     PRelu,
     Reduction,
     Reshaping,
+    Shape,
     Softmax,
     Transpose,
 )
 from mo.plugin import Operation, Parameter, Result, Value
-from mo.toolkit import first_operand, is_float, walk
+from mo.toolkit import first_operand, is_float, is_reshape, varying_axes, walk
 
-from .ops import FakeQuantize, RecurrentSequence, ScaledDotProductAttention
+from .ops import FakeQuantize, GroupedConvolution, RecurrentSequence, ScaledDotProductAttention
 
 # The runtime fuses no longer chain than this.
 _MOST_STEPS = 32
@@ -46,32 +49,44 @@ def _scales_a_reduction(node: Operation, x: Value) -> bool:
     """
     if not isinstance(node.op, Elementwise | FakeQuantize) or _computed(node) != [x]:
         return False
-    varies = any(operand.type.size != 1 for operand in node.operands if operand is not x)
-    return varies and any(isinstance(each.op, Reduction) for each in _fusable_before(x))
+    return bool(_axes_of_constants(node)) and any(isinstance(each.op, Reduction) for each in _fusable_before(x))
 
 
-def _bends_a_product(node: Operation, x: Value) -> bool:
-    """Fused into a matrix product of more than three axes, slopes make it fail to compile."""
-    return isinstance(node.op, PRelu) and x.rank > 3 and any(each.op.multiplies_matrices for each in _fusable_before(x))
+def _scales_a_product(node: Operation, x: Value) -> bool:
+    """Fused into a matrix product, a vector is taken to lie along the last axis, and slopes may fail to compile."""
+    if not isinstance(node.op, Elementwise) or _computed(node) != [x]:
+        return False
+    axes = _axes_of_constants(node)
+    is_unfit = (len(axes) == 1 and axes != {node.output.rank - 1}) or (isinstance(node.op, PRelu) and x.rank > 3)
+    return is_unfit and any(each.op.multiplies_matrices for each in _fusable_before(x))
+
+
+def _convolves_scaled_places(node: Operation, x: Value) -> bool:
+    """Older releases move a factor into the weights even if it differs from place to place."""
+    before = _fusable_before(x) if isinstance(node.op, Conv | ConvTranspose | GroupedConvolution) else ()
+    return any(isinstance(each.op, Mul | Div) and _axes_of_constants(each) - {1} for each in before)
 
 
 def _reads_an_enlarging_factor(node: Operation, x: Value) -> bool:
     """The runtime moves a factor into a convolution or a PRelu without checking that it keeps the shape."""
     if not isinstance(x.producer.op, Mul | Div) or len(scaled := _computed(x.producer)) != 1 or not node.outputs:
         return False
-    enlarges = scaled[0].rank < x.rank or any(old == 1 != new for old, new in zip(scaled[0].shape, x.shape))
-    return enlarges and is_float(x.dtype)
+    return is_float(x.dtype) and _is_enlarged(scaled[0], x)
 
 
-def _puts_mish_into_attention(node: Operation, x: Value) -> bool:
-    """The runtime takes Mish into its attention kernel, and then has no code for it."""
+def _breaks_attention(node: Operation, x: Value) -> bool:
+    """The runtime takes elementwise ops into its attention kernel, which can do neither Mish nor enlarge the scores."""
 
     def neighbours(each: Operation) -> list[Operation]:
         if not isinstance(each.op, Elementwise | Reshaping | Transpose) and not each.op.multiplies_matrices:
             return []
         return [*(operand.producer for operand in _computed(each)), *each.output.consumers]
 
-    nearby = walk([node], neighbours, _MOST_STEPS) if isinstance(node.op, Mish) else ()
+    enlarges = isinstance(node.op, Elementwise) and _is_enlarged(x, node.output)
+    is_unfit = isinstance(node.op, Mish) or (
+        enlarges and any(isinstance(each.op, MatMul | Softmax) for each in _fusable_before(x))
+    )
+    nearby = walk([node], neighbours, _MOST_STEPS) if is_unfit else ()
     return any(isinstance(each.op, Softmax | ScaledDotProductAttention) for each in nearby)
 
 
@@ -96,21 +111,43 @@ def _shares_steps(node: Operation, x: Value) -> bool:
     transposes = [each for each in _before(x, _first, Transpose) if isinstance(each.op, Transpose)]
     twins = [reader for each in transposes for reader in first_operand(each).consumers if reader not in transposes]
     others = [reader for each in transposes for reader in each.output.consumers if reader not in (node, *transposes)]
-    return any(isinstance(twin.op, Transpose) for twin in twins) or any(other.kind != "Shape" for other in others)
+    return any(isinstance(twin.op, Transpose) for twin in twins) or any(
+        not isinstance(other.op, Shape) for other in others
+    )
 
 
 def _transposes_shared_memory(node: Operation, x: Value) -> bool:
     """The runtime may make the transpose a view, and then move its operand into a Concat or a reshaped output."""
-
-    def onward(each: Operation) -> list[Operation]:
-        return each.output.consumers if isinstance(each.op, _VIEWS) else []
-
     if not isinstance(node.op, Transpose):
         return False
     *views, _ = _before(x, _first, _VIEWS)
     origin = first_operand(views[-1]) if views else x
     readers = (reader for reader in origin.consumers if not isinstance(reader.op, Result))
-    return any(isinstance(each.op, Concat | Result) for each in walk(readers, onward, _MOST_STEPS))
+    return any(isinstance(each.op, Concat | Result) for each in _after(readers))
+
+
+def _axes_of_constants(node: Operation) -> set[int]:
+    """The axes of an elementwise op's result along which its constant operands have several entries."""
+    return {axis for x in node.operands if x.is_constant for axis in varying_axes(x, node.output.rank)}
+
+
+def _is_enlarged(x: Value, y: Value) -> bool:
+    return x.rank < y.rank or any(old == 1 != new for old, new in zip(x.shape, y.shape))
+
+
+def _overwrites_shared_memory(node: Operation, x: Value) -> bool:
+    """Older releases let an elementwise op work in place on a view, also of a tensor that has another reader."""
+    if not is_reshape(node) or not is_float(x.dtype):
+        return False
+    if sum(not isinstance(reader.op, Shape) for reader in x.consumers) < 2:
+        return False
+    readers = (each for each in _after([node]) if isinstance(each.op, Elementwise))
+    return any(each.output.type.size == x.type.size for each in readers)
+
+
+def _after(nodes: Iterable[Operation]) -> Iterator[Operation]:
+    """These nodes, and the readers of those that are views."""
+    return walk(nodes, lambda node: node.output.consumers if is_reshape(node) else [], _MOST_STEPS)
 
 
 def _fusable_before(x: Value) -> Iterator[Operation]:
@@ -140,10 +177,12 @@ def _computed(node: Operation) -> list[Value]:
 
 _HAZARDS = (
     _scales_a_reduction,
-    _bends_a_product,
+    _scales_a_product,
+    _convolves_scaled_places,
     _reads_an_enlarging_factor,
-    _puts_mish_into_attention,
+    _breaks_attention,
     _combines_with_attention,
     _shares_steps,
+    _overwrites_shared_memory,
     _transposes_shared_memory,
 )

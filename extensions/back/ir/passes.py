@@ -53,13 +53,10 @@ class SeparateHazards(BackReplacementPattern):
     required = True
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
-        copies: dict[Value, Value] = {}
         for node in graph.ordered():
             for port, x in enumerate(node.inputs):
                 if x is not None and x.type.dims is not None and needs_copy(node, x):
-                    if x not in copies:
-                        copies[x] = _copied(graph, x)
-                    graph.set_input(node, port, copies[x])
+                    graph.set_input(node, port, _copied(graph, x))
 
 
 class SeparateOutputs(BackReplacementPattern):

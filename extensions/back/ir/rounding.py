@@ -12,6 +12,8 @@ from mo.opset import Add, Cast, Ceil, Div, Floor, Mul, Round, Shape, Sub, divisi
 from mo.plugin import FLOAT32, BackReplacementPattern, Builder, Graph, Operation, Value
 from mo.toolkit import Editor, feeds_jump, is_float
 
+from .tensor_ops import Copy
+
 _ARITHMETIC = (Add, Sub, Mul, Div)
 
 
@@ -32,7 +34,7 @@ class KeepArithmeticBeforeJumps(BackReplacementPattern):
             elif node in fenced:
                 g = editor.builder(node)
                 y = g.apply(node.op, *node.operands)
-                editor.commit("round_each_step", g, node, g.Max(y, y))
+                editor.commit("round_each_step", g, node, g.apply(Copy(), y))
 
 
 def _reproducible(graph: Graph) -> set[Operation]:

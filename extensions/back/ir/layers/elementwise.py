@@ -26,7 +26,7 @@ from ..layer import Layer, element_type, ir
 from ..tensor_ops import Copy, FiniteMod, ShiftWithinWord
 from ..words import require_words
 
-# IsNaN and IsInf are left out: fused with their neighbours, the runtime's overwrite their own operand.
+# IsNaN, IsInf and Softsign are left out: fused with their neighbours, the runtime's overwrite their own operand.
 _UNARY = {
     **{name: (name, 1) for name in ("Abs", "Sign", "Floor", "Sqrt", "Exp", "Log", "Erf", "Sigmoid")},
     **{name: (name, 1) for name in ("Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Tanh")},
@@ -38,7 +38,6 @@ _UNARY = {
     "Relu": ("ReLU", 1),
     "HardSwish": ("HSwish", 4),
     "Softplus": ("SoftPlus", 4),
-    "Softsign": ("SoftSign", 9),
 }
 _BINARY = {
     **{name: name for name in ("Add", "Equal", "Less")},

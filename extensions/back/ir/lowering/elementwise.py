@@ -19,9 +19,9 @@ def give_power_one_type(g: Builder, base: Value, exponent: Value) -> Value | Non
 
 @rule(Cast)
 def compare_with_zero(g: Builder, node: Operation[Cast]) -> Value | None:
-    """The runtime fails to compile a conversion to boolean of one output among several."""
+    """Older releases convert to a byte instead, and newer ones fail to compile it for one output among several."""
     [x] = node.operands
-    return g.Not(g.Equal(x, 0)) if node.op.to == BOOL and len(x.producer.outputs) > 1 else None
+    return g.Not(g.Equal(x, 0)) if node.op.to == BOOL != x.dtype else None
 
 
 @rule(Mod)

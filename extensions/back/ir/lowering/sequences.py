@@ -64,6 +64,8 @@ def attention_to_dot_product(g: Builder, node: Operation[Attention]) -> tuple[Va
     query, key, value, bias, blind, *present = (unmasked if causal else op).prepare(g, q, k, v, *node.inputs[3:])
     if bias is not None and bias.rank < 4:
         bias = g.Unsqueeze(bias, range(4 - bias.rank))
+    if bias is not None and bias.shape[2] != query.shape[2]:  # older releases need a row for each query
+        bias = g.Expand(bias, g.vector(g.dim(query, 2), 1))
     y = g.apply(ScaledDotProductAttention(causal=causal, scale=op.scale), query, key, value, bias)
     y = y if blind is None else g.Where(blind, 0, y)  # the runtime gives NaN
     return y if q.rank == 4 else join_heads(g, y), *present

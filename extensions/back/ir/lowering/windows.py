@@ -4,11 +4,24 @@ import math
 
 import numpy as np
 
-from mo.opset import AveragePool, Conv, ConvTranspose, DeformConv, Gemm, MatMul, along_channels
+from mo.opset import (
+    BEYOND_ANY_AXIS,
+    AveragePool,
+    Conv,
+    ConvTranspose,
+    DeformConv,
+    Elementwise,
+    Gemm,
+    MatMul,
+    MaxPool,
+    along_channels,
+)
 from mo.plugin import Builder, Operation, Value, Var, p, rule
-from mo.toolkit import highest, lowest
+from mo.toolkit import highest, lowest, walk
 
 from ..ops import GroupedConvolution, TransposingMatMul
+
+_MOST_STEPS_BACK = 64
 
 
 @rule(Gemm)
@@ -39,6 +52,31 @@ def give_empty_product_a_term(g: Builder, a: Value, b: Value) -> Value:
 def multiply_single_terms(g: Builder, a: Value, b: Value) -> Value:
     """The runtime cannot compile some chains of products that have one term each."""
     return g.Mul(a, b)
+
+
+@rule(Conv)
+def take_strides_by_slicing(g: Builder, node: Operation[Conv]) -> Value | None:
+    """The runtime moves the strides of a pointwise convolution up the graph, and fails at one of several outputs."""
+
+    def before(each: Operation) -> list[Operation]:
+        passes_on = isinstance(each.op, Elementwise) or _is_pointwise(each)
+        return [x.producer for x in each.operands if not x.is_constant] if passes_on else []
+
+    op, (x, *weights) = node.op, node.operands
+    if max(op.strides, default=1) == 1 or not any(map(_has_several_outputs, walk([node], before, _MOST_STEPS_BACK))):
+        return None
+    count = len(op.strides)
+    padded = op.build_padding(g, x, [1] * count, 0)
+    picked = g.Slice(padded, [0] * count, [BEYOND_ANY_AXIS] * count, range(2, x.rank), op.strides)
+    return g.Conv(picked, *weights, group=op.group)
+
+
+def _is_pointwise(node: Operation) -> bool:
+    return isinstance(node.op, Conv) and set(node.operands[1].shape[2:]) == {1}
+
+
+def _has_several_outputs(node: Operation) -> bool:
+    return len(node.outputs) > 1 or (isinstance(node.op, MaxPool) and max(node.op.dilations, default=1) > 1)
 
 
 @rule(Conv, ConvTranspose)

@@ -43,6 +43,15 @@ def test_slopes_after_a_product(slopes):
     check(lambda g, x, y: g.PRelu(g.MatMul(x, y), floats(*slopes)), x=[2, 4, 2, 5, 6], y=[2, 4, 2, 6, 5])
 
 
+@pytest.mark.parametrize("op", ["Add", "Sub", "Mul"])
+@pytest.mark.parametrize("shape", [(1, 8, 1, 1), (8, 1)])
+def test_vector_that_is_as_long_as_a_products_rows(op, shape):
+    check(
+        lambda g, x: getattr(g, op)(g.MatMul(x, floats(5, 8)), floats(*shape)),
+        x=[1, 8, "n" if len(shape) > 2 else 8, 5],
+    )
+
+
 def test_product_with_a_vector_then_a_factor():
     check(lambda g, x: g.Mul(g.MatMul(x, floats(3)), floats(2, 1, 1)), x=[1, 2, 2, 4, 3])
     check(lambda g, x: g.Mul(g.MatMul(floats(4), x), floats(2, 1, 1)), x=[1, 2, 2, 4, 3])
@@ -102,6 +111,12 @@ def test_arithmetic_after_attention(finish, fused):
     check(lambda g, q, k, v, z: AFTER_ATTENTION[finish](g, attention(g, q, k, v), z), **dict.fromkeys("qkvz", HEADS))
 
 
+def test_scores_that_are_enlarged_within_attention():
+    shapes = {"q": [2, 3, 2], "k": [2, 2, 1], "wide": [2, 1, 2]}
+    check(lambda g, q, k, wide: g.MatMul(g.Mul(g.Softmax(g.MatMul(q, k)), wide), floats(2, 16)), **shapes)
+    check(lambda g, q, k, wide: g.MatMul(g.Softmax(g.Add(g.MatMul(q, k), wide)), floats(2, 16)), **shapes)
+
+
 def test_mish_within_attention():
     check(lambda g, q, k, v: g.MatMul(g.Softmax(g.Mish(g.MatMul(q, k))), v), q=HEADS, k=[1, 2, 8, 6], v=HEADS)
 
@@ -124,8 +139,9 @@ def squeeze_and_excite(g, x):
 
 
 def encoder(g, x):
-    merged = g.Reshape(g.Transpose(g.Attention(x, x, x)[0], perm=(0, 2, 1, 3)), [1, 6, 16])
-    return g.LayerNormalization(g.Add(g.MatMul(merged, floats(16, 16)), g.Reshape(x, [1, 6, 16])), floats(16))
+    heads = g.Transpose(g.Reshape(g.Add(g.MatMul(x, floats(16, 16)), floats(16)), [1, 6, 2, 8]), perm=(0, 2, 1, 3))
+    merged = g.Reshape(g.Transpose(g.Attention(heads, heads, heads)[0], perm=(0, 2, 1, 3)), [1, 6, 16])
+    return g.LayerNormalization(g.Add(g.MatMul(merged, floats(16, 16)), x), floats(16))
 
 
 def stacked_recurrence(g, x):
@@ -135,7 +151,7 @@ def stacked_recurrence(g, x):
 
 
 @pytest.mark.parametrize(
-    ("block", "shape"), [(squeeze_and_excite, HEADS), (encoder, HEADS), (stacked_recurrence, [5, 2, 8])]
+    ("block", "shape"), [(squeeze_and_excite, HEADS), (encoder, [1, 6, 16]), (stacked_recurrence, [5, 2, 8])]
 )
 def test_ordinary_blocks_get_no_copy(block, shape, tmp_path):
     [path, _] = mo.save_model(build(block, x=shape), tmp_path / "model.xml")

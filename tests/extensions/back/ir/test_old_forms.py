@@ -4,9 +4,11 @@ import re
 
 import numpy as np
 import pytest
+from onnx import helper
 
 import mo
 from mo.testing import build, evaluate, random_inputs
+from tests.support.onnx_models import convert, make_model
 from tests.support.runtimes import assert_close, run_ir
 
 NEWEST_OPSET = 13  # of OpenVINO 2023.3
@@ -36,3 +38,11 @@ def test_op_has_an_old_form(name, sizes, tmp_path):
     for size in (5, 6, 7):
         inputs = random_inputs(graph, dynamic_size=size)
         assert_close(run_ir(path, inputs), evaluate(graph, *inputs))
+
+
+def test_no_two_layers_share_a_name(tmp_path):
+    split = helper.make_node("Split", ["x", "split/1"], ["y", "z"], "split")
+    model = make_model([split], {"x": np.zeros(3, np.float32)}, ["y", "z"], {"split/1": [1, 2]})
+    [path, _] = mo.save_model(convert(model), tmp_path / "model.xml")
+    names = re.findall(r'<layer id="\d+" name="(.*?)"', path.read_text())
+    assert len(set(names)) == len(names) == 6

@@ -148,3 +148,12 @@ def test_tile_of_a_size_that_the_runtime_takes_as_dynamic():
 def test_gather_from_a_new_axis(indices):
     graph = build(lambda g, x: g.Gather(g.Unsqueeze(x, [1]), indices, axis=1), x=["n", 3, "w"])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
+
+
+@pytest.mark.parametrize("pads", [(), (1, 0, 0, 2)])
+def test_strided_pointwise_convolution_after_a_split(pads):
+    def convolve(g, x):
+        return g.Conv(g.Relu(g.Split(x, axis=1, num_outputs=2)[1]), floats(2, 3, 1, 1), strides=(2, 3), pads=pads)
+
+    graph = build(convolve, x=[1, 6, 5, 4])
+    assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
