@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from mo.opset import (
     GRU,
     LSTM,
@@ -13,6 +15,7 @@ from mo.opset import (
     Clip,
     ConvInteger,
     Elementwise,
+    LayerNormalization,
     Log1p,
     Loop,
     Movement,
@@ -49,6 +52,15 @@ def log1p_without_atanh(g: Builder, node: Operation[Log1p]) -> Value | None:
     rounded = g.Add(x, 1)
     lost = g.Div(g.Sub(x, g.Sub(rounded, 1)), rounded)
     return g.Add(g.Log(rounded), g.Where(g.Less(g.Abs(x), 0.5), lost, 0))
+
+
+@rule(LayerNormalization)
+def give_layer_norm_a_shift(g: Builder, node: Operation[LayerNormalization]) -> Sequence[Value] | None:
+    """Older releases may crash without one, as they look for fusions."""
+    x, scale, *shift = node.operands
+    if shift or not scale.type.is_static:
+        return None
+    return g.emit(node.op, x, scale, np.zeros(scale.type.static_shape, scale.dtype))
 
 
 @rule(OneHot)
