@@ -51,6 +51,7 @@ def main(command: Sequence[str] | None = None) -> int:
     parser.add_argument("--start", type=int, default=0, help="the first graph's number, which is its random seed")
     parser.add_argument("--seeds", type=int, nargs="+", help="these graphs instead")
     parser.add_argument("--targets", nargs="+", choices=SUFFIXES, default=list(SUFFIXES))
+    parser.add_argument("--opset", type=int, help="write ONNX in this opset, and not in a random one")
     parser.add_argument("--python", default=sys.executable, help="the interpreter that has the runtimes")
     parser.add_argument("--keep", type=Path, help="a folder for the files that show a fault")
     parser.add_argument("--verbose", action="store_true", help="print every refusal")
@@ -61,6 +62,8 @@ def main(command: Sequence[str] | None = None) -> int:
     with closing(Runtimes(arguments.python)) as runtimes:
         for seed in arguments.seeds or range(arguments.start, arguments.start + arguments.count):
             case = generate(seed)
+            if arguments.opset:
+                case.choices["opset"] = arguments.opset
             for target, outcome in attempt(case, arguments.targets, runtimes).items():
                 counts[target, outcome.verdict] += 1
                 if outcome.is_fault:
