@@ -51,27 +51,46 @@ def _choose_outputs(graph: Graph, places: CutPoints, names: Sequence[str]) -> No
 
 
 def _pair_shapes(graph: Graph, targets: dict[str, CutPoint]) -> list[tuple[InputSpec, CutPoint]]:
-    """Gives each request its place. Shapes without a name go to the listed inputs, or else the model's, in order."""
+    """Gives each request its place. Shapes without a name go to the listed inputs, or else the model's, in order.
+
+    There may be one for each of those, or for each that is not frozen.
+    """
     options = graph.context.options
-    specs = [
-        (spec, targets[spec.name]) for spec in (*options.input, *options.freeze_placeholder_with_value) if spec.name
-    ]
+    listed = [(spec, targets[spec.name]) for spec in options.input if spec.name]
+    frozen = [(spec, targets[spec.name]) for spec in options.freeze_placeholder_with_value]
     nameless = [spec for spec in options.input if not spec.name] or [
         InputSpec("", dims) for dims in options.input_shape
     ]
     if not nameless:
-        return specs
-    frozen = [(spec, place) for spec, place in specs if spec.value is not None]
-    fed = [(spec, place) for spec, place in specs if spec.value is None]
-    if not fed:
-        taken = {place.value for _, place in frozen}
+        return _with_values(listed, frozen)
+    if all(spec.value is not None for spec, _ in listed):
         needed = _needed_inputs(graph) if options.output else graph.inputs
-        fed = [(InputSpec(value.producer.id), CutPoint(value)) for value in needed if value not in taken]
-    if len(fed) != len(nameless):
-        names = listing(spec.name for spec, _ in fed)
+        listed, frozen = [(InputSpec(value.producer.id), CutPoint(value)) for value in needed], [*listed, *frozen]
+    specs = _with_values(listed, frozen)
+    fed = [index for index, (spec, _) in enumerate(specs) if spec.value is None]
+    if len(nameless) not in (len(fed), len(listed)):
+        names = listing(specs[index][0].name for index in fed)
         raise Error(f"{len(nameless)} shapes are given for {len(fed)} inputs ({names}). Name them with --input.")
-    paired = (spec._replace(shape=more.shape, dtype=spec.dtype or more.dtype) for (spec, _), more in zip(fed, nameless))
-    return [*zip(paired, (place for _, place in fed)), *frozen]
+    for index, more in zip(fed if len(nameless) == len(fed) else range(len(listed)), nameless):
+        spec, place = specs[index]
+        specs[index] = spec._replace(shape=more.shape, dtype=spec.dtype or more.dtype), place
+    return specs
+
+
+def _with_values(
+    listed: Sequence[tuple[InputSpec, CutPoint]], frozen: Sequence[tuple[InputSpec, CutPoint]]
+) -> list[tuple[InputSpec, CutPoint]]:
+    """An input may be listed in one flag, and get its value from another. Other frozen ones come last."""
+    specs = list(listed)
+    for spec, place in frozen:
+        index = next((i for i, (other, at) in enumerate(specs) if at == place and other.value is None), None)
+        if index is None:
+            specs.append((spec, place))
+        else:
+            other = specs[index][0]
+            shape = other.shape if spec.shape is None else spec.shape
+            specs[index] = spec._replace(shape=shape, dtype=spec.dtype or other.dtype), place
+    return specs
 
 
 def _needed_inputs(graph: Graph) -> list[Value]:
@@ -122,6 +141,8 @@ def _as_input_type(type: TensorType) -> TensorType:
 
 def _reshape_input(graph: Graph, spec: InputSpec, value: Value) -> Value:
     context, type = context_of(graph), value.type
+    if spec.value is not None and type.dims == () and spec.shape == ((1, 1),):
+        spec = spec._replace(shape=())  # the old tool had no way to write the shape of a scalar
     if spec.shape is not None and type.dims is not None and len(spec.shape) != value.rank:
         if not context.registry.has_front_plugins(context.source.framework):  # one of those may make it fit
             raise Error(f"The input '{spec.name}' is {type}, but the shape given for it has {len(spec.shape)} axes.")

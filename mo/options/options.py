@@ -104,7 +104,9 @@ class Options:
         for one, other in _EXCLUSIVE:
             if one in self.given and other in self.given:
                 raise UsageError(f"--{one} and --{other} cannot be used together.")
-        if (self.input_shape or self.batch) and any(spec.shape and spec.value is None for spec in self.input):
+        frozen = {spec.name for spec in self.freeze_placeholder_with_value}
+        fed = [spec for spec in self.input if spec.value is None and spec.name not in frozen]
+        if (self.input_shape or self.batch) and any(spec.shape for spec in fed):
             raise UsageError(
                 f"Shapes in --input cannot be used together with --{'batch' if self.batch else 'input_shape'}."
             )

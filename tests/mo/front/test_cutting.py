@@ -95,3 +95,27 @@ def test_a_rank_that_stays_unknown_is_refused_with_the_flag(tmp_path):
     with pytest.raises(mo.Error, match=r"--input 'x\[\?,\?\]'"):
         mo.save_model(without_rank(make_node("Relu", ["x"], ["y"]), {}), tmp_path / "model.xml")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"input": "x,gain", "input_shape": "[2,3],[1]", "freeze_placeholder_with_value": "gain->3"},
+        {"input": "gain,x", "input_shape": "[2,3]", "freeze_placeholder_with_value": "gain->3"},
+        {"input": "gain->3,x", "input_shape": "[1],[2,3]"},
+        {"input": "x[2,3],gain[1]", "freeze_placeholder_with_value": "gain->3"},
+        {"input": "x,gain[1]", "batch": 2, "freeze_placeholder_with_value": "gain->3"},
+        {"input_shape": "[2,3],[1]", "freeze_placeholder_with_value": "gain->3"},
+        {"input": "x[2,3],gain[1]->3"},
+    ],
+)
+def test_a_frozen_scalar_may_also_be_listed(flags):
+    inputs = {"x": X, "gain": np.array(1, np.float32)}
+    graph = convert(make_model([make_node("Mul", ["x", "gain"], ["y"])], inputs, ["y"], dynamic={"x": [0]}), **flags)
+    assert [x.shape for x in graph.inputs] == [(2, 3)]
+    assert_computes(graph, [X], [3 * X])
+
+
+def test_an_input_takes_one_frozen_value(model):
+    with pytest.raises(mo.Error, match="given twice"):
+        convert(model, input="gain->2", freeze_placeholder_with_value="gain->3")
