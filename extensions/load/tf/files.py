@@ -39,7 +39,9 @@ def read_meta_graph(context: Context, path: Path) -> Graph:
     message, tensors = _parse(context, path, MetaGraphDef, "a TensorFlow meta graph")
     beside = path if path.with_suffix(".index").is_file() or path.with_suffix("").is_file() else None
     reader = _reader(context, message.graph_def, tensors)
-    return _with_variables(context, reader, context.options.input_checkpoint or beside)
+    return _with_variables(
+        context, reader, context.options.input_checkpoint or beside, message.saver_def.restore_op_name
+    )
 
 
 def read_saved_model(context: Context, folder: Path) -> Graph:
@@ -51,7 +53,9 @@ def read_saved_model(context: Context, folder: Path) -> Graph:
     reader = _reader(context, meta_graph.graph_def, tensors)
     stored = folder / "variables" / "variables.index"
     checkpoint = context.options.input_checkpoint or (stored if stored.is_file() else None)
-    return _with_variables(context, reader, checkpoint, _signature(context, meta_graph))
+    return _with_variables(
+        context, reader, checkpoint, meta_graph.saver_def.restore_op_name, _signature(context, meta_graph)
+    )
 
 
 def _parse(context: Context, path: Path, message_type: Any, what: str) -> tuple[Any, TensorReader]:
@@ -71,7 +75,11 @@ def _reader(context: Context, message: Any, tensors: TensorReader) -> GraphReade
 
 
 def _with_variables(
-    context: Context, reader: GraphReader, checkpoint: Path | None, signature: Signature | None = None
+    context: Context,
+    reader: GraphReader,
+    checkpoint: Path | None,
+    restorer: str = "",
+    signature: Signature | None = None,
 ) -> Graph:
     nodes = reader.nodes
     if signature:  # the rest is other signatures, and the code that saves and restores
@@ -80,7 +88,7 @@ def _with_variables(
         return reader.read({}, signature)
     stored = Checkpoint(_checkpoint_prefix(checkpoint), context.source.files)
     context.source.metadata["tf"] = context.source.metadata["tf"]._replace(checkpoint=stored.prefix)
-    return reader.read(stored_values(nodes, reader.nodes, stored), signature)
+    return reader.read(stored_values(nodes, reader.nodes, stored, restorer), signature)
 
 
 def _checkpoint_prefix(path: Path) -> Path:

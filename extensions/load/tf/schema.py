@@ -67,9 +67,11 @@ _MESSAGES = declare(
         "TensorInfo": {"name": (1, "string"), "dtype": (2, "DataType"), "tensor_shape": (3, "TensorShapeProto")},
         "SignatureDef": {"inputs": (1, "TensorInfo{}"), "outputs": (2, "TensorInfo{}")},
         "MetaInfoDef": {"tags": (4, "string[]")},
+        "SaverDef": {"restore_op_name": (3, "string")},
         "MetaGraphDef": {
             "meta_info_def": (1, "MetaInfoDef"),
             "graph_def": (2, "GraphDef"),
+            "saver_def": (3, "SaverDef"),
             "signature_def": (5, "SignatureDef{}"),
         },
         "SavedModel": {"meta_graphs": (2, "MetaGraphDef[]")},

@@ -1,26 +1,47 @@
 """Finds the stored value of each variable. Checkpoint keys are not variable names, so it follows the restoring ops."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from mo.plugin import Constant, Error
+from mo.toolkit import listing
 
 from .checkpoint import Checkpoint
-from .nodes import Node, Port
+from .nodes import Node, Port, upstream
 from .tensors import TensorReader, read_shape
 
 VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
 
 
-def stored_values(nodes: dict[str, Node], wanted: dict[str, Node], checkpoint: Checkpoint) -> dict[str, Constant]:
-    """By node id, the value of each variable among `wanted` that the checkpoint holds."""
-    restored = dict(_restorations(nodes))
+def stored_values(
+    nodes: dict[str, Node], wanted: dict[str, Node], checkpoint: Checkpoint, restorer: str
+) -> dict[str, Constant]:
+    """By node id, the value of each variable among `wanted` that the checkpoint holds.
+
+    A graph may have several savers, as when one restores moving averages. `restorer` names the op of the one that
+    counts, if the file says so.
+    """
+    chosen = dict(_restorations(upstream(nodes, [Port.named(restorer).node]))) if restorer else {}
+    offered: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    for id, source in _restorations(nodes):
+        offered[id].add(source)
     values = {}
     for id, node in wanted.items():
         if node.op_type in VARIABLES:
-            key, part = restored.get(id, (id, ""))
+            key, part = chosen.get(id) or _only_source(id, offered[id], checkpoint)
             if key in checkpoint:
                 values[id] = _fitting(node, _part_of(checkpoint.read(key), part))
     return values
+
+
+def _only_source(id: str, offered: set[tuple[str, str]], checkpoint: Checkpoint) -> tuple[str, str]:
+    held = sorted(source for source in offered if source[0] in checkpoint)
+    if len(held) > 1:
+        raise Error(
+            f"Several savers restore the variable '{id}' from different tensors: {listing(key for key, _ in held)}. "
+            "Convert the meta graph, which names the saver to use, or a frozen graph."
+        )
+    return held[0] if held else min(offered, default=(id, ""))
 
 
 def _restorations(nodes: dict[str, Node]) -> Iterator[tuple[str, tuple[str, str]]]:

@@ -143,3 +143,17 @@ def test_an_old_saved_model_is_chosen_by_its_tags_and_may_feed_any_tensor(tmp_pa
     assert_close(evaluate(graph, X), [X @ floats(4, 2)])
     with pytest.raises(mo.Error, match="train; gpu,serve"):
         mo.convert_model(tmp_path / "saved")
+
+
+@pytest.mark.parametrize("chosen", [0, 1])
+def test_of_two_savers_the_one_that_the_meta_graph_names_counts(chosen, tmp_path):
+    with old_graph() as graph, v1.Session() as session:
+        w, average = v1.Variable(2.0, name="w"), v1.Variable(3.0, name="average")
+        tf.multiply(v1.placeholder(tf.float32, [2, 4], "x"), w, name="y")
+        session.run(v1.global_variables_initializer())
+        savers = v1.train.Saver([w, average]), v1.train.Saver({"average": w})
+        savers[0].save(session, str(tmp_path / "model"))
+        savers[chosen].export_meta_graph(str(tmp_path / "model.meta"))
+    assert_close(evaluate(mo.convert_model(tmp_path / "model.meta", output="y"), X), [X * (2 + chosen)])
+    with pytest.raises(mo.Error, match="Several savers restore the variable 'w'"):
+        mo.convert_model(write(graph, tmp_path), input_checkpoint=tmp_path / "model", output="y")
