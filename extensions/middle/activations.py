@@ -93,11 +93,10 @@ def fuse_hard_swish(g: Builder, x: Value) -> Value:
 
 _ROOT_HALF = math.sqrt(0.5)
 _ERF = p.Erf(times(_X, _ROOT_HALF))
-# The complement of this one is `erfc`, as Keras 3 has it.
-_MIRRORED_ERF = p.Erf(OneOf(times(negated(_X), _ROOT_HALF), negated(times(_X, _ROOT_HALF)), times(_X, -_ROOT_HALF)))
+_MIRRORED = OneOf(times(negated(_X), _ROOT_HALF), negated(times(_X, _ROOT_HALF)), times(_X, -_ROOT_HALF))
 
 
-@rule(scaled_product(_X, 1 + _ERF | 1 - _MIRRORED_ERF, 0.5), _X * (0.5 + times(_ERF, 0.5)))
+@rule(scaled_product(_X, 1 + _ERF | 1 - p.Erf(_MIRRORED) | p.Erfc(_MIRRORED), 0.5), _X * (0.5 + times(_ERF, 0.5)))
 def fuse_gelu(g: Builder, x: Value) -> Value:
     return g.Gelu(x)
 

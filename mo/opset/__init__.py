@@ -11,8 +11,8 @@ from mo.opset.activation import (
     Softsign, Swish, ThresholdedRelu
 )
 from mo.opset.arithmetic import (
-    Abs, Add, Ceil, Clip, Div, Erf, Exp, Expm1, Floor, Log, Log1p, Max, Min, Mod, Mul, Neg, Pow, Reciprocal, Round,
-    Sign, Sqrt, Sub
+    Abs, Add, Ceil, Clip, Div, Erf, Erfc, Exp, Expm1, Floor, Log, Log1p, Max, Min, Mod, Mul, Neg, Pow, Reciprocal,
+    Round, Sign, Sqrt, Sub
 )
 from mo.opset.assembly import Concat, ConstantOfShape, Pad, Range, Split, Tile
 from mo.opset.attention import Attention, RotaryEmbedding, join_heads, split_heads
@@ -67,9 +67,9 @@ __all__ = [
     "BitwiseNot", "BitwiseOr", "BitwiseXor", "Cast", "CastLike", "Ceil", "Celu", "ChannelsFirst", "Clip", "Compress",
     "Concat", "ConstantOfShape", "Conv", "ConvInteger", "ConvTranspose", "Cos", "Cosh", "CumProd", "CumSum", "DFT",
     "DeformConv", "DepthToSpace", "DequantizeLinear", "Det", "DetectionOutput", "Div", "DynamicQuantizeLinear",
-    "Einsum", "Elementwise", "Elu", "Equal", "Erf", "Exp", "Expand", "Expm1", "Flatten", "Floor", "GRU", "Gather",
-    "GatherElements", "GatherND", "Gelu", "Gemm", "GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool", "Greater",
-    "GreaterOrEqual", "GridSample", "GroupNormalization", "HALF_BITS", "HardSigmoid", "HardSwish", "Hardmax",
+    "Einsum", "Elementwise", "Elu", "Equal", "Erf", "Erfc", "Exp", "Expand", "Expm1", "Flatten", "Floor", "GRU",
+    "Gather", "GatherElements", "GatherND", "Gelu", "Gemm", "GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool",
+    "Greater", "GreaterOrEqual", "GridSample", "GroupNormalization", "HALF_BITS", "HardSigmoid", "HardSwish", "Hardmax",
     "Identity", "If", "InstanceNormalization", "IsInf", "IsNaN", "L2Normalize", "LRN", "LSTM", "LayerNormalization",
     "LeakyRelu", "Less", "LessOrEqual", "Log", "Log1p", "LogSoftmax", "Loop", "LpNormalization", "LpPool", "MatMul",
     "MatMulInteger", "Max", "MaxPool", "MaxPoolWithIndices", "MaxRoiPool", "Min", "Mish", "Mod", "Moments", "Movement",

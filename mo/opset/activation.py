@@ -87,7 +87,7 @@ class Celu(Unary):
         return np.maximum(x, 0) + np.minimum(0, self.alpha * np.expm1(x / self.alpha))
 
     def expand(self, g: Builder, x: Value) -> Value:
-        return g.Add(g.Relu(x), g.Min(g.Mul(g.Sub(g.Exp(g.Div(x, self.alpha)), 1), self.alpha), 0))
+        return g.Add(g.Relu(x), g.Min(g.Mul(g.Expm1(g.Div(x, self.alpha)), self.alpha), 0))
 
 
 class ThresholdedRelu(Unary):

@@ -226,3 +226,27 @@ def erf(x: Array) -> Array:
 class Erf(Unary):
     evaluate = staticmethod(erf)
     is_approximated = True
+
+
+# erfc(x) / (t * exp(-x * x)) as a polynomial in t = 1 / (1 + x / 2), fitted from 0 to 10 to a relative error of 3e-7.
+_ERFC_FACTORS = (
+    *(-0.0624810232, 0.299886768, -0.51615665, 0.308092079, -0.0452185639),
+    *(0.209698601, 0.241537354, 0.282564226, 0.282077018),
+)
+
+
+class Erfc(Unary):
+    """`1 - erf(x)`, accurate where that is small."""
+
+    standard = False
+
+    def evaluate(self, x: Array) -> Array:
+        return np.asarray(np.frompyfunc(math.erfc, 1, 1)(x.astype(np.float64)), np.float64)
+
+    def expand(self, g: Builder, x: Value) -> Value:
+        t = g.Reciprocal(g.Add(g.Mul(g.Abs(x), 0.5), 1))
+        series = g.Mul(t, _ERFC_FACTORS[0])
+        for factor in _ERFC_FACTORS[1:]:
+            series = g.Mul(g.Add(series, factor), t)
+        tail = g.Mul(series, g.Exp(g.Neg(g.Mul(x, x))))
+        return g.Where(g.Less(x, 0), g.Sub(2, tail), tail)

@@ -142,7 +142,6 @@ class Exceeds(Unary):
     """Whether each element is above a threshold: the one comparison that ncnn has."""
 
     threshold: float = 0.0
-    is_discontinuous = True
     standard = False
 
     def result_dtype(self, *inputs: Any) -> DType:

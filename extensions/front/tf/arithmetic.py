@@ -12,7 +12,7 @@ from .dialect import tf
 _SAME_UNARY = "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Floor Log Neg Sign Sin Sinh Sqrt Tan Tanh"
 _UNARY = {name: name for name in (*_SAME_UNARY.split(), "Sigmoid", "Relu", "Elu", "Selu", "Softplus", "Softsign")}
 _UNARY |= {"Reciprocal": "Reciprocal", "Inv": "Reciprocal", "LogicalNot": "Not", "Invert": "BitwiseNot"}
-_UNARY |= {"IsNan": "IsNaN", "IsInf": "IsInf"}
+_UNARY |= {name: name for name in ("Erfc", "Expm1", "Log1p", "IsInf")} | {"IsNan": "IsNaN"}
 
 _BINARY = {name: name for name in ("Add", "Sub", "Mul", "Div", "Pow", "Less", "Greater")}
 _BINARY |= {name: name for name in ("BitwiseAnd", "BitwiseOr", "BitwiseXor")}
@@ -57,31 +57,13 @@ def reciprocal_root(g: Builder, x: Value) -> Value:
     return g.Reciprocal(g.Sqrt(x))
 
 
-@tf.translates("Erfc")
-def erfc(g: Builder, x: Value) -> Value:
-    return g.Sub(1, g.Erf(x))
-
-
-@tf.translates("Log1p")
-def log1p(g: Builder, x: Value) -> Value:
-    """Near 0, where 1 + x loses the digits of x, the series takes over."""
-    series = g.Mul(x, g.Add(g.Mul(x, g.Sub(g.Mul(x, 1 / 3), 0.5)), 1))
-    return g.Where(g.Less(g.Abs(x), 0.01), series, g.Log(g.Add(x, 1)))
-
-
-@tf.translates("Expm1")
-def expm1(g: Builder, x: Value) -> Value:
-    series = g.Mul(x, g.Add(g.Mul(x, g.Add(g.Mul(x, 1 / 6), 0.5)), 1))
-    return g.Where(g.Less(g.Abs(x), 0.01), series, g.Sub(g.Exp(x), 1))
-
-
 # Each gives 0 where that operand is 0, whatever the other holds.
 _GUARDED: dict[str, tuple[int, Callable[[Builder, Value, Value], Value]]] = {
     "DivNoNan": (1, lambda g, x, y: g.Div(x, y)),
     "MulNoNan": (1, lambda g, x, y: g.Mul(x, y)),
     "Xdivy": (0, lambda g, x, y: g.Div(x, y)),
     "Xlogy": (0, lambda g, x, y: g.Mul(x, g.Log(y))),
-    "Xlog1py": (0, lambda g, x, y: g.Mul(x, log1p(g, y))),
+    "Xlog1py": (0, lambda g, x, y: g.Mul(x, g.Log1p(y))),
 }
 
 
@@ -102,7 +84,10 @@ def floor_div(g: Builder, x: Value, y: Value) -> Value:
         return g.Floor(g.Div(x, y))
     if _is_natural(x) and _is_natural(y):
         return g.Div(x, y)
-    return g.Div(g.Sub(x, g.Mod(x, y)), y)
+    # Taking the remainder off first would overflow near the limits of the type.
+    truncated = g.Div(x, y)
+    rest = g.Sub(x, g.Mul(truncated, y))
+    return g.Sub(truncated, g.cast(g.Less(g.Mul(g.Sign(rest), g.Sign(y)), 0), x.dtype))
 
 
 def _is_natural(x: Value) -> bool:

@@ -30,6 +30,13 @@ def test_each_step_is_rounded_as_written(name, shape):
     ncnn_runtime.assert_runs(graph, [NUMBERS], tolerance=0)
 
 
+@pytest.mark.parametrize("shapes", [((9, 1), (9, 20)), ((9, 20), (9, 1)), ((), (20,)), ((20,), ()), ((9, 1), (1, 20))])
+def test_openvino_has_registers_for_any_broadcast(shapes):
+    graph = testing.build(lambda g, a, b: g.Mod(g.Floor(g.Div(g.Div(a, b), b)), b), a=shapes[0], b=shapes[1])
+    inputs = testing.random_inputs(graph)
+    assert_close(run_as(".xml", graph, inputs), testing.evaluate(graph, *inputs), tolerance=0)
+
+
 def test_a_scale_before_a_rounding_stays_out_of_the_weights():
     def scaled(g, x):
         return g.Floor(g.Mul(g.MatMul(x, np.full((4, 3), 3, np.float32)), 0.1))

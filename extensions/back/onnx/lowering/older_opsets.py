@@ -105,6 +105,13 @@ def floor_remainder_of_floats(g: Builder, node: Operation[Mod]) -> Value | None:
     return g.Where(g.Less(g.Mul(g.Sign(rest), g.Sign(b)), 0), g.Add(rest, b), rest)
 
 
+@rule(Mod)
+def keep_remainder_of_int64_exact(g: Builder, node: Operation[Mod]) -> Value | None:
+    """The runtime takes `fmod` in doubles."""
+    a, b = node.operands
+    return g.Sub(a, g.Mul(g.Div(a, b), b)) if node.op.fmod and a.dtype.kind in "iu" and a.dtype.itemsize == 8 else None
+
+
 @rule(SpaceToDepth)
 def reorder_depth(g: Builder, node: Operation[SpaceToDepth]) -> Value | None:
     [x] = node.operands
