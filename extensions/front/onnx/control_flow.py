@@ -1,6 +1,7 @@
 """If, Loop and Scan."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from mo.opset import BEYOND_ANY_AXIS, If, Loop, build_body
@@ -16,8 +17,9 @@ from mo.plugin import (
     Value,
     emit_with_bodies,
     inline,
+    retype,
 )
-from mo.toolkit import move_axis, type_of
+from mo.toolkit import move_axis, padded, type_of
 
 from .dialect import onnx
 from .growth import Growth
@@ -48,6 +50,10 @@ def _inline(g: Builder, body: Graph, arguments: Sequence[Any]) -> list[Any]:
 
 def _as_tensors(g: Builder, values: Sequence[Any]) -> list[Value]:
     return [value.tensor(g) if isinstance(value, NonTensor) else value for value in values]
+
+
+def _scalar(g: Builder, x: Value) -> Value:
+    return x if x.type.dims == () else g.Reshape(x, g.const([]))
 
 
 def _emit_loop(
@@ -81,8 +87,13 @@ def branch(g: Builder, condition: Value, *captures: Any, then_branch: Graph, els
 @onnx.translates("Loop", virtual=True)
 def loop(g: Builder, *inputs: Any, node: Operation[SourceOp], body: Graph) -> Sequence[Any]:
     own = max(len(inputs) - node.op.captures, 2)
-    if not any(isinstance(value, NonTensor) for value in inputs):
-        return emit_with_bodies(g, Loop(body=body, carried=own - 2), *inputs)
+    inputs = (*(x and _scalar(g, x) for x in inputs[:2]), *inputs[2:])
+    # The step and the condition may each be a vector of one element, where the op set has scalars.
+    are_vectors = [len(x.type.dims or ()) == 1 for x in body.inputs[:2]]
+    if not any(are_vectors) and not any(isinstance(value, NonTensor) for value in inputs):
+        op = Loop(body=body, carried=own - 2).fit_bodies(partial(retype, within=g), list(map(type_of, inputs)))
+        if op.body.outputs[0].type.dims == ():
+            return g.emit(op, *inputs)
     first, captures = inputs[2:own], inputs[own:]
     # A sequence that the loop carries is swapped for tensors: some to carry, and one to collect.
     growths = {i: Growth(g, x, node.port(i)) for i, x in enumerate(first) if isinstance(x, NonTensor)}
@@ -90,13 +101,14 @@ def loop(g: Builder, *inputs: Any, node: Operation[SourceOp], body: Graph) -> Se
 
     def step(g: Builder, index: Value, condition: Value, *values: Any) -> list[Any]:
         arguments = [Growing(growths[i]) if i in growths else x for i, x in enumerate(values)]
-        again, *outputs = _inline(g, body, [index, condition, *arguments])
+        leading = [g.Unsqueeze(x, [0]) if is_vector else x for x, is_vector in zip((index, condition), are_vectors)]
+        again, *outputs = _inline(g, body, [*leading, *arguments])
         for i, growth in growths.items():
             outputs[i], row = growth.step(g, values[i], outputs[i])
             outputs.append(row)
-        return [again, *outputs]
+        return [_scalar(g, again), *outputs]
 
-    results: list[Any] = list(_emit_loop(g, body, [*inputs[:2], *state], captures, step))
+    results: list[Any] = list(_emit_loop(g, body, [*padded(inputs, 2), *state], captures, step))
     for i, growth in reversed(growths.items()):
         results[i] = growth.result(g, results[i], results.pop(), _spread(inputs)[0])
     return results

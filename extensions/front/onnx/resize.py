@@ -3,7 +3,7 @@
 from typing import Any
 
 from mo.opset import Resize
-from mo.plugin import Builder, Unsupported, Value
+from mo.plugin import FLOAT32, Builder, ShapeError, Unsupported, Value
 from mo.toolkit import padded, resize_as
 
 from .dialect import onnx
@@ -27,6 +27,22 @@ def resize(g: Builder, x: Value, *others: Value | None, **attributes: Any) -> Va
     if transformation == "tf_crop_and_resize":
         return g.Resize(x, roi, scales, sizes, **attributes)
     return _unless_same_shape(x, g.Resize(x, None, scales, sizes, **attributes))
+
+
+@onnx.translates("Upsample", before=7)
+def upsample_image(
+    g: Builder,
+    x: Value,
+    *,
+    height_scale: float | None = None,
+    width_scale: float | None = None,
+    mode: str = "nearest",
+    scales: tuple[float, ...] = (),
+) -> Value:
+    """Some exporters wrote the `scales` of opset 7 already."""
+    if not scales and (height_scale is None or width_scale is None):
+        raise ShapeError("it needs a height_scale and a width_scale")
+    return upsample(g, x, g.const(scales or (1, 1, height_scale, width_scale), FLOAT32), mode=mode)
 
 
 @onnx.translates("Upsample", since=7)

@@ -5,7 +5,7 @@ from typing import Any
 
 from mo.opset import Attention, join_heads, split_heads
 from mo.plugin import INT64, Builder, Unsupported, Value
-from mo.toolkit import is_float, padded
+from mo.toolkit import differ, is_float, padded
 
 from . import microsoft
 from .fused import plus
@@ -17,13 +17,22 @@ def _steps(g: Builder, x: Value, axis: int) -> Value:
 
 
 def _allowed(g: Builder, mask: Value, batch: Value, count: Value) -> Value:
-    """The keys that a padding mask allows. It holds a flag per key, or each sample's end and then perhaps its start."""
+    """The keys that a padding mask allows.
+
+    It holds a flag per key, or each sample's end. After the ends may come the starts, or for a packed batch
+    `2 * batch + 2` offsets that say nothing more. A single column of flags hides nothing.
+    """
     if mask.rank in (2, 3):
-        return g.Unsqueeze(g.Greater(mask, 0), range(1, 5 - mask.rank))
+        flags = g.Greater(mask, 0)
+        if mask.rank == 2 and not differ(mask.shape[1], 1):
+            flags = g.Or(flags, g.Expand(g.Equal(g.dim(mask, 1), 1), g.vector(count)))
+        return g.Unsqueeze(flags, range(1, 5 - mask.rank))
     if mask.rank != 1:
         raise Unsupported(f"its mask has rank {mask.rank}")
     bounds = g.Concat(g.cast(mask, INT64), g.Expand(0, batch), axis=0)
-    ends, starts = (g.Gather(g.Reshape(bounds, g.vector(-1, batch, 1, 1, 1)), row) for row in (0, 1))
+    both = g.Mul(batch, 2)
+    rows = g.Reshape(g.Slice(bounds, [0], both), g.vector(2, batch, 1, 1, 1))
+    ends, starts = g.Gather(rows, 0), g.Where(g.Equal(g.dim(mask, 0), both), g.Gather(rows, 1), 0)
     keys = g.Range(0, count, 1)
     return g.And(g.GreaterOrEqual(keys, starts), g.Less(keys, ends))
 

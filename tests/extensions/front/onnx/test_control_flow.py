@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import mo
@@ -140,3 +141,20 @@ def test_scan_of_opset_8_has_a_batch_axis():
         }>("", first, x)
     }"""
     check_runs(parse(text, opset=8), (floats(2, 3), floats(2, 4, 3)))
+
+
+@pytest.mark.parametrize(
+    ("declared", "scanned"),
+    [("int64 i, bool[1] going", "going"), ("int64[1] i, bool[1] going", "i")],
+)
+def test_a_loop_takes_vectors_of_one_element_for_its_scalars(declared, scanned):
+    model = parse(f"""g (float[1] x, int64[1] most) => (y, seen) {{
+        limit = Constant <value = float[1] {{20}}> ()
+        start = Less (x, limit)
+        y, seen = Loop (most, start, x) <body = step ({declared}, float[1] v) => (again, doubled, row) {{
+            doubled = Add (v, v)
+            again = Less (doubled, limit)
+            row = Cast <to = 1> ({scanned})
+        }}>
+    }}""")
+    check_runs(model, [np.float32([1]), [50]], [np.float32([1]), [2]])

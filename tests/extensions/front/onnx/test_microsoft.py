@@ -1,6 +1,7 @@
 from functools import partial
 
 import numpy as np
+import pytest
 from onnx import helper
 
 from tests.support.draws import Draw, seeded
@@ -68,6 +69,17 @@ def test_attention(draw):
     operands = draw.floats(2, 5, 6), weights(draw, 6, 24), weights(draw, 24), mask, past, bias
     attributes = {"num_heads": 2, "unidirectional": causal, "scale": draw.maybe(0.3)}
     check("Attention", *operands, outputs=1 if past is None else 2, dynamic=draw.some_axes(2), **attributes)
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("mask", [[[0], [1]], [[0]], [3, 2, 0, 3, 5, 0, 3, 5], [3, 2, 1, 1]])
+def test_attention_with_rare_masks(mask, dynamic):
+    draw = Draw(0)
+    inputs = {"x": draw.floats(2, 3, 6), "mask": np.array(mask, np.int32)}
+    node = helper.make_node("Attention", ["x", "w", "b", "mask"], ["y"], domain="com.microsoft", num_heads=2)
+    constants = {"w": draw.floats(6, 12), "b": draw.floats(12)}
+    model = make_model([node], inputs, ["y"], constants, dynamic={"mask": [np.ndim(mask) - 1] * dynamic})
+    assert_computes(convert(model), list(inputs.values()), run_onnx(model, inputs))
 
 
 @seeded(4)
