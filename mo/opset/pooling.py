@@ -16,7 +16,7 @@ from mo.graph.dims import minimum, unknown_shape
 from mo.graph.op import Cost
 from mo.graph.operation import Value
 from mo.graph.types import INT64, DType, TensorType
-from mo.opset.bases import ChannelsFirst
+from mo.opset.bases import ChannelsFirst, positions
 from mo.opset.window import Windowed, pad_for_window, taps
 from mo.utils.error import ShapeError, Unsupported
 
@@ -102,6 +102,13 @@ class MaxPoolWithIndices(Windowed):
         """The indices count through the whole batch."""
         axes = super().label_axes(x)
         return axes._replace(results=[*axes.results, ()])
+
+    def expand(self, g: Builder, x: Value) -> tuple[Value, Value]:
+        pool, least = self.pool, _least(x.dtype)
+        pool.require_padding()
+        maxima, indices = g.emit(MaxPoolWithIndices(**pool.plain(MaxPool).attributes), pool.padded(g, x, least, least))
+        places = g.Reshape(positions(g, g.ReduceProd(g.Shape(x))), g.Shape(x))
+        return maxima, g.Gather(g.Reshape(pool.padded(g, places, 0, 0), [-1]), indices)
 
 
 class AveragePool(Pool):

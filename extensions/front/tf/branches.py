@@ -15,16 +15,19 @@ _Branch: TypeAlias = Callable[..., Sequence[Any]]
 _DESCRIPTIONS = ("Tcond", "Tin", "Tout", "output_shapes")
 
 
-def truth(g: Builder, x: Value) -> Value:
-    """A scalar is true unless it is zero, and any other tensor unless it is empty."""
-    if x.type.dims is not None and x.rank:
+def truth(g: Builder, x: Value, from_switches: bool) -> Value:
+    """A scalar is true unless it is zero, and any other tensor unless it is empty. A Switch reads its one element."""
+    if x.type.dims is not None and x.rank and not from_switches:
         return g.Greater(g.ReduceProd(g.Shape(x), keepdims=0), 0)
     return scalar(g, g.cast(x, BOOL))
 
 
 @tf.translates("If", "StatelessIf", ignores=_DESCRIPTIONS, virtual=True)
-def branch(g: Builder, condition: Value, *arguments: Any, then_branch: Graph, else_branch: Graph) -> Sequence[Any]:
-    return _choose(g, truth(g, condition), arguments, partial(call, then_branch), partial(call, else_branch))
+def branch(
+    g: Builder, condition: Value, *arguments: Any, then_branch: Graph, else_branch: Graph, from_switches: bool = False
+) -> Sequence[Any]:
+    holds = truth(g, condition, from_switches)
+    return _choose(g, holds, arguments, partial(call, then_branch), partial(call, else_branch))
 
 
 @tf.translates("Case", "StatelessCase", ignores=(*_DESCRIPTIONS, "branches*"), virtual=True)

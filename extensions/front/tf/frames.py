@@ -125,7 +125,7 @@ def _build_conditionals(graph: Graph, scope: _Scope, merges: Sequence[Operation]
         otherwise, then = (_Region(graph, sides[i], [merge.operands[i] for merge in group]) for i in (0, 1))
         captures = list(otherwise.captures | then.captures)
         bodies = {"then_branch": then.body(captures), "else_branch": otherwise.body(captures)}
-        node = add_node(graph, group[0], "If", [group[0].operands[2], *captures], **bodies)
+        node = add_node(graph, group[0], "If", [group[0].operands[2], *captures], from_switches=True, **bodies)
         graph.nodes[node.id]["scope"] = scope[:-1]
         for port, merge in enumerate(group):
             graph.replace(merge.output, node.port(port))
@@ -141,9 +141,8 @@ def _build_loop(graph: Graph, scope: _Scope, members: Sequence[Operation]) -> No
     test, step = _Region(graph, scope, tests, variables), _Region(graph, scope, following, variables)
     captures = list(test.captures | step.captures)
     inputs = [*variables, *captures]
-    node = add_node(
-        graph, members[0], "While", [*first, *captures], cond=test.body(inputs), body=step.body(inputs, captures)
-    )
+    bodies = {"cond": test.body(inputs), "body": step.body(inputs, captures)}
+    node = add_node(graph, members[0], "While", [*first, *captures], from_switches=True, **bodies)
     graph.nodes[node.id]["scope"] = scope[:-1]
     node.port(len(inputs) - 1)
     for variable, last in zip(variables, node.outputs):

@@ -1,21 +1,21 @@
-"""Tensor lists and TensorFlow 1's tensor arrays. Either is a tensor with one row for each element."""
+"""Tensor lists. One is a tensor with a row for each element, or `Ragged`."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TypeAlias
 
 from mo.opset import BEYOND_ANY_AXIS, positions
-from mo.plugin import INT32, Builder, DType, NonTensor, Unsupported, Value
+from mo.plugin import INT32, INT64, Builder, DType, NonTensor, Operation, Shape, SourceOp, Unsupported, Value
 from mo.toolkit import lowest
 
 from .dialect import tf
+from .list_uses import is_joined
 from .operands import length, scalar, wide
-
-# By op type, the input that takes the list which the op adds to.
-WRITES = {"TensorListSetItem": 0, "TensorListPushBack": 0, "TensorArrayWriteV3": 3}
+from .ragged import Ragged, appended, fixed_sizes
 
 # What only describes the elements, or says when their memory is freed.
-_DESCRIPTIONS = ("element_dtype", "dtype", "shape_type", "Tshape", "element_shape*", "num_elements", "clear_after_read")
+DESCRIPTIONS = ("element_dtype", "dtype", "shape_type", "Tshape", "element_shape*", "num_elements", "clear_after_read")
 
 
 class Reserved(NonTensor):
@@ -50,7 +50,42 @@ def as_tensor(g: Builder, x: Value | NonTensor) -> Value:
     return x.tensor(g) if isinstance(x, NonTensor) else x
 
 
-def count_of(g: Builder, items: List) -> Value:
+def plain(g: Builder, items: List | Ragged) -> List:
+    return items.tensor(g) if isinstance(items, Ragged) else items
+
+
+def numbers_of(g: Builder, items: List | Ragged) -> Value:
+    """The numbers that a list has as a ragged one."""
+    if isinstance(items, Reserved):
+        return g.const([], items.dtype)
+    return items.numbers if isinstance(items, Ragged) else g.Reshape(items, [-1])
+
+
+def table_of(g: Builder, items: List | Ragged, added: Shape) -> tuple[List, tuple[int | None, ...]]:
+    """The table that a list has as a ragged one, and the sizes that its elements share with one more."""
+    if isinstance(items, Reserved):
+        return Reserved(items.count, INT64, None), fixed_sizes(added)
+    ragged = items if isinstance(items, Ragged) else Ragged.of_rows(g, items)
+    return ragged.table, ragged.shared_sizes(added)
+
+
+def _added(
+    g: Builder, items: List | Ragged, item: Value, node: Operation, put: Callable[[List, Value], Value]
+) -> Value | Ragged:
+    """The list with one more element, which may make it ragged. `put` adds an element to a plain list."""
+    if isinstance(items, Reserved):
+        return put(items, item)
+    if isinstance(items, Value):
+        held = items.type.with_shape(items.type.dims and items.shape[1:])
+        if held.dims == item.type.dims or not (held.contradicts(item.type) or is_joined(node.output)):
+            return put(items, item)
+    (numbers, row), (table, shape) = appended(g, numbers_of(g, items), item), table_of(g, items, item.shape)
+    return Ragged(numbers, put(table, row), shape)
+
+
+def count_of(g: Builder, items: List | Ragged) -> Value:
+    if isinstance(items, Ragged):
+        return length(g, items.table)
     return wide(g, items.count) if isinstance(items, Reserved) else length(g, items)
 
 
@@ -68,13 +103,13 @@ def lengthened(g: Builder, x: Value, least: Value) -> Value:
 def scatter_rows(g: Builder, items: List, indices: Value, rows: Value, grows: bool) -> Value:
     indices = wide(g, indices)
     count = count_of(g, items)
-    if isinstance(items, Reserved) and _is_every_position(indices, count):
+    if isinstance(items, Reserved) and is_every_position(indices, count):
         return rows
     least = g.Add(g.ReduceMax(indices), 1) if grows else None
     return g.ScatterND(like_rows(g, items, rows, least), g.Unsqueeze(indices, [1]), rows)
 
 
-def _is_every_position(indices: Value, count: Value) -> bool:
+def is_every_position(indices: Value, count: Value) -> bool:
     if indices.type.dims != count.type.elements:
         return False
     if indices.is_constant:
@@ -93,29 +128,45 @@ def empty(g: Builder, element_shape: Value, most: Value, *, element_dtype: DType
     return Reserved(g.const(0), element_dtype, element_shape)
 
 
-@tf.translates("TensorListFromTensor", "TensorListStack", ignores=_DESCRIPTIONS)
+@tf.translates("TensorListFromTensor", "TensorListStack", ignores=DESCRIPTIONS)
 def same_rows(g: Builder, x: Value, element_shape: Value) -> Value:
     return x
 
 
-@tf.translates("TensorListGetItem", "TensorListGather", ignores=_DESCRIPTIONS)
-def read(g: Builder, items: Value, indices: Value, element_shape: Value | None = None) -> Value:
-    return g.Gather(items, indices)
+@tf.translates("TensorListGetItem", "TensorListGather", ignores=DESCRIPTIONS, virtual=True)
+def read(g: Builder, items: List | Ragged, indices: Value, element_shape: Value | None = None) -> Value:
+    if isinstance(items, Ragged) and not indices.rank:
+        return items.element(g, indices)
+    return g.Gather(as_tensor(g, items), indices)
 
 
-@tf.translates("TensorListSetItem", ignores=_DESCRIPTIONS, virtual=True)
+@tf.translates("TensorListSetItem", ignores=DESCRIPTIONS, virtual=True)
 def write(
-    g: Builder, items: List | Write, index: Value, item: Value, *, resize_if_index_out_of_bounds: bool = False
-) -> Value | Write:
+    g: Builder,
+    items: List | Write | Ragged,
+    index: Value,
+    item: Value,
+    *,
+    node: Operation[SourceOp],
+    resize_if_index_out_of_bounds: bool = False,
+) -> Value | Write | Ragged:
     if isinstance(items, Write):
         return Write(as_tensor(g, item), index, resize_if_index_out_of_bounds)
-    return scatter_rows(g, items, g.vector(index), g.Unsqueeze(as_tensor(g, item), [0]), resize_if_index_out_of_bounds)
+
+    def put(items: List, item: Value) -> Value:
+        return scatter_rows(g, items, g.vector(index), g.Unsqueeze(item, [0]), resize_if_index_out_of_bounds)
+
+    return _added(g, items, as_tensor(g, item), node, put)
 
 
-@tf.translates("TensorListPushBack", ignores=_DESCRIPTIONS, virtual=True)
-def append(g: Builder, items: List | Write, item: Value) -> Value | Write:
+@tf.translates("TensorListPushBack", ignores=DESCRIPTIONS, virtual=True)
+def append(
+    g: Builder, items: List | Write | Ragged, item: Value, *, node: Operation[SourceOp]
+) -> Value | Write | Ragged:
     item = as_tensor(g, item)
-    return Write(item) if isinstance(items, Write) else extended(g, items, g.Unsqueeze(item, [0]))
+    if isinstance(items, Write):
+        return Write(item)
+    return _added(g, items, item, node, lambda items, item: extended(g, items, g.Unsqueeze(item, [0])))
 
 
 def extended(g: Builder, items: List, rows: Value) -> Value:
@@ -123,14 +174,14 @@ def extended(g: Builder, items: List, rows: Value) -> Value:
     return rows if is_empty else g.Concat(like_rows(g, items, rows), rows, axis=0)
 
 
-@tf.translates("TensorListPopBack", ignores=_DESCRIPTIONS)
+@tf.translates("TensorListPopBack", ignores=DESCRIPTIONS)
 def pop(g: Builder, items: Value, element_shape: Value) -> tuple[Value, Value]:
     return g.Slice(items, [0], [-1], [0]), g.Gather(items, -1)
 
 
-@tf.translates("TensorListScatterIntoExistingList", ignores=_DESCRIPTIONS, virtual=True)
-def scatter(g: Builder, items: List, rows: Value, indices: Value) -> Value:
-    return scatter_rows(g, items, indices, rows, grows=True)
+@tf.translates("TensorListScatterIntoExistingList", ignores=DESCRIPTIONS, virtual=True)
+def scatter(g: Builder, items: List | Ragged, rows: Value, indices: Value) -> Value:
+    return scatter_rows(g, plain(g, items), indices, rows, grows=True)
 
 
 @tf.translates("TensorListLength", virtual=True)
@@ -143,44 +194,13 @@ def resize_list(g: Builder, items: Value, count: Value) -> Value:
     return g.Slice(lengthened(g, items, count), [0], g.vector(count), [0])
 
 
-@tf.translates("TensorListConcat", "TensorListConcatV2", ignores=_DESCRIPTIONS)
-def join(g: Builder, items: Value, *descriptions: Value) -> tuple[Value, Value]:
+@tf.translates("TensorListConcat", "TensorListConcatV2", ignores=DESCRIPTIONS, virtual=True)
+def join(g: Builder, items: List | Ragged, *descriptions: Value) -> tuple[Value, Value]:
+    if isinstance(items, Ragged):
+        return items.joined(g)
+    items = as_tensor(g, items)
     rows, each = g.dim(items, 0), g.dim(items, 1)
     return g.Reshape(items, g.vector(g.Mul(rows, each), g.Shape(items, start=2)), allowzero=1), g.Expand(each, rows)
-
-
-@tf.translates("TensorArrayV3", ignores=("clear_after_read", "identical_element_shapes", "tensor_array_name"))
-def array(
-    g: Builder, count: Value, *, dtype: DType, element_shape: tuple[int, ...] | None = None, dynamic_size: bool = False
-) -> tuple[Value, Reserved]:
-    """An array's ops take a handle and a flow. Here the flow is the list, and the handle tells whether it grows."""
-    shape = None if element_shape is None else g.const(element_shape)
-    return g.const(dynamic_size), Reserved(scalar(g, count), dtype, shape)
-
-
-@tf.translates("TensorArrayReadV3", "TensorArrayGatherV3", ignores=_DESCRIPTIONS)
-def read_array(g: Builder, grows: Value, indices: Value, items: Value) -> Value:
-    return items if _is_every_position(indices, length(g, items)) else read(g, items, indices)
-
-
-@tf.translates("TensorArrayWriteV3", virtual=True)
-def write_array(g: Builder, grows: Value, index: Value, item: Value, items: List | Write) -> Value | Write:
-    return write(g, items, index, item, resize_if_index_out_of_bounds=bool(grows.array))
-
-
-@tf.translates("TensorArrayScatterV3", virtual=True)
-def scatter_array(g: Builder, grows: Value, indices: Value, rows: Value, items: List) -> Value:
-    return scatter_rows(g, items, indices, rows, bool(grows.array))
-
-
-@tf.translates("TensorArraySizeV3", virtual=True)
-def array_length(g: Builder, grows: Value, items: List) -> Value:
-    return list_length(g, items)
-
-
-@tf.translates("TensorArrayConcatV3", ignores=_DESCRIPTIONS)
-def join_array(g: Builder, grows: Value, items: Value) -> tuple[Value, Value]:
-    return join(g, items)
 
 
 def after_writes(g: Builder, items: List, rows: Value, indices: Value | None, grows: bool) -> Value:

@@ -5,21 +5,25 @@ from functools import reduce
 from typing import Any
 
 from mo.opset import Loop, build_body
-from mo.plugin import Builder, Graph, Operation, ShapeError, SourceOp, TensorType, Unsupported, Value
-from mo.toolkit import lowest, type_of
+from mo.plugin import Builder, Graph, Operation, Shape, ShapeError, SourceOp, TensorType, Unsupported, Value
+from mo.toolkit import lowest, type_of, unknowns
 
 from .branches import call, truth
 from .cells import as_recurrent_layer
 from .dialect import literal, origin_of, tf
-from .lists import WRITES, Write, after_writes, as_tensor, extended, scatter_rows
-from .operands import wide
+from .list_uses import WRITES, is_stacked
+from .lists import Write, after_writes, as_tensor, extended, numbers_of, scatter_rows, table_of
+from .operands import scalar, wide
+from .ragged import Ragged, appended
 
 
 @tf.translates("While", "StatelessWhile", ignores=("output_shapes", "parallel_iterations"), virtual=True)
-def loop(g: Builder, *first: Any, node: Operation[SourceOp], cond: Graph, body: Graph) -> list[Any]:
+def loop(
+    g: Builder, *first: Any, node: Operation[SourceOp], cond: Graph, body: Graph, from_switches: bool = False
+) -> list[Any]:
     if {len(cond.inputs), len(body.inputs), len(body.outputs)} != {len(first)} or len(cond.outputs) != 1:
         raise ShapeError(f"its condition and its body do not fit its {len(first)} variables")
-    return _While(g, first, cond, body, [bool(value.uses) for value in node.outputs]).emit()
+    return _While(g, first, cond, body, node.outputs, from_switches).emit()
 
 
 class _While:
@@ -27,18 +31,24 @@ class _While:
 
     A `fixed` one never changes, so the body captures it. A `counter` follows from the step, and a bound on it gives
     the trip count. A `written` list is only added to, so the loop collects what is added. The rest are `carried`.
+    Where what is added may change its shape, the list is `ragged`: the loop carries its numbers and collects its table.
     """
 
-    def __init__(self, g: Builder, first: Sequence[Any], cond: Graph, body: Graph, wanted: Sequence[bool]) -> None:
-        self.g, self.first, self.body = g, first, body
+    def __init__(
+        self, g: Builder, first: Sequence[Any], cond: Graph, body: Graph, last: Sequence[Value], from_switches: bool
+    ) -> None:
+        """`last` are the variables after the loop, in the source graph."""
+        self.g, self.first, self.body, self.last, self.from_switches = g, first, body, last, from_switches
         pairs = dict(enumerate(zip(body.inputs, body.outputs)))
         self.fixed = [i for i, (before, after) in pairs.items() if origin_of(after) is before]
         self.counters = [i for i, pair in pairs.items() if _counts(*pair) and _is_integer_scalar(first[i])]
         self.written = [i for i, pair in pairs.items() if _only_writes(*pair) and not cond.inputs[i].uses]
-        derived = {*self.fixed, *self.written, *(i for i in self.counters if not wanted[i])}
+        derived = {*self.fixed, *self.written, *(i for i in self.counters if not last[i].uses)}
         self.carried = [i for i in pairs if i not in derived]
         self.captured = [*self.fixed, *self.counters]
         self.writes: dict[int, Write] = {}
+        self.shapes: dict[int, Shape] = {}
+        self.ragged: dict[int, Value] = {}
         self._split(cond)
 
     def _split(self, cond: Graph) -> None:
@@ -59,25 +69,58 @@ class _While:
 
     def emit(self) -> list[Any]:
         g, first = self.g, self.first
-        spans = [wide(g, g.Sub(limit, first[i])) for i, limit in zip(self.bounded, call(self.limits, g, *first))]
-        trips = g.Max(reduce(g.Min, spans), 0) if spans else None
-        operands = [trips, self._holds(g, first), *(as_tensor(g, first[i]) for i in (*self.carried, *self.captured))]
+        limits = zip(self.bounded, call(self.limits, g, *first))
+        spans = [scalar(g, wide(g, g.Sub(limit, first[i]))) for i, limit in limits]
+        controls = [g.Max(reduce(g.Min, spans), 0) if spans else None, self._holds(g, first)]
+        op, operands = self._typed(controls)
+        self.ragged = {i: numbers_of(g, first[i]) for i in self.written if self._may_be_ragged(i, operands)}
+        if self.ragged:
+            op, operands = self._typed(controls)
+        outputs = iter((not self.ragged and as_recurrent_layer(g, op, operands)) or g.emit(op, *operands))
+        results = {i: first[i] for i in self.fixed} | {i: next(outputs) for i in (*self.carried, *self.ragged)}
+        for i in self.written:
+            write = self.writes[i]
+            if i in self.ragged:
+                table, shape = table_of(g, first[i], self.shapes[i])
+                results[i] = Ragged(results[i], self._written(table, write, outputs), shape)
+            else:
+                results[i] = self._written(first[i], write, outputs)
+        return [results.get(i) for i in range(len(first))]
+
+    def _typed(self, controls: Sequence[Value | None]) -> tuple[Loop, list[Value | None]]:
+        g, first = self.g, self.first
+        carried = [*(as_tensor(g, first[i]) for i in self.carried), *self.ragged.values()]
+        operands = [*controls, *carried]
+        for x in (first[i] for i in self.captured):
+            operands += [x.numbers, x.table] if isinstance(x, Ragged) else [as_tensor(g, x)]
 
         def typed(_: Graph, types: Sequence[TensorType]) -> Graph:
             return build_body(g, types, self._step)
 
-        op = Loop(body=self.body, carried=len(self.carried)).fit_bodies(typed, list(map(type_of, operands)))
-        outputs = iter(as_recurrent_layer(g, op, operands) or g.emit(op, *operands))
-        results = {i: first[i] for i in self.fixed} | {i: next(outputs) for i in self.carried}
-        results |= {i: self._written(first[i], self.writes[i], outputs) for i in self.written}
-        return [results.get(i) for i in range(len(first))]
+        return Loop(body=self.body, carried=len(carried)).fit_bodies(typed, list(map(type_of, operands))), operands
+
+    def _may_be_ragged(self, i: int, operands: Sequence[Value | None]) -> bool:
+        if isinstance(self.first[i], Ragged):
+            return True
+        types = [x.type for x in operands if x]
+        outer = (
+            dim for type in types for dim in (*(type.dims or ()), *(() if type.symbols is None else type.elements))
+        )
+        settled = set().union(*map(unknowns, outer))
+        may_change = any(not unknowns(dim) <= settled for dim in self.shapes.get(i, ()))
+        return may_change and not is_stacked(self.last[i])
 
     def _holds(self, g: Builder, variables: Sequence[Any]) -> Value | None:
-        terms = [truth(g, term) for term in call(self.tests, g, *variables)]
+        terms = [truth(g, term, self.from_switches) for term in call(self.tests, g, *variables)]
         return reduce(g.And, terms) if terms else None
 
     def _step(self, g: Builder, step: Value, condition: Value, *inputs: Value) -> list[Value]:
-        before: dict[int, Any] = dict(zip((*self.carried, *self.captured), inputs))
+        remaining = iter(inputs)
+        before: dict[int, Any] = {i: next(remaining) for i in self.carried}
+        numbers = {i: next(remaining) for i in self.ragged}
+        for i in self.captured:
+            x = self.first[i]
+            before[i] = Ragged(next(remaining), next(remaining), x.shape) if isinstance(x, Ragged) else next(remaining)
         from_zero = [i for i in self.counters if before[i].type.known_ints == (0,)]
         for i in self.counters:
             count = g.cast(step, before[i].dtype)
@@ -85,13 +128,17 @@ class _While:
         before |= {i: Write() for i in self.written}
         after = call(self.body, g, *(before[i] for i in sorted(before)))
         outputs = [self._holds(g, after) or condition, *(as_tensor(g, after[i]) for i in self.carried)]
+        collected = []
         for i in self.written:
             write = self.writes[i] = after[i]
             if not isinstance(write, Write) or write.item is None:
                 raise Unsupported("what its body adds to a list cannot be converted")
             write.in_order = any(write.index is before[counter] for counter in from_zero)
-            outputs += [write.item] if write.index is None or write.in_order else [write.item, write.index]
-        return outputs
+            row, self.shapes[i] = write.item, write.item.type.dims or ()
+            if i in numbers:
+                numbers[i], row = appended(g, numbers[i], row)
+            collected += [row] if write.index is None or write.in_order else [row, write.index]
+        return [*outputs, *numbers.values(), *collected]
 
     def _written(self, items: Any, write: Write, collected: Iterator[Value]) -> Value:
         g, rows = self.g, next(collected)

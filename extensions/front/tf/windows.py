@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mo.opset import BEYOND_ANY_AXIS
-from mo.plugin import Builder, Operation, ShapeError, SourceOp, Unsupported, Value
-from mo.toolkit import differ, transposed
+from mo.opset import BEYOND_ANY_AXIS, MaxPoolWithIndices, positions
+from mo.plugin import INT64, Builder, DType, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import differ, move_axis, transposed
 
 from .dialect import tf
 from .operands import channels_first, require_rank, wide
@@ -181,6 +181,28 @@ def pool_by_operands(
     data_format: str = "NHWC",
 ) -> Value:
     return pool(g, x, node=node, ksize=ksize.ints, strides=strides.ints, padding=padding, data_format=data_format)
+
+
+@tf.translates("MaxPoolWithArgmax")
+def pool_with_indices(
+    g: Builder,
+    x: Value,
+    *,
+    ksize: Ints,
+    strides: Ints,
+    padding: str,
+    Targmax: DType = INT64,
+    include_batch_in_index: bool = False,
+) -> tuple[Value, Value]:
+    """The indices count through an NHWC image, or the whole batch, where the op set's count through NCHW."""
+    require_rank(x, 4, 4)
+    op = MaxPoolWithIndices(kernel_shape=_spatial(ksize, "NHWC"), **_window("NHWC", strides, padding, ()))
+    maxima, indices = (move_axis(g, y, 1, -1, 4) for y in g.emit(op, move_axis(g, x, -1, 1, 4)))
+    area, channels = g.Mul(g.dim(x, 1), g.dim(x, 2)), g.dim(x, 3)
+    images = positions(g, g.dim(x, 0), trailing=3)
+    pixels = g.Sub(indices, g.Mul(g.Add(g.Mul(images, channels), positions(g, channels)), area))
+    pixels = g.Add(pixels, g.Mul(images, area)) if include_batch_in_index else pixels
+    return maxima, g.cast(g.Add(g.Mul(pixels, channels), positions(g, channels)), Targmax)
 
 
 def _patches(g: Builder, x: Value, kernel: Ints, window: dict[str, Any], fill: float) -> list[Value]:

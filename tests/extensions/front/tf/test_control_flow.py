@@ -4,7 +4,7 @@ import tensorflow as tf
 
 import mo
 from mo.testing import op_types
-from tests.support.tf_models import check_function, check_graph, floats, old_graph, v1, write
+from tests.support.tf_models import assert_runs, check_function, check_graph, floats, old_graph, v1, write
 
 X, W = floats(4, 3), floats(3, 3)
 
@@ -139,3 +139,13 @@ def test_a_model_with_state_is_refused(where):
 
     with pytest.raises(mo.Error, match="changes a variable"):
         mo.convert_model(tf.function(function, input_signature=[tf.TensorSpec([], np.float32)], autograph=False))
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_a_switch_reads_the_one_element_of_a_vector(training, tmp_path):
+    with old_graph() as graph:
+        x = v1.placeholder(tf.float32, X.shape, "x")
+        tf.identity(tf.cond(v1.placeholder(tf.bool, None, "training"), lambda: x * 2, lambda: x - 1), "y")
+    path, want = write(graph, tmp_path), [X * 2 if training else X - 1]
+    assert_runs(mo.convert_model(path, input=f"x,training[1]->{training}"), [X], want)
+    assert_runs(mo.convert_model(path, input="x,training[1]"), [X, np.array([training])], want)

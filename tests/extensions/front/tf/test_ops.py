@@ -484,3 +484,20 @@ def test_random_numbers_have_tensorflows_distributions():
     uniform, normal = run_as(".xml", mo.convert_model(function, input_shape=[-1]), [floats(20_000)])
     assert 1 <= uniform.min() < 1.01 < 2.99 < uniform.max() <= 3
     assert (normal.mean(), normal.std()) == pytest.approx((2, 3), abs=0.15)
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("with_batch", [False, True])
+@pytest.mark.parametrize("padding", ["SAME", "VALID"])
+def test_indices_of_maxima_count_through_nhwc(padding, with_batch, dynamic):
+    def pooled(x):
+        return tuple(tf.nn.max_pool_with_argmax(x, (3, 2), 2, padding, include_batch_in_index=with_batch))
+
+    check_function(pooled, np.maximum(floats(2, 7, 5, 3), 0), dynamic=dynamic)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int8])
+def test_floor_division_at_the_limits_of_the_type(dtype):
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    numbers = np.array([least, least + 1, -100, -7, 2, 7, 100, most - 1, most], dtype)
+    check_function(lambda a, b: (a // b, a % b), numbers[:, None], numbers)
