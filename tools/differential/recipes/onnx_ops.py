@@ -214,3 +214,13 @@ def recurrent(d: OnnxDraft, x: Tensor) -> Tensor:
     if y.rank == 4 and rows[0] == 1:
         y = d.op("Squeeze", y, axes=[1], exact=True)
     return d.transpose(y, [1, 0, 2] if y.rank == 3 else [2, 0, 1, 3]) if d.spares_batch else y
+
+
+@recipe(1)
+def scattering(d: OnnxDraft, x: Tensor) -> Tensor:
+    axis, reduction = d.axis(x), d.pick(None, None, "add", "max")
+    if d.spares_batch or d.chance():
+        updates = d.reduce("Mean", x, [axis], True)
+        return d.op("ScatterElements", x, d.op("ArgMax", x, axis=axis), updates, axis=axis, reduction=reduction)
+    rows = [[d.random.randrange(-x.least(0), x.least(0))]]
+    return d.op("ScatterND", x, rows, d.op("Neg", d.op("GatherND", x, rows, exact=True)), reduction=reduction)

@@ -196,3 +196,21 @@ def spelled_activation(d: Draft, x: Tensor) -> Tensor:
     if d.chance(0.2):
         return d.op("Max", x, d.op("Mul", x, d.constant_for(x)))
     return d.op("Mul", x, d.pick(*gates)())
+
+
+@recipe(1)
+def einsum(d: Draft, x: Tensor) -> Tensor:
+    axes = "abcdef"[: x.rank]
+    summed = axes[d.axis(x)]
+    kept = list(axes.replace(summed, ""))
+    other, labels = (d.partner(x), axes) if d.chance() else (d.weights(d.fixed(x, axes.index(summed)), 3), f"{summed}z")
+    kept += labels[-1:] * (labels != axes)
+    kept[d.spares_batch :] = d.random.sample(kept[d.spares_batch :], len(kept) - d.spares_batch)
+    return d.op("Einsum", x, other, equation=f"{axes},{labels}->{''.join(kept)}")
+
+
+@recipe(1)
+def positions_added(d: Draft, x: Tensor) -> Tensor:
+    need(x.rank > 1)
+    count = d.gather(d.op("Shape", x), x.rank - 1, 0)
+    return d.op(d.pick("Add", "Mul"), x, d.cast(d.op("Range", 0, count, 1), np.float32))

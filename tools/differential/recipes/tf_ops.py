@@ -151,3 +151,12 @@ def padding(d: TfDraft, x: Tensor) -> Tensor:
 def blocks(d: TfDraft, x: Tensor) -> Tensor:
     need(x.rank == 4)
     return d.op("SpaceToDepth" if d.fixed(x, -1) % 4 else "DepthToSpace", x, block_size=2, exact=True)
+
+
+@recipe(1)
+def dilation_through_the_batch(d: TfDraft, x: Tensor) -> Tensor:
+    need(x.rank == 4)
+    odd = [d.fixed(x, axis) % 2 for axis in (1, 2)]
+    spread = d.op("SpaceToBatchND", x, [2, 2], [[2, 2 + extra] for extra in odd], exact=True)
+    y = d.op("Conv2D", spread, d.weights(3, 3, d.fixed(x, -1), 2), strides=[1] * 4, padding="VALID")
+    return d.op("BatchToSpaceND", y, [2, 2], [[0, extra] for extra in odd], exact=True)

@@ -52,6 +52,25 @@ def slice_every_axis(g: Builder, node: Operation[Slice]) -> Value | None:
     return g.Slice(x, starts, ends, None, steps)
 
 
+@rule(Slice)
+def leave_slice_open(g: Builder, node: Operation[Slice]) -> Value | None:
+    """The runtime takes a far end as a bound on a dynamic size, which then overflows in size arithmetic."""
+    x, starts, ends = node.operands[:3]
+    axes, steps = node.inputs_at(3, 4)
+    if not ends.is_constant or x.type.is_static:
+        return None
+
+    def opened(axis: int, end: int) -> Value | int:
+        if isinstance(x.shape[axis], int) or abs(end) < BEYOND_ANY_AXIS:
+            return end
+        return np.iinfo(INT64).max if end > 0 else g.Sub(-1, g.dim(x, axis))
+
+    new_ends = g.vector(*map(opened, axes.ints if axes else range(x.rank), ends.ints))
+    if new_ends.type.known_ints == ends.ints:
+        return None
+    return g.Slice(x, g.cast(starts, INT64), new_ends, *(each and g.cast(each, INT64) for each in (axes, steps)))
+
+
 @rule(Split)
 def give_split_its_sizes(g: Builder, node: Operation[Split]) -> tuple[Value, ...] | None:
     x, *sizes = node.operands

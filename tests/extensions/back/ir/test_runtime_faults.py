@@ -157,3 +157,14 @@ def test_strided_pointwise_convolution_after_a_split(pads):
 
     graph = build(convolve, x=[1, 6, 5, 4])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
+
+
+@pytest.mark.parametrize("bounds", [(1, 2**31 - 1, 1), (-2, -(2**31), -1), (1, 2**62, 1), (-1, -(2**63), -2)])
+def test_doubled_size_of_an_open_slice(bounds):
+    def enlarge(g, x):
+        y = g.Slice(x, bounds[:1], bounds[1:2], [2], bounds[2:])
+        sizes = g.Mul(g.cast(g.Shape(y, start=2), np.int32), 2)
+        return g.Resize(y, None, None, g.cast(sizes, np.int64), axes=(2, 3), mode="linear")
+
+    graph = build(enlarge, x=[1, 2, "h", 4])
+    assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
