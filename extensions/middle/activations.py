@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from mo.opset import Clip, Max, Min, Reduction, Relu
+from mo.opset import Clip, Elementwise, Max, Min, Reduction, Relu
 from mo.plugin import Builder, Const, OneOf, Operation, Skip, Value, Var, p, rule
-from mo.toolkit import broadcast, holds_floats, is_scalar, is_small, number, padded, reduced_axes
+from mo.toolkit import broadcast, feeds_jump, holds_floats, is_scalar, is_small, number, padded, reduced_axes
 
 from .spellings import negated, over, reciprocal, scaled_product, square, times
 
@@ -70,17 +70,23 @@ def fuse_mish(g: Builder, x: Value) -> Value:
     return g.Mish(x)
 
 
+def _hard_sigmoid(g: Builder, x: Value, alpha: float, beta: float) -> Value | Skip:
+    if feeds_jump(x, Elementwise):
+        return Skip("a comparison or a rounding depends on the last bit of the result")
+    return g.HardSigmoid(x, alpha=alpha, beta=beta)
+
+
 _RELU6_GATE = p.Clip(_X + 3, 0, 6)
 
 
 @rule(times(_RELU6_GATE, 1 / 6), p.Clip(times(_X + 3, 1 / 6) | times(_X, 1 / 6) + 0.5, 0, 1))
-def fuse_hard_sigmoid(g: Builder, x: Value) -> Value:
-    return g.HardSigmoid(x, alpha=1 / 6, beta=0.5)
+def fuse_hard_sigmoid(g: Builder, x: Value) -> Value | Skip:
+    return _hard_sigmoid(g, x, 1 / 6, 0.5)
 
 
 @rule(p.Clip(_X * Const("alpha", is_scalar) + Const("beta", is_scalar), 0, 1))
-def fuse_any_hard_sigmoid(g: Builder, x: Value, alpha: Value, beta: Value) -> Value | None:
-    return g.HardSigmoid(x, alpha=number(alpha), beta=number(beta)) if max(alpha.rank, beta.rank) <= x.rank else None
+def fuse_any_hard_sigmoid(g: Builder, x: Value, alpha: Value, beta: Value) -> Value | Skip | None:
+    return _hard_sigmoid(g, x, number(alpha), number(beta)) if max(alpha.rank, beta.rank) <= x.rank else None
 
 
 @rule(

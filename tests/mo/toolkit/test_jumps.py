@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from mo.extensions.middle.fusions import FuseActivations
 from mo.extensions.middle.scales import FoldScales
 
 from mo import testing
@@ -46,6 +47,11 @@ def test_a_scale_before_a_rounding_stays_out_of_the_weights():
         "Mul",
         "Floor",
     ]
+
+
+def test_a_hard_sigmoid_before_a_rounding_stays_as_written():
+    graph = testing.build(lambda g, x: g.Floor(g.Mul(g.Div(g.Clip(g.Add(x, 3), 0, 6), 6), 60)), x=[4])
+    assert testing.op_types(testing.apply_pass(FuseActivations, graph)) == testing.op_types(graph)
 
 
 def test_no_tie_survives_an_approximation():
