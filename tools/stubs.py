@@ -14,6 +14,7 @@ from mo.utils.modules import defined_in, modules_under
 ROOT = Path(__file__).resolve().parent.parent
 # What `mo.opset` offers besides its op classes, by family.
 HELPERS = {
+    "arithmetic": ["round_half_away"],
     "attention": ["join_heads", "split_heads"],
     "bases": ["positions"],
     "control_flow": ["build_body", "no_rows"],

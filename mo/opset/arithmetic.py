@@ -187,6 +187,13 @@ class Round(Unary):
     is_reproducible = True
 
 
+def round_half_away(g: Builder, x: Value) -> Value:
+    """Adding a half before cutting off would itself round, and take 0.49999997 to 1."""
+    size = g.Abs(x)
+    whole = g.Floor(size)
+    return g.Mul(g.Sign(x), g.Where(g.Less(g.Sub(size, whole), 0.5), whole, g.Ceil(size)))
+
+
 class Sqrt(Unary):
     evaluate = np.sqrt
     is_reproducible = True

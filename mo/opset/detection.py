@@ -26,14 +26,17 @@ class PriorBox(Op):
     """Default boxes around each cell of a feature map, as fractions of the image. Only the operands' sizes matter.
 
     The result is `[1, 2, 4 * boxes]`: the corners x1, y1, x2, y2, then their variances. For each of `min_sizes` a cell
-    has that square, the square between it and its maximum, and one box per aspect ratio. `image_size` and `steps` are
-    height and width; without them they follow from the operands.
+    has that square, the square between it and its maximum, and one box per aspect ratio. Boxes of the given
+    `widths` and `heights` follow. `image_size` and `steps` are height and width; without them they follow from the
+    operands.
     """
 
-    min_sizes: tuple[float, ...]
+    min_sizes: tuple[float, ...] = ()
     max_sizes: tuple[float, ...] = ()
     # Without 1, and with any reciprocals spelled out.
     aspect_ratios: tuple[float, ...] = ()
+    widths: tuple[float, ...] = ()
+    heights: tuple[float, ...] = ()
     variances: tuple[float, ...] = (0.1, 0.1, 0.1, 0.1)
     clip: bool = False
     image_size: tuple[int, ...] = ()
@@ -48,11 +51,14 @@ class PriorBox(Op):
             squares = [side, *(math.sqrt(side * most) for most in self.max_sizes[index : index + 1])]
             sizes += [(length, length) for length in squares]
             sizes += [(side * math.sqrt(ratio), side / math.sqrt(ratio)) for ratio in self.aspect_ratios]
-        return np.asarray(np.tile(sizes, 2) * [-0.5, -0.5, 0.5, 0.5])
+        return np.asarray(np.tile([*sizes, *zip(self.widths, self.heights)], 2) * [-0.5, -0.5, 0.5, 0.5])
 
     def infer(self, features: TensorType, image: TensorType) -> TensorType:
-        if not self.min_sizes or min(*self.min_sizes, *self.max_sizes, *self.aspect_ratios, 1) <= 0:
-            raise ShapeError("it needs a minimum size, and its sizes and aspect ratios must be positive")
+        sides = (*self.min_sizes, *self.widths)
+        if not sides or min(*sides, *self.heights, *self.max_sizes, *self.aspect_ratios, 1) <= 0:
+            raise ShapeError("it needs a minimum size or a width, and its sizes and aspect ratios must be positive")
+        if len(self.widths) != len(self.heights):
+            raise ShapeError("it needs one height per width")
         if len(self.max_sizes) not in (0, len(self.min_sizes)) or len(self.variances) != 4:
             raise ShapeError("it needs one maximum size per minimum size, and four variances")
         if (features.rank, image.rank) != (4, 4):
@@ -256,10 +262,11 @@ def cell_centres(g: Builder, cells: Value, steps: Value, offsets: Sequence[float
     return g.Add(g.Mul(g.Reshape(y, [-1, 1, 1, 1]), [0, 1, 0, 1]), g.Mul(g.Reshape(x, [-1, 1, 1]), [1, 0, 1, 0]))
 
 
-def survivors(g: Builder, boxes: Value, candidates: Value, threshold: float) -> Value:
+def survivors(g: Builder, boxes: Value, candidates: Value, threshold: float, most: int | None = None) -> Value:
     """Which of `[N, count, 4]` boxes, sorted best first, outlast greedy suppression.
 
-    `candidates` is `[N, classes, count]`, and says in which class, if any, a box competes.
+    `candidates` is `[N, classes, count]`, and says in which class, if any, a box competes. Each class keeps
+    its `most` best.
     """
     boxes = g.cast(boxes, FLOAT32)
     low, high = g.Split(boxes, [2, 2], axis=2)
@@ -269,7 +276,7 @@ def survivors(g: Builder, boxes: Value, candidates: Value, threshold: float) -> 
     count = g.dim(boxes, 1)
     # Ranks stand in for the scores, which may be tied or negative.
     ranks = g.Where(candidates, g.cast(g.Range(g.Squeeze(count), 0, -1), FLOAT32), 0)
-    chosen = g.NonMaxSuppression(proper, ranks, count, g.const([threshold], FLOAT32), [0.5])
+    chosen = g.NonMaxSuppression(proper, ranks, [most] if most else count, g.const([threshold], FLOAT32), [0.5])
     places = g.Gather(chosen, [0, 2], axis=1)
     ones = g.Expand(g.const(1, FLOAT32), g.dim(places, 0))
     return g.Greater(g.ScatterND(g.ConstantOfShape(g.Shape(boxes, end=2)), places, ones), 0)

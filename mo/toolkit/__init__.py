@@ -37,8 +37,9 @@ from mo.toolkit.editor import Editor
 from mo.toolkit.jumps import feeds_jump
 from mo.toolkit.layouts import cancel_transposes
 from mo.toolkit.permutations import Order, inverse, is_ascending, move_axis, permuted, transposed, without
+from mo.toolkit.regions import Proposals, pool_regions
 from mo.toolkit.resizing import repeat_pixels, resize_as, resize_linear, resize_nearest
-from mo.toolkit.tensors import affine, crop, dense, from_axis, in_gate_order, merge_axes
+from mo.toolkit.tensors import affine, crop, dense, from_axis, gathered_at_front, in_gate_order, merge_axes, pick_rows
 from mo.toolkit.views import (
     any_reshape,
     axis_after,
@@ -59,13 +60,13 @@ from mo.utils.text import listing
 
 __all__ = [
     "BatchAnalysis", "BatchPosition", "Editor", "MOST_ELEMENTS_READ", "MOST_FOLDED_BYTES", "MOST_OUTPUTS", "MOST_RANK",
-    "MixesSamples", "Namespace", "Order", "PACKED_BITS", "SMALL", "Weighted", "affine", "any_reshape", "at_most",
-    "axis_after", "axis_groups", "broadcast", "cancel_transposes", "ceil_div", "constant_target", "crop", "dense",
-    "differ", "dtype_named", "evaluate", "feeds_jump", "fill_of", "filled", "first_operand", "from_axis", "highest",
-    "holds_floats", "in_gate_order", "interpret", "inverse", "is_ascending", "is_float", "is_near", "is_reshape",
-    "is_scalar", "is_small", "listing", "lowest", "maximum", "merge_axes", "merge_transposes", "minimum", "move_axis",
-    "name_of", "normal_axes", "normal_axis", "number", "order_of", "padded", "permuted", "pool_keeping_empty_windows",
-    "product", "reduced_axes", "repeat_pixels", "reshaped", "resize_as", "resize_linear", "resize_nearest",
-    "transposed", "type_of", "unknown", "unknown_shape", "unknowns", "varying_axes", "walk", "window_taps", "with_size",
-    "without",
+    "MixesSamples", "Namespace", "Order", "PACKED_BITS", "Proposals", "SMALL", "Weighted", "affine", "any_reshape",
+    "at_most", "axis_after", "axis_groups", "broadcast", "cancel_transposes", "ceil_div", "constant_target", "crop",
+    "dense", "differ", "dtype_named", "evaluate", "feeds_jump", "fill_of", "filled", "first_operand", "from_axis",
+    "gathered_at_front", "highest", "holds_floats", "in_gate_order", "interpret", "inverse", "is_ascending", "is_float",
+    "is_near", "is_reshape", "is_scalar", "is_small", "listing", "lowest", "maximum", "merge_axes", "merge_transposes",
+    "minimum", "move_axis", "name_of", "normal_axes", "normal_axis", "number", "order_of", "padded", "permuted",
+    "pick_rows", "pool_keeping_empty_windows", "pool_regions", "product", "reduced_axes", "repeat_pixels", "reshaped",
+    "resize_as", "resize_linear", "resize_nearest", "transposed", "type_of", "unknown", "unknown_shape", "unknowns",
+    "varying_axes", "walk", "window_taps", "with_size", "without",
 ]  # fmt: skip

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from mo.graph.builder import Builder
 from mo.graph.dims import at_most, differ, maximum
 from mo.graph.operation import Value
-from mo.graph.types import normal_axis
+from mo.graph.types import FLOAT32, normal_axis
+from mo.opset import positions
 from mo.utils.error import ShapeError
 
 
@@ -54,3 +55,18 @@ def in_gate_order(g: Builder, stacked: Value, order: Sequence[int]) -> Value:
     rows, *columns = stacked.type.static_shape
     blocks = g.Gather(g.Reshape(stacked, [len(order), -1]), order)
     return g.Reshape(blocks, [1, rows, *columns])
+
+
+def pick_rows(g: Builder, rows: Value, marks: Value, order: Value) -> tuple[Value, Value]:
+    """From each list of `[N, count, size]` rows, and of a truth value per row, the entries that `order` names."""
+    moved = g.GatherElements(g.cast(marks, FLOAT32), order, axis=1)
+    return g.GatherND(rows, g.Unsqueeze(order, [2]), batch_dims=1), g.Greater(moved, 0)
+
+
+def gathered_at_front(g: Builder, rows: Value, chosen: Value) -> Value:
+    """In each list of `[N, count, size]` rows, the chosen ones in their order, and then rows of -1."""
+    count = g.dim(rows, 1)
+    places = g.cast(positions(g, count), FLOAT32)
+    keys = g.Where(chosen, places, g.Add(places, g.cast(count, FLOAT32)))
+    rows, chosen = pick_rows(g, rows, chosen, g.TopK(keys, count, axis=1, largest=0)[1])
+    return g.Where(g.Unsqueeze(chosen, [2]), rows, -1)

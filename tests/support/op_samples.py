@@ -127,6 +127,10 @@ _add(lambda s: ({"mode": "linear"}, s.x, None, None, s.resized(4)), ops.Resize, 
 _add(lambda s: ({}, s.images, s.floats(len(s.images), *s.sizes(2), 2)), ops.GridSample)
 _add(lambda s: ({"sampling_ratio": 1}, s.images, s.floats(s.shape[0], 4), s.indices(1, s.shape[0])), ops.RoiAlign)
 _add(lambda s: ({"pooled_shape": [1, 1]}, s.images, s.floats(s.shape[0], 5)), ops.MaxRoiPool)
+_add(
+    lambda s: ({"output_dim": s.images.shape[1], "group_size": 1}, s.images, s.floats(s.shape[0], 5)), ops.PSROIPooling
+)
+_add(lambda s: ({"merge_repeated": s.flag()}, s.x, s.indices(s.shape[0], s.shape[1]) + 1), ops.CTCGreedyDecoder)
 _add(lambda s: ({}, s.floats(*s.shape, 2), None, s.draw.integer(0, 2)), ops.DFT)
 _add(lambda s: ({}, s.floats(s.shape[0], 6, 1), 2, None, 4), ops.STFT)
 _add(lambda s: ({}, s.floats(s.shape[0], 3, 4), s.floats(s.shape[0], 1, 3), [2]), ops.NonMaxSuppression)

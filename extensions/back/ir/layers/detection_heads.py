@@ -1,6 +1,6 @@
 """The heads of detectors. PriorBox is always expanded: the runtime's has no separate steps or stated image size."""
 
-from mo.opset import DetectionOutput, MaxRoiPool
+from mo.opset import DetectionOutput, MaxRoiPool, PSROIPooling
 from mo.plugin import Operation, Unsupported, Value
 
 from ..layer import Layer, ir
@@ -39,3 +39,12 @@ def detection_output(node: Operation[DetectionOutput], offsets: Value, scores: V
 def max_roi_pool(node: Operation[MaxRoiPool], x: Value, regions: Value) -> Layer:
     op = node.op
     return Layer("ROIPooling", 2, x, regions, output_size=op.pooled_shape, spatial_scale=op.spatial_scale, method="max")
+
+
+@ir.writes(PSROIPooling)
+def position_sensitive_pooling(node: Operation[PSROIPooling], x: Value, regions: Value) -> Layer:
+    if not (x.type.is_static and regions.type.is_static):
+        raise Unsupported("the runtime needs fixed sizes")
+    return Layer(
+        "PSROIPooling", 1, x, regions, **node.op.attributes, mode="average", spatial_bins_x=1, spatial_bins_y=1
+    )

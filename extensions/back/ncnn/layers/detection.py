@@ -14,6 +14,8 @@ _FROM_THE_BLOBS = -233
 @ncnn.writes(PriorBox)
 def prior_box(node: Operation[PriorBox], features: Value, image: Value) -> Layer:
     op = node.op
+    if op.widths:
+        raise Unsupported("ncnn has no default boxes of a given width and height")
     lists = enumerate((op.min_sizes, op.max_sizes, op.aspect_ratios))
     parameters: dict[int, Any] = {key: list(map(float, numbers)) for key, numbers in lists if numbers}
     parameters |= dict(enumerate(map(float, op.variances), 3)) | {7: 0, 8: op.clip, 13: float(op.offset)}
