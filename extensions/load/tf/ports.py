@@ -12,6 +12,7 @@ NAMED_OUTPUTS = {
         "GRUBlockCell": "r u c h",
         "BroadcastGradientArgs": "r0 r1",
         "CombinedNonMaxSuppression": "nmsed_boxes nmsed_scores nmsed_classes valid_detections",
+        "CTCGreedyDecoder": "decoded_indices decoded_values decoded_shape log_probability",
         "ListDiff": "out idx",
         "MaxPoolWithArgmax": "output argmax",
         "Merge RefMerge": "output value_index",
