@@ -6,7 +6,7 @@ from functools import reduce
 from mo.plugin import Builder, Error, Operation, ShapeError, SourceOp, Unsupported, Value
 from mo.toolkit import affine, from_axis
 
-from .dialect import caffe, caffe_fork, fit_blobs, label
+from .dialect import caffe, caffe_fork, fit_blobs, is_training, label, require_own_top
 
 _PLAIN = {
     "AbsVal": "Abs",
@@ -39,9 +39,10 @@ def prelu(g: Builder, x: Value, *blobs: Value, channel_shared: bool = False) -> 
     return g.PRelu(x, from_axis(g, slope, 1, x.rank))
 
 
-@caffe.translates("ELU")
-def elu(g: Builder, x: Value, *, alpha: float = 1) -> Value:
-    return g.Elu(x, alpha=float(alpha))
+@caffe.translates("ELU", ignores=("lambda",))
+def elu(g: Builder, x: Value, *, node: Operation[SourceOp], alpha: float = 1) -> Value:
+    """NVIDIA's fork has a factor `lambda`, which makes it SELU."""
+    return affine(g, g.Elu(x, alpha=float(alpha)), node.op.attrs.get("lambda", 1))
 
 
 @caffe.translates("Swish")
@@ -61,7 +62,7 @@ def step(g: Builder, x: Value, *, threshold: float = 0) -> Value:
 
 @caffe.translates("Power")
 def power_of(g: Builder, x: Value, *, power: float = 1, scale: float = 1, shift: float = 0) -> Value:
-    base = affine(g, x, scale, shift)
+    base = affine(g, x, scale, shift) if scale else g.Expand(g.const(shift, x.dtype), g.Shape(x))
     return base if power == 1 else g.Pow(base, g.const(power, x.dtype))
 
 
@@ -83,9 +84,15 @@ def log(g: Builder, x: Value, *, base: float = -1, scale: float = 1, shift: floa
 
 @caffe.translates("Dropout")
 def dropout(
-    g: Builder, x: Value, *, dropout_ratio: float = 0.5, scale_train: bool = True, sample_weights_test: bool = False
+    g: Builder,
+    x: Value,
+    *,
+    node: Operation[SourceOp],
+    dropout_ratio: float = 0.5,
+    scale_train: bool = True,
+    sample_weights_test: bool = False,
 ) -> Value:
-    if sample_weights_test:
+    if dropout_ratio and (sample_weights_test or is_training(node)):
         raise Unsupported("it drops elements at random in the TEST phase too")
     return x if scale_train else g.Mul(x, 1 - dropout_ratio)
 
@@ -96,12 +103,16 @@ def softmax(g: Builder, x: Value, *, axis: int = 1) -> Value:
 
 
 @caffe.translates("Eltwise", ignores=("stable_prod_grad",))
-def eltwise(g: Builder, *parts: Value, operation: str | int = "SUM", coeff: tuple[float, ...] = ()) -> Value:
+def eltwise(
+    g: Builder, *parts: Value, node: Operation[SourceOp], operation: str | int = "SUM", coeff: tuple[float, ...] = ()
+) -> Value:
     if len(coeff) not in (0, len(parts)):
         raise Error(f"it has {len(coeff)} coefficients for {len(parts)} bottoms")
     if any(part.type.contradicts(parts[0].type) for part in parts):
         raise ShapeError("its bottoms differ in shape")
-    if (operation := label(operation, "PROD", "SUM", "MAX")) != "SUM":
+    if (operation := label(operation, "PROD", "SUM", "MAX")) != "PROD":
+        require_own_top(node)
+    if operation != "SUM":
         return reduce(g.Mul if operation == "PROD" else g.Max, parts)
     factors = coeff or (1,) * len(parts)
     total = affine(g, parts[0], factors[0])

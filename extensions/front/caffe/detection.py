@@ -2,54 +2,68 @@
 
 from typing import Any
 
-from mo.opset import DetectionOutput
-from mo.plugin import Builder, Unsupported, Value
+from mo.opset import DetectionOutput, PriorBox
+from mo.plugin import Builder, Operation, SourceOp, Unsupported, Value
 from mo.toolkit import merge_axes
 
 from .dialect import caffe_fork, label
 
+_PLACEMENT = ("clip", "variance", "img_size", "img_h", "img_w", "step", "step_h", "step_w", "offset")
 
-@caffe_fork.translates("PriorBox")
+
+def _placed(g: Builder, op: PriorBox, features: Value, image: Value, fields: dict[str, Any]) -> Value:
+    """Applies the fields that all kinds of default boxes share."""
+    size, steps = (
+        [fields.get(f"{prefix}_{axis}") or fields.get(both) for axis in "hw"]
+        for prefix, both in (("img", "img_size"), ("step", "step"))
+    )
+    variances = fields.get("variance", (0.1,))
+    placed = op.replace(
+        variances=variances * 4 if len(variances) == 1 else variances,
+        clip=bool(fields.get("clip")),
+        image_size=size if all(size) else (),
+        steps=steps if all(steps) else (),
+        offset=fields.get("offset", 0.5),
+    )
+    return g.apply(placed, features, image)
+
+
+@caffe_fork.translates("PriorBox", ignores=_PLACEMENT)
 def prior_box(
     g: Builder,
     features: Value,
     image: Value,
     *,
+    node: Operation[SourceOp],
     min_size: tuple[float, ...],
     max_size: tuple[float, ...] = (),
     aspect_ratio: tuple[float, ...] = (),
     flip: bool = True,
-    clip: bool = False,
-    variance: tuple[float, ...] = (0.1,),
-    img_size: int = 0,
-    img_h: int = 0,
-    img_w: int = 0,
-    step: float = 0,
-    step_h: float = 0,
-    step_w: float = 0,
-    offset: float = 0.5,
 ) -> Value:
     ratios = [1.0]
     for ratio in aspect_ratio:
         if all(abs(ratio - known) >= 1e-6 for known in ratios):
             ratios += [ratio, 1 / ratio] if flip and ratio else [ratio]
-    size, steps = (img_h or img_size, img_w or img_size), (step_h or step, step_w or step)
-    return g.PriorBox(
-        features,
-        image,
-        # The layer cuts its sizes down to whole pixels.
-        min_sizes=[float(int(side)) for side in min_size],
-        max_sizes=[float(int(side)) for side in max_size],
-        aspect_ratios=ratios[1:],
-        variances=variance * 4 if len(variance) == 1 else variance,
-        clip=bool(clip),
-        image_size=size if all(size) else (),
-        steps=steps if all(steps) else (),
-        offset=offset,
-    )
+    # The layer cuts its sizes down to whole pixels.
+    least, most = ([float(int(side)) for side in sides] for sides in (min_size, max_size))
+    op = PriorBox(min_sizes=least, max_sizes=most, aspect_ratios=ratios[1:])
+    return _placed(g, op, features, image, node.op.attrs)
 
 
-@caffe_fork.translates("DetectionOutput", ignores=("save_*", "visualize*"))
+@caffe_fork.translates("PriorBoxClustered", ignores=(*_PLACEMENT, "flip", "min_size", "max_size", "aspect_ratio"))
+def clustered_prior_box(
+    g: Builder,
+    features: Value,
+    image: Value,
+    *,
+    node: Operation[SourceOp],
+    width: tuple[float, ...],
+    height: tuple[float, ...],
+) -> Value:
+    return _placed(g, PriorBox(widths=width, heights=height), features, image, node.op.attrs)
+
+
+@caffe_fork.translates("DetectionOutput", ignores=("save_*", "visualize*", "input_height", "input_width"))
 def detection_output(
     g: Builder,
     offsets: Value,

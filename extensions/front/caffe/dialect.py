@@ -21,6 +21,19 @@ def label(value: str | int, *labels: str, first: int = 0) -> str:
     return found
 
 
+def is_training(node: Operation[SourceOp]) -> bool:
+    """A layer may state a phase of its own, which holds whatever the net's is."""
+    return node.op.message is not None and node.op.message().get("phase") in ("TRAIN", 0)
+
+
+def require_own_top(node: Operation[SourceOp]) -> None:
+    """For a layer that gives nonsense in place in Caffe, but not in some of its forks."""
+    if node.op.message and (layer := node.op.message()).top[:1] == layer.bottom[:1]:
+        raise Unsupported(
+            "it writes in place, and Caffe then destroys its bottom before reading it; its top needs a new name"
+        )
+
+
 def bottoms_and_blobs(node: Operation[SourceOp], inputs: Sequence[Value]) -> tuple[Sequence[Value], Sequence[Value]]:
     count = len(node.op.message().bottom) if node.op.message else 1
     return inputs[:count], inputs[count:]
@@ -37,15 +50,16 @@ def fit_blobs(g: Builder, blobs: Sequence[Value], *shapes: Sequence[Dim] | None)
 
 
 def _fit(g: Builder, index: int, blob: Value, shape: Sequence[Dim]) -> Value:
-    """Old files and forks pad a shape with ones to four axes."""
-    wanted = blob.type.with_shape(shape)
+    """Old files and forks pad a shape with ones, on either side."""
+    wanted, stored = blob.type.with_shape(shape), blob.type.static_shape
     if not wanted.contradicts(blob.type):
         return blob
-    stored = [size for size in blob.shape if size != 1]
-    if wanted.is_static and stored == [size for size in shape if size != 1]:
-        return g.Reshape(blob, wanted.static_shape)
-    for dims in (blob.shape[max(blob.rank - len(shape), 0) :], stored):
-        candidate = blob.type.with_shape(dims)
+    spare = abs(len(stored) - len(shape))
+    for before in range(spare + 1):
+        if len(stored) > len(shape):
+            candidate = blob.type.with_shape(stored[before : before + len(shape)])
+        else:
+            candidate = blob.type.with_shape((*[1] * before, *stored, *[1] * (spare - before)))
         if candidate.size == blob.type.size and not wanted.contradicts(candidate):
             return g.Reshape(blob, candidate.static_shape)
-    raise Error(f"its blob {index} is {list(blob.shape)}, where it needs {wanted.listed_shape}. {_MISMATCH}")
+    raise Error(f"its blob {index} is {list(stored)}, where it needs {wanted.listed_shape}. {_MISMATCH}")

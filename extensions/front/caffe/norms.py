@@ -1,49 +1,11 @@
 """Normalisations, and the layers that scale and shift."""
 
 from collections.abc import Sequence
-from typing import Any
 
-import numpy as np
-
-from mo.plugin import Array, Builder, Error, Operation, Shape, ShapeError, SourceOp, Value
+from mo.plugin import Builder, Error, Operation, Shape, ShapeError, SourceOp, Value
 from mo.toolkit import affine, from_axis, normal_axis
 
-from .dialect import bottoms_and_blobs, caffe, caffe_fork, fit_blobs, label
-
-
-def _normalise(g: Builder, x: Value, eps: float, mean: Value, variance: Value, *learned: Value) -> Value:
-    neutral = [
-        g.const(np.broadcast_to(np.float32(number), mean.type.static_shape)) for number in (1, 0)[len(learned) :]
-    ]
-    return g.BatchNormalization(x, *learned, *neutral, mean, variance, epsilon=float(eps))
-
-
-def _divided(statistic: Array, factor: Array) -> Any:
-    return statistic * (1 / factor) if factor.item() else np.zeros_like(statistic)
-
-
-@caffe.translates("BatchNorm", ignores=("moving_average_fraction",))
-def batch_norm(
-    g: Builder, x: Value, *blobs: Value, eps: float = 1e-5, use_global_stats: bool = True, scale_bias: bool = False
-) -> Value:
-    """NVIDIA's fork keeps a scale and a shift in two more blobs."""
-    if x.rank == 1:
-        column = g.Unsqueeze(x, [1])
-        return g.Squeeze(batch_norm(g, column, *blobs, eps=eps, use_global_stats=use_global_stats), [1])
-    channels = x.shape[1:2]
-    learned = [channels] * 2 if scale_bias or len(blobs) == 5 else []
-    mean, variance, *rest = fit_blobs(g, blobs, channels, channels, None if len(blobs) == 2 else [1], *learned)
-    if not use_global_stats:
-        y = g.Standardize(x, axes=(0, *range(2, x.rank)), epsilon=float(eps))
-        return g.Add(g.Mul(y, from_axis(g, rest[1], 1, x.rank)), from_axis(g, rest[2], 1, x.rank)) if learned else y
-    if rest:
-        mean, variance = (g.computed(statistic.type, _divided, statistic, rest[0]) for statistic in (mean, variance))
-    return _normalise(g, x, eps, mean, variance, *rest[1:])
-
-
-@caffe.translates("CuDNNBatchNorm", ignores=("moving_average_fraction", "use_global_stats"))
-def cudnn_batch_norm(g: Builder, x: Value, *blobs: Value, eps: float = 1e-5) -> Value:
-    return _normalise(g, x, eps, *fit_blobs(g, blobs, *[x.shape[1:2]] * min(max(len(blobs), 2), 4)))
+from .dialect import bottoms_and_blobs, caffe, caffe_fork, fit_blobs, label, require_own_top
 
 
 def _spanned(x: Value, axis: int, num_axes: int) -> Shape:
@@ -95,6 +57,7 @@ def lrn(
     g: Builder,
     x: Value,
     *,
+    node: Operation[SourceOp],
     local_size: int = 5,
     alpha: float = 1,
     beta: float = 0.75,
@@ -104,6 +67,7 @@ def lrn(
     if local_size % 2 == 0:
         raise Error("its local_size must be odd")
     if label(norm_region, "ACROSS_CHANNELS", "WITHIN_CHANNEL") == "ACROSS_CHANNELS":
+        require_own_top(node)
         return g.LRN(x, size=local_size, alpha=float(alpha), beta=float(beta), bias=float(k))
     power = g.AveragePool(g.Mul(x, x), kernel_shape=[local_size] * 2, pads=[local_size // 2] * 4, count_include_pad=1)
     # Within a channel, Caffe adds 1 whatever `k` is.

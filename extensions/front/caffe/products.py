@@ -7,7 +7,7 @@ from mo.opset import Conv, ConvTranspose
 from mo.plugin import INT64, Builder, Error, Operation, ShapeError, SourceOp, Unsupported, Value
 from mo.toolkit import dense, merge_axes, normal_axis, product, window_taps
 
-from .dialect import bottoms_and_blobs, caffe, fit_blobs
+from .dialect import bottoms_and_blobs, caffe, fit_blobs, require_own_top
 
 
 def per_axis(name: str, count: int, sizes: Sequence[int], height: int | None, width: int | None) -> tuple[int, ...]:
@@ -64,6 +64,8 @@ def convolution(
     }
     if not kernel:
         raise Error("it has no kernel size")
+    if max(kernel) == 1:  # a larger one works on a copy
+        require_own_top(node)
     if node.kind == "Im2col":
         return [_columns(g, Conv(**geometry), x)]
     if group is None:
@@ -85,8 +87,16 @@ def _columns(g: Builder, op: Conv, x: Value) -> Value:
 
 @caffe.translates("InnerProduct")
 def inner_product(
-    g: Builder, x: Value, *blobs: Value, num_output: int, bias_term: bool = True, axis: int = 1, transpose: bool = False
+    g: Builder,
+    x: Value,
+    *blobs: Value,
+    node: Operation[SourceOp],
+    num_output: int,
+    bias_term: bool = True,
+    axis: int = 1,
+    transpose: bool = False,
 ) -> Value:
+    require_own_top(node)
     size = product(x.shape[normal_axis(axis, x.rank) :])
     shape = (size, num_output) if transpose else (num_output, size)
     weights, *bias = fit_blobs(g, blobs, shape, [num_output] if bias_term else None)

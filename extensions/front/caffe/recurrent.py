@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mo.plugin import Builder, Error, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.plugin import INT64, Builder, Error, Operation, ShapeError, SourceOp, Unsupported, Value
 from mo.toolkit import dense, in_gate_order, merge_axes, product
 
-from .dialect import bottoms_and_blobs, caffe, fit_blobs
+from .dialect import bottoms_and_blobs, caffe, caffe_fork, fit_blobs
 
 MOST_UNROLLED_STEPS = 2000
 
@@ -110,3 +110,17 @@ def rnn(
             outputs.append(hidden)
         y = g.Concat(*outputs, axis=0)
     return g.Tanh(dense(g, y, *layer.output_weights)), hidden
+
+
+@caffe_fork.translates("CTCGreedyDecoder")
+def greedy_decoder(
+    g: Builder, scores: Value, markers: Value, *, blank_index: int = -1, ctc_merge_repeated: bool = True
+) -> list[Value]:
+    """A sequence ends before the next marker of 0. The first step counts whatever its marker is."""
+    is_end = g.cast(g.Equal(merge_axes(g, markers, 1), 0), INT64)
+    ends_so_far = g.Sub(g.CumSum(is_end, 0), g.Slice(is_end, [0], [1]))
+    lengths = g.ReduceSum(g.cast(g.Equal(ends_so_far, 0), INT64), [0], keepdims=0)
+    labels, costs = g.CTCGreedyDecoder(
+        merge_axes(g, scores, 2), lengths, blank=max(blank_index, -1), merge_repeated=bool(ctc_merge_repeated)
+    )
+    return [g.Unsqueeze(y, [2, 3]) for y in (g.cast(labels, scores.dtype), costs)]

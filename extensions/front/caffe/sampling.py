@@ -6,7 +6,7 @@ from mo.opset import BEYOND_ANY_AXIS, AveragePool, MaxPool, Pool
 from mo.plugin import INT64, Builder, Error, Operation, SourceOp, Unsupported, Value
 from mo.toolkit import maximum, merge_axes, pool_keeping_empty_windows, repeat_pixels, resize_linear, window_taps
 
-from .dialect import caffe, caffe_fork, label
+from .dialect import caffe, caffe_fork, label, require_own_top
 from .products import per_axis
 
 _MOST_PYRAMID_LEVELS = 16
@@ -50,6 +50,7 @@ def pooling(
     torch_pooling: bool = False,
 ) -> Value | tuple[Value, Value]:
     """Forks have two more ways to ask for rounding down, and windows over other than two axes."""
+    require_own_top(node)
     if global_pooling:
         return g.GlobalMaxPool(x) if _is_max(pool) else g.GlobalAveragePool(x)
     kernel, strides, pads = (
@@ -97,14 +98,6 @@ def spatial_pyramid(g: Builder, x: Value, *, pyramid_height: int, pool: str | in
     return levels[0] if pyramid_height == 1 else g.Concat(*map(g.Flatten, levels), axis=1)
 
 
-@caffe_fork.translates("ROIPooling")
-def roi_pooling(
-    g: Builder, x: Value, regions: Value, *, pooled_h: int, pooled_w: int, spatial_scale: float = 1
-) -> Value:
-    rows = merge_axes(g, regions, 1)
-    return g.MaxRoiPool(x, rows, pooled_shape=(pooled_h, pooled_w), spatial_scale=float(spatial_scale))
-
-
 @caffe_fork.translates("Interp")
 def interp(
     g: Builder,
@@ -117,8 +110,12 @@ def interp(
     shrink_factor: int | None = None,
     pad_beg: int = 0,
     pad_end: int = 0,
+    zooms_pixels: bool = False,
 ) -> Value:
-    """DeepLab's and PSPNet's bilinear resizing, whose factors count the gaps between pixels."""
+    """DeepLab's and PSPNet's bilinear resizing, whose factors count the gaps between pixels.
+
+    `zooms_pixels` is no field: `ChooseZoomRule` sets it.
+    """
     if max(pad_beg, pad_end) > 0:
         raise Error("its padding may only crop, so cannot be positive")
     if pad_beg or pad_end:
@@ -129,6 +126,8 @@ def interp(
         return resize_linear(g, x, [height, width])
     if not (zoom_factor or shrink_factor):
         raise Error("it needs a height and a width, a factor, or a second bottom")
+    if zooms_pixels:
+        return resize_linear(g, x, g.Mul(g.Shape(x, start=2), zoom_factor or 1))
     gaps = g.Div(g.Sub(g.Shape(x, start=2), 1), shrink_factor or 1)
     return resize_linear(g, x, g.Add(g.Mul(gaps, zoom_factor or 1), 1))
 

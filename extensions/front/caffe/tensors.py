@@ -48,8 +48,23 @@ def flatten(g: Builder, x: Value, *, axis: int = 1, end_axis: int = -1) -> Value
 
 
 @caffe.translates("Reshape")
-def reshape(g: Builder, x: Value, *, shape: dict[str, Any] | None = None, axis: int = 0, num_axes: int = -1) -> Value:
-    """The shape replaces `num_axes` axes from `axis` on. A negative `axis` counts the gaps between axes."""
+def reshape(
+    g: Builder,
+    x: Value,
+    like: Value | None = None,
+    *,
+    shape: dict[str, Any] | None = None,
+    axis: int = 0,
+    num_axes: int = -1,
+) -> Value:
+    """The shape replaces `num_axes` axes from `axis` on. A negative `axis` counts the gaps between axes.
+
+    The loader gives `like` where a blob is read after its memory was written through another.
+    """
+    if like is not None:
+        if shape is not None:
+            raise Unsupported("it has both a shape and a second bottom")
+        return x if x.shape == like.shape else g.Reshape(x, g.Shape(like))
     first = axis if axis >= 0 else x.rank + axis + 1
     end = x.rank if num_axes == -1 else first + num_axes
     if not 0 <= first <= end <= x.rank:

@@ -4,16 +4,17 @@ from typing import Any
 
 from .prototxt import Message
 
-# The V1 types that are not simply today's name in capitals.
-_V1_TYPES = {
-    "ABSVAL": "AbsVal",
-    "ARGMAX": "ArgMax",
-    "HDF5_DATA": "HDF5Data",
-    "HDF5_OUTPUT": "HDF5Output",
-    "RELU": "ReLU",
-    "SOFTMAX_LOSS": "SoftmaxWithLoss",
-    "TANH": "TanH",
-    **{name: name for name in ("BNLL", "LRN", "MVN")},
+# The V1 types by their numbers, from 1 on.
+_V1_NUMBERS = (
+    *("Accuracy", "BNLL", "Concat", "Convolution", "Data", "Dropout", "EuclideanLoss", "Flatten", "HDF5Data"),
+    *("HDF5Output", "Im2col", "ImageData", "InfogainLoss", "InnerProduct", "LRN", "MultinomialLogisticLoss", "Pooling"),
+    *("ReLU", "Sigmoid", "Softmax", "SoftmaxWithLoss", "Split", "TanH", "WindowData", "Eltwise", "Power"),
+    *("SigmoidCrossEntropyLoss", "HingeLoss", "MemoryData", "ArgMax", "Threshold", "DummyData", "Slice", "MVN"),
+    *("AbsVal", "Silence", "ContrastiveLoss", "Exp", "Deconvolution"),
+)
+# Today's names by their V1 labels without underscores. Forks have added labels, but their numbers clash.
+_V1_LABELS = {"SOFTMAXLOSS": "SoftmaxWithLoss"} | {
+    type.upper(): type for type in (*_V1_NUMBERS, "BN", "ELU", "LSTM", "PReLU", "RNN", "ROIPooling", "SPP")
 }
 
 # Caffe's own types, and the one block of parameters that each reads.
@@ -40,9 +41,7 @@ class Layer:
         self.message = message
         self.bottoms: list[str] = list(map(str, message.all("bottom")))
         self.tops: list[str] = list(map(str, message.all("top")))
-        self.type = str(message.get("type", ""))
-        if is_v1 and self.type.isupper():
-            self.type = _V1_TYPES.get(self.type, self.type.title().replace("_", ""))
+        self.type = _from_v1(message.get("type", "")) if is_v1 else str(message.get("type", ""))
         self.name = str(message.get("name") or next(iter(self.tops), self.type))
 
     @property
@@ -58,11 +57,27 @@ class Layer:
         """For each blob, the name under which layers share it, or an empty one."""
         return [spec.get("name", "") if isinstance(spec, Message) else spec for spec in self.message.all("param")]
 
+    @property
+    def shares_memory(self) -> bool:
+        """Whether its tops are views of its one bottom, rather than copies."""
+        if len(self.bottoms) != 1:
+            return False
+        if self.type == "Permute":
+            return all(axis == place for place, axis in enumerate(self.attributes.get("order", ())))
+        return self.type in ("Split", "Flatten", "Reshape", "Concat") or (self.type, len(self.tops)) == ("Slice", 1)
+
     def runs_in_test(self, state: Message) -> bool:
         """Whether the layer belongs to the TEST phase of a net with this level and these stages."""
         if includes := self.message.all("include"):
             return any(_meets(state, rule) for rule in includes)
         return not any(_meets(state, rule) for rule in self.message.all("exclude"))
+
+
+def _from_v1(type: object) -> str:
+    if isinstance(type, int):
+        return dict(enumerate(_V1_NUMBERS, 1)).get(type, str(type))
+    label = str(type)
+    return _V1_LABELS.get(label.replace("_", ""), label.title().replace("_", "")) if label.isupper() else label
 
 
 def _meets(state: Message, rule: Message) -> bool:

@@ -6,10 +6,11 @@ from pathlib import Path
 from mo.plugin import Constant, Context, Error, Graph, SourceOp, TensorType, Value
 
 from . import feeds
+from .blobs import Blobs
 from .layer import Layer
 from .prototxt import Message, read_prototxt
 from .roles import ACTIVATING_LOSSES, JUDGES
-from .weights import read_weights
+from .weights import Weights, read_weights
 
 
 class NetReader:
@@ -17,10 +18,12 @@ class NetReader:
         self.context, self.folder = context, prototxt.parent
         self.net = read_prototxt(prototxt)
         self.layers = _test_layers(self.net, prototxt)
-        self.stored = read_weights(weights) if weights else {}
+        self.weights = read_weights(weights) if weights else Weights({}, set(), False)
+        self.stored = self.weights.blobs
+        # Caffe loads blobs into the first layer of their name.
+        self.owners = {layer.name: layer for layer in reversed(self.layers)}
         self.graph = Graph(context)
-        # The latest value of each blob, since layers may write in place.
-        self.blobs: dict[str, Value] = {}
+        self.blobs = Blobs(self.graph)
         self.tops: dict[Value, str] = {}
         self.predictions: set[Value] = set()
         self.discarded: set[Value] = set()
@@ -29,7 +32,7 @@ class NetReader:
 
     def read(self) -> Graph:
         self._add_inputs(feeds.declared_inputs(self.net))
-        has_real_feed = bool(self.blobs) or any(feeds.is_feed(x) and x.type != "DummyData" for x in self.layers)
+        has_real_feed = bool(self.graph.inputs) or any(feeds.is_feed(x) and x.type != "DummyData" for x in self.layers)
         for layer in self.layers:
             if layer.type == "DummyData" and has_real_feed:
                 self._add_layer(layer)
@@ -48,13 +51,13 @@ class NetReader:
         for name, type in inputs:
             if name in self.blobs:
                 raise Error(f"The prototxt defines the input '{name}' twice.")
-            self.blobs[name] = self.graph.add_input(name, type)
+            self.blobs.latest[name] = self.graph.add_input(name, type)
 
     def _add_feed(self, layer: Layer) -> None:
         is_reader = layer.type != "Input"
         self._add_inputs(feeds.fed_inputs(layer, self._expected_channels(layer.tops[:1]) if is_reader else None))
         if is_reader:
-            self.discarded.update(self.blobs[top] for top in layer.tops[1:])
+            self.discarded.update(self.blobs.read(top) for top in layer.tops[1:])
         if flags := feeds.suggested_flags(layer, self.folder):
             self.context.source.suggested_flags = self.context.source.suggested_flags or flags
             if not any(name.startswith(("mean", "scale")) for name in self.context.options.given):
@@ -75,10 +78,13 @@ class NetReader:
             self.discarded.update(bottoms[1:])
             # A second top holds the prediction already.
             bottoms, tops = bottoms[:1], tops[-1:] or [layer.name]
-        op = SourceOp(dialect="caffe", op_type=layer.type, attrs=layer.attributes, message=lambda: layer.message)
+        attrs = layer.attributes
+        if layer.type == "BatchNorm" and self.weights.is_raw:  # only NVIDIA's fork writes these, and knows this field
+            attrs.setdefault("scale_bias", False)
+        op = SourceOp(dialect="caffe", op_type=layer.type, attrs=attrs, message=lambda: layer.message)
         node = self.graph.add(layer.name, op, [*bottoms, *self._weights(layer)])
         for index, top in enumerate(tops):
-            self.blobs[top] = node.port(index)
+            self.blobs.write(layer, top, node.port(index))
             self.tops[node.port(index)] = top
 
     def _bottoms(self, layer: Layer) -> list[Value]:
@@ -87,7 +93,7 @@ class NetReader:
             is_label = index >= JUDGES.get(layer.type, 1) and layer.type in (*JUDGES, *ACTIVATING_LOSSES)
             if name not in self.blobs and not is_label:
                 raise Error(f"Layer '{layer.name}' reads the blob '{name}', which no layer before it produces.")
-        return [self.blobs[name] for name in layer.bottoms if name in self.blobs]
+        return [self.blobs.read(name) for name in layer.bottoms if name in self.blobs]
 
     def _shared_blobs(self) -> dict[str, Constant]:
         """Caffe loads each sharer's copy into the same memory, so the last in the file wins."""
@@ -95,10 +101,20 @@ class NetReader:
         pairs = (pair for layer, blobs in self.stored.items() for pair in zip(names.get(layer, ()), blobs))
         return {name: blob for name, blob in pairs if name}
 
+    def _own_blobs(self, layer: Layer) -> list[Constant]:
+        owner, stored = self.owners[layer.name], self.stored.get(layer.name, [])
+        names = layer.shared_names[: len(stored)]
+        is_all_shared = len(names) == len(stored) and all(names) and names == owner.shared_names[: len(stored)]
+        has_twin = layer.name in self.weights.repeated or (layer is not owner and layer.type == owner.type)
+        if has_twin and not is_all_shared:
+            raise Error(f"Two layers with weights are named '{layer.name}', so it is not known which blobs are whose.")
+        return stored if layer is owner else []
+
     def _weights(self, layer: Layer) -> list[Value]:
-        blobs = list(self.stored.get(layer.name, ()))
+        own = self._own_blobs(layer)
+        blobs = list(own)
         for index, name in enumerate(layer.shared_names):
-            if name in self.shared and index == len(blobs) and layer.name not in self.stored:
+            if name in self.shared and index == len(blobs) and not own:
                 blobs.append(self.shared[name])
             elif name in self.shared and index < len(blobs) and blobs[index].shape == self.shared[name].shape:
                 blobs[index] = self.shared[name]
@@ -107,13 +123,19 @@ class NetReader:
                 self.constants[blob] = self.graph.add_const(f"{layer.name}/blob{index}", blob)
         return [self.constants[blob] for blob in blobs]
 
+    def _ends(self) -> list[Value]:
+        return [value for value in self.tops if not self.blobs.is_used(value) and value not in self.discarded]
+
     def _add_outputs(self) -> None:
         """What nothing reads is an output. A blob's name goes to its last value, unless an input bears it."""
         inputs = {value.name for value in self.graph.inputs}
-        ends = {value for value in self.tops if not value.uses and value not in self.discarded}
+        for value in self._ends():
+            if self.blobs.latest[top := self.tops[value]] is value:
+                self.tops[self.blobs.read(top)] = top
+        ends = set(self._ends())
         computed = self.graph.ancestors(value.producer for value in ends)
         for value, top in self.tops.items():
-            if self.blobs[top] is value and top not in inputs:
+            if self.blobs.latest[top] is value and top not in inputs:
                 value.names.append(top)
             is_lone_prediction = value in self.predictions and computed.isdisjoint(value.consumers)
             if value in ends or is_lone_prediction:

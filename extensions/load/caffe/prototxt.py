@@ -26,6 +26,7 @@ _REPEATED = frozenset(
     }
     | {f"convolution_param.{name}" for name in ("kernel_size", "stride", "pad", "dilation")}
     | {f"prior_box_param.{name}" for name in ("min_size", "max_size", "aspect_ratio", "variance")}
+    | {"prior_box_param.width", "prior_box_param.height", "proposal_param.ratio", "proposal_param.scale"}
 )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mo
-from mo import testing
+from mo import pipeline, testing
 from tests.support.arithmetic import convolve, floats, normal, per_channel, softmax
 from tests.support.caffe_models import convert, encode_blob, field, input_layer, layer, write_model
 from tests.support.command import run_mo
@@ -69,6 +69,57 @@ def test_a_blob_that_is_written_in_place_goes_by_its_last_value():
     assert_gives(convert(NET, BLOBS, output="conv"), [X], conv=convolved().clip(0))
     assert_gives(convert(NET, BLOBS, output="conv:0"), [X], **{"conv:0": convolved()})
     assert_gives(convert(input_layer("x", X.shape) + layer("relu", "ReLU", "x", tops="x")), [X], relu=X.clip(0))
+
+
+@pytest.mark.parametrize(
+    ("type", "settings", "shares"),
+    [
+        *((type, "", True) for type in ("Split", "Flatten", "Concat", "Slice", "Permute")),
+        ("Reshape", "reshape_param { shape { dim: -1 } }", True),
+        ("Dropout", "", False),
+    ],
+)
+def test_a_write_in_place_shows_in_the_blobs_that_share_the_memory(type, settings, shares):
+    text = input_layer("x", X.shape) + layer("view", type, "x", settings) + layer("relu", "ReLU", "view", tops="view")
+    graph = convert(text + layer("y", "TanH", "x"))
+    assert graph.output_names == ["view", "y"]
+    assert_close(testing.evaluate(graph, X)[1:], [np.tanh(X.clip(0) if shares else X)])
+
+
+def test_a_write_in_place_shows_in_an_output_that_shares_the_memory():
+    text = input_layer("x", X.shape) + layer("split", "Split", "x", tops="a b") + layer("relu", "ReLU", "a", tops="a")
+    assert_gives(convert(text), [X], a=X.clip(0), b=X.clip(0))
+
+
+@pytest.mark.parametrize(("type", "kind"), [(18, "ReLU"), (39, "Deconvolution"), ("IM2COL", "Im2col"), ("BN", "BN")])
+def test_v1_types_by_number_and_label(tmp_path, type, kind):
+    text = f'input: "x" layers {{ name: "y" type: {type} bottom: "x" top: "y" }}'
+    context = pipeline.new_context({"input_model": write_model(tmp_path, text)})
+    assert pipeline.load(context).operations["y"].kind == kind
+
+
+@pytest.mark.parametrize("outputs", [2, 50])
+@pytest.mark.parametrize(("code", "dtype"), [(0, np.float64), (1, np.float32), (2, np.float16)])
+def test_blobs_that_are_stored_as_bytes(tmp_path, code, dtype, outputs):
+    w = normal(outputs, 48).astype(dtype)
+    settings = f"inner_product_param {{ num_output: {outputs} bias_term: false }}"
+    path = write_model(tmp_path, input_layer("data", X.shape) + layer("fc", "InnerProduct", "data", settings))
+    blob = field(7, field(1, bytes(w.shape))) + bytes([10 << 3, code]) + field(12, w.tobytes())
+    path.write_bytes(field(100, field(1, b"fc") + field(7, blob)))
+    assert_gives(mo.convert_model(path), [X], fc=X.reshape(1, -1) @ w.T)
+
+
+@pytest.mark.parametrize(("type", "copies"), [("Scale", 1), ("Scale", 2), ("Bias", 2)])
+def test_two_weighted_layers_of_one_name_are_refused(tmp_path, type, copies):
+    text = input_layer("x", X.shape) + layer("twin", "Scale", "x", tops="a") + layer("twin", type, "a", tops="b")
+    path = write_model(tmp_path, text, {"twin": [normal(3)]})
+    path.write_bytes(path.read_bytes() * copies)
+    with pytest.raises(mo.Error, match="Two layers with weights are named 'twin'"):
+        mo.convert_model(path)
+
+
+def test_a_layer_without_weights_may_repeat_a_name():
+    assert_gives(convert(NET.replace('name: "relu"', 'name: "conv"'), BLOBS), [X], fc=logits())
 
 
 def test_shared_parameters_are_stored_and_counted_once(tmp_path):

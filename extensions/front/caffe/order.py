@@ -1,0 +1,5 @@
+"""The built-in front passes for Caffe, in running order."""
+
+from .zoom import ChooseZoomRule
+
+ORDER = [ChooseZoomRule]
