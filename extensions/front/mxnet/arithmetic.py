@@ -5,6 +5,9 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
+import numpy as np
+
+from mo.opset import round_half_away
 from mo.plugin import BOOL, Builder, Operation, SourceOp, Unsupported, Value
 from mo.toolkit import affine, from_axis, is_float
 
@@ -18,11 +21,18 @@ _RENAMED = {
     **{name.lower(): name for name in (*_SAME_NAME, "Sin", "Cos", "Tan", "Sinh", "Cosh", "Tanh")},
     **{f"arc{name}": f"A{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     "negative": "Neg",
+    "log1p": "Log1p",
+    "expm1": "Expm1",
 }
 
 
 def _truncate(g: Builder, x: Value) -> Value:
     return g.Mul(g.Sign(x), g.Floor(g.Abs(x)))
+
+
+def _round_half_down(g: Builder, x: Value) -> Value:
+    below, above = g.Floor(x), g.Ceil(x)
+    return g.Where(g.Greater(g.Sub(x, below), g.Sub(above, x)), above, below)
 
 
 _COMPOSED: dict[str, _Spelling] = {
@@ -32,15 +42,12 @@ _COMPOSED: dict[str, _Spelling] = {
     "rcbrt": lambda g, x: g.Mul(g.Sign(x), g.Pow(g.Abs(x), g.const(-1 / 3, x.dtype))),
     "log2": lambda g, x: g.Mul(g.Log(x), 1 / math.log(2)),
     "log10": lambda g, x: g.Mul(g.Log(x), 1 / math.log(10)),
-    "log1p": lambda g, x: g.Log(g.Add(x, 1)),
-    "expm1": lambda g, x: g.Sub(g.Exp(x), 1),
     "degrees": lambda g, x: g.Mul(x, 180 / math.pi),
     "radians": lambda g, x: g.Mul(x, math.pi / 180),
     "trunc": _truncate,
     "fix": _truncate,
-    # Halves go away from zero in `round`, and down in `rint`.
-    "round": lambda g, x: g.Mul(g.Sign(x), g.Floor(g.Add(g.Abs(x), 0.5))),
-    "rint": lambda g, x: g.Ceil(g.Sub(x, 0.5)),
+    "round": round_half_away,
+    "rint": _round_half_down,
     "logical_not": lambda g, x: g.cast(g.Equal(x, 0), x.dtype),
 }
 
@@ -56,6 +63,14 @@ def _modulo(g: Builder, a: Value, b: Value) -> Value:
     if is_float(a.dtype):
         remainder = g.Where(g.Less(g.Mul(g.Sign(remainder), b), 0), g.Add(remainder, b), remainder)
     return g.Where(g.Equal(b, 0), 0, remainder)
+
+
+def _hypotenuse(g: Builder, a: Value, b: Value) -> Value:
+    """Squaring the sides themselves would lose very large and very small ones."""
+    a, b = g.Abs(a), g.Abs(b)
+    longer = g.Max(a, b)
+    ratio = g.Div(g.Min(a, b), g.Max(longer, np.finfo(a.dtype).tiny))
+    return g.Mul(longer, g.Sqrt(g.Add(g.Mul(ratio, ratio), 1)))
 
 
 def _logical(op: str) -> Callable[[Builder, Value, Value], Value]:
@@ -75,7 +90,7 @@ _BINARY: dict[str, str | Callable[[Builder, Value, Value], Value]] = {
     "mod": _modulo,
     **{f"logical_{op.lower()}": _logical(op) for op in ("And", "Or", "Xor")},
     "not_equal": lambda g, a, b: g.Not(g.Equal(a, b)),
-    "hypot": lambda g, a, b: g.Sqrt(g.Add(g.Mul(a, a), g.Mul(b, b))),
+    "hypot": _hypotenuse,
 }
 
 
@@ -90,6 +105,8 @@ _ON_TENSORS = {
     for spelling in (f"_{name}", f"_{name.title()}", f"broadcast_{name}", f"elemwise_{name}")
     if not spelling.startswith("elemwise") or name in ("add", "sub", "mul", "div")
 }
+# The ops whose operands all have one shape.
+SAME_SHAPE_OPS = (*(name for name in _ON_TENSORS if "broadcast" not in name), "add_n", "ElementWiseSum", "where")
 _ON_SCALARS = {
     spelling: (name, bool(side))
     for name in _BINARY

@@ -6,11 +6,9 @@ import numpy as np
 
 from mo.opset import cell_centres, shift_centres, survivors
 from mo.plugin import FLOAT32, INT64, Builder, Error, Unsupported, Value
+from mo.toolkit import gathered_at_front, pick_rows
 
-from .dialect import mxnet
-from .norms import positions_along
-
-_Floats = float | tuple[float, ...]
+from .dialect import Floats, mxnet
 
 
 @mxnet.translates("_contrib_MultiBoxPrior", "MultiBoxPrior")
@@ -18,8 +16,8 @@ def multibox_prior(
     g: Builder,
     x: Value,
     *,
-    sizes: _Floats = 1,
-    ratios: _Floats = 1,
+    sizes: Floats = 1,
+    ratios: Floats = 1,
     clip: bool = False,
     steps: tuple[float, ...] = (-1, -1),
     offsets: tuple[float, ...] = (0.5, 0.5),
@@ -59,7 +57,7 @@ def multibox_detection(
     scores, labels = g.ReduceMax(foreground, [2]), g.cast(g.ArgMax(foreground, axis=2), boxes.dtype)
     rows = g.Concat(labels, scores, g.Clip(boxes, 0, 1) if clip else boxes, axis=2)
     valid = g.GreaterOrEqual(g.Squeeze(scores, [2]), threshold)
-    listed = _gathered_at_front(g, rows, valid)
+    listed = gathered_at_front(g, rows, valid)
     if not 0 < nms_threshold <= 1:
         return listed
     best, valid = _best_first(g, rows, 1, valid, nms_topk)
@@ -99,9 +97,9 @@ def box_nms(
     if id_index >= 0:
         valid = g.And(valid, g.Not(g.Equal(g.Gather(rows, id_index, axis=2), background_id)))
     best, valid = _best_first(g, rows, score_index, valid, topk)
-    boxes = _corners(g, g.Slice(best, [coord_start], [coord_start + 4], [2]), in_format)
+    boxes = _corners(g, g.Gather(best, range(coord_start, coord_start + 4), axis=2), in_format)
     labels = None if force_suppress or id_index < 0 else g.Gather(best, [id_index], axis=2)
-    found = _gathered_at_front(g, best, _outlasting(g, boxes, valid, labels, min(overlap_thresh, 1)))
+    found = gathered_at_front(g, best, _outlasting(g, boxes, valid, labels, min(overlap_thresh, 1)))
     padded = g.Pad(found, g.vector(0, 0, 0, 0, g.Sub(g.dim(rows, 1), g.dim(found, 1)), 0), -1)
     return padded if x.rank == 3 else g.Reshape(padded, g.Shape(x))
 
@@ -110,20 +108,7 @@ def _best_first(g: Builder, rows: Value, column: int, valid: Value, most: int) -
     """The rows by falling score, the valid ones first, and which of them those are."""
     scores = g.Where(valid, g.Gather(rows, column, axis=2), np.finfo(rows.dtype).min)
     order = g.TopK(scores, g.Min(g.dim(rows, 1), most) if most > 0 else g.dim(rows, 1), axis=1)[1]
-    return _reordered(g, rows, valid, order)
-
-
-def _gathered_at_front(g: Builder, rows: Value, chosen: Value) -> Value:
-    """The chosen rows in their order, and then rows of -1."""
-    places = g.cast(positions_along(g, chosen, 1), FLOAT32)
-    keys = g.Where(chosen, places, g.Add(places, g.cast(g.dim(rows, 1), FLOAT32)))
-    rows, chosen = _reordered(g, rows, chosen, g.TopK(keys, g.dim(rows, 1), axis=1, largest=0)[1])
-    return g.Where(g.Unsqueeze(chosen, [2]), rows, -1)
-
-
-def _reordered(g: Builder, rows: Value, marks: Value, order: Value) -> tuple[Value, Value]:
-    moved = g.GatherElements(g.cast(marks, FLOAT32), order, axis=1)
-    return g.GatherND(rows, g.Unsqueeze(order, [2]), batch_dims=1), g.Greater(moved, 0)
+    return pick_rows(g, rows, valid, order)
 
 
 def _outlasting(g: Builder, boxes: Value, valid: Value, labels: Value | None, threshold: float) -> Value:
@@ -161,34 +146,3 @@ def box_decode(
     shifts = g.Mul(offsets, [std0, std1, std2, std3])
     shifts = g.Min(shifts, [math.inf, math.inf, clip, clip]) if clip > 0 else shifts
     return shift_centres(g, _corners(g, anchors, format), shifts)
-
-
-@mxnet.translates("ROIPooling")
-def roi_pooling(g: Builder, x: Value, regions: Value, *, pooled_size: tuple[int, ...], spatial_scale: float) -> Value:
-    return g.MaxRoiPool(x, regions, pooled_shape=pooled_size, spatial_scale=float(spatial_scale))
-
-
-@mxnet.translates("_contrib_ROIAlign")
-def roi_align(
-    g: Builder,
-    x: Value,
-    regions: Value,
-    *,
-    pooled_size: tuple[int, ...],
-    spatial_scale: float,
-    sample_ratio: int = -1,
-    position_sensitive: bool = False,
-    aligned: bool = False,
-) -> Value:
-    if position_sensitive:
-        raise Unsupported("position-sensitive pooling is not supported")
-    return g.RoiAlign(
-        x,
-        g.Slice(regions, [1], [5], [1]),
-        g.cast(g.Gather(regions, 0, axis=1), INT64),
-        output_height=pooled_size[0],
-        output_width=pooled_size[1],
-        spatial_scale=float(spatial_scale),
-        sampling_ratio=max(sample_ratio, 0),
-        coordinate_transformation_mode="half_pixel" if aligned else "output_half_pixel",
-    )

@@ -10,6 +10,7 @@ mxnet = Dialect("mxnet", ignores=(*_TUNING, "*lr_mult", "*wd_mult", "num_args", 
 
 # MXNet takes a bare number for a tuple of one.
 Ints: TypeAlias = int | tuple[int, ...] | None
+Floats: TypeAlias = float | tuple[float, ...]
 
 
 def ints(value: Ints) -> tuple[int, ...]:

@@ -1,5 +1,6 @@
 """The built-in front passes for MXNet, in running order."""
 
 from .labels import SoftmaxInputPruning
+from .open_sizes import InferOpenSizes
 
-ORDER = [SoftmaxInputPruning]
+ORDER = [SoftmaxInputPruning, InferOpenSizes]

@@ -58,7 +58,7 @@ def bilinear_resize(
             sizes = g.Add(sizes, change) if mode.endswith("up") else g.Sub(sizes, change)
         case _:
             raise Unsupported(f"the mode '{mode}' is not supported")
-    return resize_linear(g, x, sizes, "align_corners" if align_corners else "half_pixel")
+    return resize_linear(g, x, sizes, "align_corners" if align_corners else "pytorch_half_pixel")
 
 
 @mxnet.translates("BilinearSampler")

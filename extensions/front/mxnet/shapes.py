@@ -1,15 +1,17 @@
 """Ops that change only a tensor's shape or order, and ops that make tensors from shapes."""
 
+import math
 from collections.abc import Iterator
 
 from mo.opset import BEYOND_ANY_AXIS
-from mo.plugin import FLOAT32, Builder, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.plugin import FLOAT32, Builder, DType, Operation, ShapeError, SourceOp, Unsupported, Value
 from mo.toolkit import affine, merge_axes, normal_axes, normal_axis
 
 from ...formats.mxnet import dtype_of
 from .dialect import Ints, at_least_vector, ints, mxnet
 from .norms import swap_axes
 
+FILLERS = ("_zeros", "_zeros_without_dtype", "_ones", "_full")
 _KEEP, _INFER, _KEEP_REST, _MERGE, _SPLIT = 0, -1, -2, -3, -4
 
 
@@ -154,11 +156,27 @@ def filled_like(g: Builder, x: Value, *, node: Operation[SourceOp]) -> Value:
     return g.Expand(g.const(node.kind == "ones_like", x.dtype), g.Shape(x))
 
 
-@mxnet.translates("_zeros", "_ones", "_full")
-def filled(g: Builder, *, node: Operation[SourceOp], shape: Ints, dtype: str = "float32", value: float = 0) -> Value:
-    """A size of 0 is one that MXNet works out from the consumers, as a state's batch. It becomes 1, and broadcasts."""
-    number = g.const(1 if node.kind == "_ones" else value, dtype_of(dtype))
-    return g.Expand(number, [max(size, 1) for size in ints(shape)])
+def fill_type(dtype: str | int | None) -> DType:
+    """A filled tensor may leave its type open too."""
+    return dtype_of(dtype) if isinstance(dtype, str) else FLOAT32
+
+
+@mxnet.translates(*FILLERS)
+def filled(
+    g: Builder,
+    *peers: Value,
+    node: Operation[SourceOp],
+    shape: Ints,
+    dtype: str | int | None = None,
+    value: float = 0,
+    peer_axes: tuple[int, ...] = (),
+) -> Value:
+    """For each size of 0, `InferOpenSizes` adds a peer and names the axis of it that has the size."""
+    if len(peers) != sum(size < 1 for size in ints(shape)):
+        raise Unsupported("its shape has a size of 0, and no tensor that it meets says what that stands for")
+    inferred = map(g.dim, peers, peer_axes)
+    number = g.const(1 if node.kind == "_ones" else value, fill_type(dtype))
+    return g.Expand(number, g.vector(*(size if size > 0 else next(inferred) for size in ints(shape))))
 
 
 @mxnet.translates("_arange")
@@ -174,8 +192,12 @@ def arange(
 ) -> Value:
     if infer_range and stop is None:
         raise Unsupported("it takes its length from its consumers")
-    bounds = (0, start, step) if stop is None else (start, stop, step)
-    numbers = g.Range(*(g.const(bound, dtype_of(dtype)) for bound in bounds))
+    if not step:
+        raise ShapeError("its step is 0")
+    first, end = (0, start) if stop is None else (start, stop)
+    # MXNet counts in double precision, whatever the type of the numbers.
+    indices = g.cast(g.Range(0, math.ceil((end - first) / step), 1), dtype_of(dtype))
+    numbers = g.Add(g.Mul(indices, g.const(step, indices.dtype)), g.const(first, indices.dtype))
     return repeat_elements(g, numbers, repeats=repeat, axis=0)
 
 
