@@ -82,7 +82,7 @@ class PSROIPooling(Op):
         count = self.group_size
         grids = x.reshape(len(x), self.output_dim, count, count, *x.shape[2:])
         y = np.zeros((len(regions), self.output_dim, count, count), x.dtype)
-        corners = (_rounded(regions[:, 1:]) + np.float32([0, 0, 1, 1])) * np.float32(self.spatial_scale)
+        corners = (_rounded(regions[:, 1:]) + np.array([0, 0, 1, 1], np.float32)) * np.float32(self.spatial_scale)
         steps = np.maximum(corners[:, 2:] - corners[:, :2], np.float32(_LEAST_SIDE)) / np.float32(count)
         edges = np.arange(count + 1, dtype=np.float32) * steps[..., None] + corners[:, :2, None]
         for index, both in enumerate(edges):

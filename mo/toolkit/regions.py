@@ -12,7 +12,7 @@ from mo.opset import cell_centres, positions, survivors
 from mo.toolkit.tensors import gathered_at_front
 from mo.utils.error import ShapeError
 
-_TO_CORNERS = np.float32([-0.5, -0.5, 0.5, 0.5])
+_TO_CORNERS = np.array([-0.5, -0.5, 0.5, 0.5], FLOAT32)
 
 
 class Proposals:
@@ -33,7 +33,7 @@ class Proposals:
         agree(shifts.shape[1], 4 * count, "there are not four shifts per anchor")
         for axis in (0, 2, 3):
             agree(scores.shape[axis], shifts.shape[axis], "scores and shifts differ in size")
-        self._g, self._sizes = g, np.tile(np.float32(sizes), 2)
+        self._g, self._sizes = g, np.tile(np.array(sizes, FLOAT32), 2)
         self._info = g.Flatten(info, axis=min(info.rank - 1, 1))
         foreground = g.Slice(scores, [count], [2 * count], [1])
         self.scores = g.Reshape(g.Transpose(foreground, perm=[0, 2, 3, 1]), [0, -1, count, 1])

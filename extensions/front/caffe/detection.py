@@ -45,8 +45,8 @@ def prior_box(
         if all(abs(ratio - known) >= 1e-6 for known in ratios):
             ratios += [ratio, 1 / ratio] if flip and ratio else [ratio]
     # The layer cuts its sizes down to whole pixels.
-    least, most = ([float(int(side)) for side in sides] for sides in (min_size, max_size))
-    op = PriorBox(min_sizes=least, max_sizes=most, aspect_ratios=ratios[1:])
+    least, most = (tuple(float(int(side)) for side in sides) for sides in (min_size, max_size))
+    op = PriorBox(min_sizes=least, max_sizes=most, aspect_ratios=tuple(ratios[1:]))
     return _placed(g, op, features, image, node.op.attrs)
 
 
