@@ -1,4 +1,4 @@
-"""The old tool's own op classes, whichever of its modules held them. `translators.py` says what each means."""
+"""The old tool's own op classes, whichever of its modules held them. `translators/` says what each means."""
 
 from typing import Any, ClassVar
 
@@ -27,13 +27,19 @@ REDUCTIONS = ("ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd")
 # By class name: the op's name, and its attributes' defaults.
 _OTHERS: dict[str, tuple[str, dict[str, Any]]] = {
     **{name: (name, {}) for name in ("Result", "Cast", "FloorMod", "Squeeze", "Unsqueeze", "Transpose")},
-    **{name: (name, {}) for name in ("StridedSlice", "Gather", "Clamp")},
+    **{name: (name, {}) for name in ("StridedSlice", "Gather", "Clamp", "AttributedClamp", "Crop", "Slice")},
+    **{name: (name, {}) for name in ("Split", "VariadicSplit", "Range", "MVN", "Convolution", "Pooling")},
     **{name: (name, {"keep_dims": 0}) for name in REDUCTIONS},
+    "AttributedPad": ("AttributedPad", {"mode": "constant", "fill_value": 0.0}),
+    "AttributedSplit": ("AttributedSplit", {"axis": 1}),
+    "Broadcast": ("Broadcast", {"mode": "numpy"}),
     "Concat": ("Concat", {"axis": 1}),
     "Elu": ("Elu", {"alpha": 1.0}),
+    "Interpolate": ("Interpolate", {"version": "opset1"}),
     "LeakyReLU": ("LeakyReLU", {}),
     "MatMul": ("MatMul", {"transpose_a": False, "transpose_b": False}),
     "PackOp": ("Pack", {}),
+    "Pad": ("Pad", {"mode": "constant"}),
     "Reshape": ("Reshape", {"special_zero": True}),
     "Shape": ("ShapeOf", {}),
     "Softmax": ("SoftMax", {"axis": 1}),
@@ -46,6 +52,8 @@ class _BuiltIn(Op):
 
     def __init__(self, graph: Graph, attrs: dict[str, Any] | None = None) -> None:
         super().__init__(graph, {"op": self.op, "type": self.op} | self.defaults, attrs)
+        if "num_splits" in self.attrs:
+            self.attrs.setdefault("out_ports_count", self.attrs["num_splits"])
 
 
 class Const(_BuiltIn):

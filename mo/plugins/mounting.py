@@ -87,7 +87,7 @@ class _Alias(ModuleType):
     def __init__(self, name: str, package: str) -> None:
         super().__init__(name)
         self._package = package
-        self._targets = [importlib.import_module(real) for real in (_own(package, name), _ours(name)) if real]
+        self._targets = [importlib.import_module(real) for real in _meanings(package, name) if real]
 
     def __getattr__(self, attribute: str) -> Any:
         inner = f"{self.__name__}.{attribute}"
@@ -103,6 +103,14 @@ class _Alias(ModuleType):
         ):
             return _Alias(inner, self._package)
         raise AttributeError(f"module '{self.__name__}' has no attribute '{attribute}'")
+
+
+def _meanings(package: str, name: str) -> list[str | None]:
+    """The modules in which a name is looked up, in order."""
+    path = _old_path(name) or ""
+    # Some plugins were copied into the old tool's tree, and import their own ops from there.
+    copied = f"{package}.{path}" if path.startswith("ops.") and _Finder.find_spec(f"{package}.{path}") else None
+    return [_own(package, name), *((_ours(name), copied) if path in _moved() else (copied, _ours(name)))]
 
 
 def _own(package: str, name: str) -> str | None:

@@ -22,7 +22,7 @@ from mo.passes.steps import Replacer, Step
 from mo.plugins.slips import check_rules, find_slips
 from mo.plugins.sources import BUILT_IN, SUBFOLDERS, PluginFolder, contents, installed_plugins
 from mo.utils.error import Error, UsageError
-from mo.utils.modules import defined_in, is_built_in
+from mo.utils.modules import is_built_in
 from mo.utils.text import did_you_mean
 
 T = TypeVar("T")
@@ -160,7 +160,7 @@ class Registry:
 
     def _old_translators(self, scope: str) -> list[object]:
         """Those of the old tool's ops. They stay unloaded until plugins are in play."""
-        return defined_in(import_module(_OLD_TRANSLATORS)) if self._plugged_in(scope) else []
+        return contents(import_module(_OLD_TRANSLATORS)) if self._plugged_in(scope) else []
 
     def _steps_by_phase(self) -> Iterator[Sequence[type[Step]]]:
         yield from map(self.passes, ("middle", "compress"))

@@ -1,4 +1,4 @@
-"""Spells the nodes that old plugins make in the op set."""
+"""Custom layers, arithmetic, and the ops that rearrange a tensor."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,14 +9,13 @@ from mo.front.dialect import ANY_OP, Dialect
 from mo.graph.builder import Builder
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import SourceOp
-from mo.graph.types import INT64, UNKNOWN, is_float
-from mo.legacy.attributes import OLD_BUILT_IN, OLD_CUSTOM
+from mo.graph.types import INT64, is_float
+from mo.legacy.attributes import OLD_CUSTOM
 from mo.legacy.custom import add_custom_layer
 from mo.legacy.ops import REDUCTIONS, SAME_AS
-from mo.utils.error import Unsupported
+from mo.legacy.translators.dialect import alike, is_set, old, require_among
+from mo.utils.error import ShapeError, Unsupported
 
-# The old tool let a node carry any attribute, so each that changes a result must be a translator's parameter.
-old = Dialect(OLD_BUILT_IN, ignores=("*",))
 _END = np.iinfo(np.int64).max
 
 
@@ -25,25 +24,15 @@ def custom(g: Builder, *inputs: Value | None, node: Operation[SourceOp]) -> Sequ
     return add_custom_layer(g, node, inputs)
 
 
-def _alike(g: Builder, operands: Sequence[Value]) -> list[Value]:
-    """Plugins give constants whatever type NumPy chose, and the old tool cast them to their peers'."""
-    peers = [x for x in operands if not x.is_constant] or sorted(operands, key=lambda x: not is_float(x.dtype))
-    dtype = peers[0].dtype
-    for x in operands:
-        if x.is_constant and dtype.kind in "iub" and not np.array_equal(x.array.astype(dtype), x.array):
-            raise Unsupported(f"its constant operand does not fit the other's type, {dtype}")
-    return [g.cast(x, dtype) if x.is_constant and dtype != UNKNOWN else x for x in operands]
-
-
 @old.translates(*SAME_AS)
 def same_operands(g: Builder, *inputs: Value, node: Operation[SourceOp], auto_broadcast: str = "numpy") -> Value:
     if auto_broadcast not in ("numpy", "none"):
         raise Unsupported(f"the broadcasting '{auto_broadcast}' is not supported")
     if node.kind == "Select":
-        return g.Where(inputs[0], *_alike(g, inputs[1:]))
+        return g.Where(inputs[0], *alike(g, inputs[1:]))
     if node.kind == "Tile":
         return g.Tile(inputs[0], g.cast(inputs[1], INT64))
-    operands = _alike(g, inputs)
+    operands = alike(g, inputs)
     if node.kind == "Div" and operands[0].dtype.kind == "i":  # it rounded down, where the op set rounds towards zero
         return g.Div(g.Sub(operands[0], g.Mod(*operands)), operands[1])
     return g.apply(g.graph.context.registry.op(SAME_AS[node.kind])(), *operands)
@@ -51,13 +40,45 @@ def same_operands(g: Builder, *inputs: Value, node: Operation[SourceOp], auto_br
 
 @old.translates("FloorMod")
 def floor_mod(g: Builder, a: Value, b: Value) -> Value:
-    a, b = _alike(g, [a, b])
+    a, b = alike(g, [a, b])
     return g.Sub(a, g.Mul(g.Floor(g.Div(a, b)), b)) if is_float(a.dtype) else g.Mod(a, b)
 
 
-@old.translates("Clamp")
-def clamp(g: Builder, x: Value, low: Value, high: Value) -> Value:
-    return g.Clip(*_alike(g, [x, low, high]))
+@old.translates("Clamp", "AttributedClamp")
+def clamp(
+    g: Builder, x: Value, low: Value | None = None, high: Value | None = None, *, min: Any = None, max: Any = None
+) -> Value:
+    """Either bound is an operand, an attribute or absent."""
+    given = (bound or (None if number is None else g.const(number)) for bound, number in ((low, min), (high, max)))
+    low, high = (bound and alike(g, [x, bound])[1] for bound in given)
+    if all(bound is None or bound.type.size == 1 for bound in (low, high)):
+        return g.Clip(x, low, high)
+    x = g.Max(x, low) if low else x
+    return g.Min(x, high) if high else x
+
+
+@old.translates("MVN")
+def mvn(
+    g: Builder,
+    x: Value,
+    axes: Value | None = None,
+    *,
+    eps: float,
+    normalize_variance: Any,
+    eps_mode: str | None = None,
+    across_channels: Any = None,
+) -> Value:
+    """Before opset6, `across_channels` chose the axes."""
+    if axes:
+        require_among("eps_mode", eps_mode, ("inside_sqrt", "outside_sqrt"))
+    elif across_channels is None:
+        raise ShapeError("its input 1 (axes) is missing")
+    reduced = axes.ints if axes else tuple(range(1 if is_set(across_channels) else 2, x.rank))
+    if is_set(normalize_variance) and eps_mode != "outside_sqrt":
+        return g.Standardize(x, axes=reduced, epsilon=float(eps))
+    mean, variance = g.Moments(x, axes=reduced, keep_dims=True)
+    centred = g.Sub(x, mean)
+    return g.Div(centred, g.Add(g.Sqrt(variance), float(eps))) if is_set(normalize_variance) else centred
 
 
 @old.translates("Elu")
@@ -85,7 +106,7 @@ def matmul(g: Builder, a: Value, b: Value, *, transpose_a: bool, transpose_b: bo
     def swapped(x: Value, wanted: bool) -> Value:
         return g.Transpose(x, perm=(*range(x.rank - 2), x.rank - 1, x.rank - 2)) if wanted and x.rank > 1 else x
 
-    return g.MatMul(*_alike(g, [swapped(a, transpose_a), swapped(b, transpose_b)]))
+    return g.MatMul(*alike(g, [swapped(a, transpose_a), swapped(b, transpose_b)]))
 
 
 @old.translates(*REDUCTIONS)
@@ -125,12 +146,12 @@ def transpose(g: Builder, x: Value, axes: Value | None = None, *, order: Any = N
 
 @old.translates("Concat")
 def concat(g: Builder, *inputs: Value | None, axis: int) -> Value:
-    return g.Concat(*_alike(g, [x for x in inputs if x]), axis=int(axis))
+    return g.Concat(*alike(g, [x for x in inputs if x]), axis=int(axis))
 
 
 @old.translates("Pack")
 def pack(g: Builder, *inputs: Value, axis: int) -> Value:
-    return g.Concat(*(g.Unsqueeze(x, [int(axis)]) for x in _alike(g, inputs)), axis=int(axis))
+    return g.Concat(*(g.Unsqueeze(x, [int(axis)]) for x in alike(g, inputs)), axis=int(axis))
 
 
 @old.translates("Gather")
@@ -144,8 +165,7 @@ def gather(g: Builder, x: Value, indices: Value, axis: Value, *, batch_dims: int
 def upsample(
     g: Builder, x: Value, scales: Value | None = None, *, mode: str, height_scale: float = 1, width_scale: float = 1
 ) -> Value:
-    if mode not in ("nearest", "linear", "bilinear"):
-        raise Unsupported(f"the mode '{mode}' is not supported")
+    require_among("mode", mode, ("nearest", "linear", "bilinear"))
     channels_last = g.graph.graph.get("layout") == "NHWC"
     sizes = [1, height_scale, width_scale, 1] if channels_last else [1, 1, height_scale, width_scale]
     factors = g.cast(scales, np.float32) if scales else g.const(sizes, np.float32)

@@ -1,0 +1,1 @@
+"""Spells the nodes that old plugins make in the op set."""
