@@ -10,6 +10,7 @@ from mo.opset import (
     Concat,
     Conv,
     ConvTranspose,
+    DequantizeLinear,
     Div,
     Elementwise,
     Identity,
@@ -30,11 +31,12 @@ from .ops import FakeQuantize, GroupedConvolution, RecurrentSequence, ScaledDotP
 
 # The runtime fuses no longer chain than this.
 _MOST_STEPS = 32
+_MOST_FOLDED_STEPS = 5
 _VIEWS = Reshaping | Identity
 
 
 def needs_copy(node: Operation, x: Value) -> bool:
-    return not x.is_constant and any(hazard(node, x) for hazard in _HAZARDS)
+    return not _is_folded(x) and any(hazard(node, x) for hazard in _HAZARDS)
 
 
 def output_needs_copy(y: Value) -> bool:
@@ -118,7 +120,7 @@ def _shares_steps(node: Operation, x: Value) -> bool:
 
 def _transposes_shared_memory(node: Operation, x: Value) -> bool:
     """The runtime may make the transpose a view, and then move its operand into a Concat or a reshaped output."""
-    if not isinstance(node.op, Transpose):
+    if not isinstance(node.op, Transpose) or is_reshape(node):
         return False
     *views, _ = _before(x, _first, _VIEWS)
     origin = first_operand(views[-1]) if views else x
@@ -128,7 +130,7 @@ def _transposes_shared_memory(node: Operation, x: Value) -> bool:
 
 def _axes_of_constants(node: Operation) -> set[int]:
     """The axes of an elementwise op's result along which its constant operands have several entries."""
-    return {axis for x in node.operands if x.is_constant for axis in varying_axes(x, node.output.rank)}
+    return {axis for x in node.operands if _is_folded(x) for axis in varying_axes(x, node.output.rank)}
 
 
 def _is_enlarged(x: Value, y: Value) -> bool:
@@ -172,7 +174,18 @@ def _first(node: Operation) -> list[Value]:
 
 
 def _computed(node: Operation) -> list[Value]:
-    return list(dict.fromkeys(operand for operand in node.operands if not operand.is_constant))
+    return list(dict.fromkeys(operand for operand in node.operands if not _is_folded(operand)))
+
+
+def _is_folded(x: Value, steps: int = _MOST_FOLDED_STEPS) -> bool:
+    """Whether the runtime has it as a constant, as it has dequantised weights."""
+    if (
+        x.is_constant
+        or not steps
+        or not isinstance(x.producer.op, Elementwise | DequantizeLinear | Reshaping | Transpose)
+    ):
+        return x.is_constant
+    return all(_is_folded(operand, steps - 1) for operand in x.producer.operands)
 
 
 _HAZARDS = (

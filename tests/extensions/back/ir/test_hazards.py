@@ -1,5 +1,6 @@
 """Neighbours that OpenVINO's CPU runtime gets wrong together."""
 
+import numpy as np
 import pytest
 
 import mo
@@ -138,6 +139,11 @@ def squeeze_and_excite(g, x):
     return g.Flatten(g.Mul(g.Mish(g.Conv(x, floats(2, 2, 1, 1))), gate))
 
 
+def quantised_weights(g, x):
+    weights = g.DequantizeLinear(np.ones((3, 2, 1, 1), np.int8), abs(floats(3)), np.int8([1, 2, 3]), axis=0)
+    return g.Conv(x, weights)
+
+
 def encoder(g, x):
     heads = g.Transpose(g.Reshape(g.Add(g.MatMul(x, floats(16, 16)), floats(16)), [1, 6, 2, 8]), perm=(0, 2, 1, 3))
     merged = g.Reshape(g.Transpose(g.Attention(heads, heads, heads)[0], perm=(0, 2, 1, 3)), [1, 6, 16])
@@ -151,7 +157,8 @@ def stacked_recurrence(g, x):
 
 
 @pytest.mark.parametrize(
-    ("block", "shape"), [(squeeze_and_excite, HEADS), (encoder, [1, 6, 16]), (stacked_recurrence, [5, 2, 8])]
+    ("block", "shape"),
+    [(squeeze_and_excite, HEADS), (quantised_weights, HEADS), (encoder, [1, 6, 16]), (stacked_recurrence, [5, 2, 8])],
 )
 def test_ordinary_blocks_get_no_copy(block, shape, tmp_path):
     [path, _] = mo.save_model(build(block, x=shape), tmp_path / "model.xml")
