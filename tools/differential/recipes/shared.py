@@ -116,6 +116,8 @@ def concatenation(d: Draft, x: Tensor) -> Tensor:
 def gathering(d: Draft, x: Tensor) -> Tensor:
     axis = d.axis(x)
     size = x.least(axis)
+    if d.chance(0.3):
+        return d.gather(x, d.random.sample(range(size), size), axis)
     shape = d.pick((), (), (1,), (3,), (size,), (2, 2))
     lowest = d.pick(0, -size) if d.channel_axis == 1 else 0
     return d.gather(x, d.numbers.integers(lowest, size, shape).tolist(), axis)

@@ -1,8 +1,10 @@
 """Ops that find, read or write elements by their indices."""
 
+import numpy as np
+
 from mo.opset import BEYOND_ANY_AXIS, Gather, GatherElements, ScatterND, TopK, Unique
 from mo.plugin import INT64, Builder, Operation, Value, rule
-from mo.toolkit import normal_axis
+from mo.toolkit import is_float, normal_axis
 
 from ..tensor_ops import GatherFittedElements, ScatterFromStart
 
@@ -16,6 +18,22 @@ def repeat_single_entry(g: Builder, node: Operation[Gather]) -> Value | None:
         return None
     spread = g.Unsqueeze(x, range(axis + 1, axis + indices.rank)) if indices.rank > 1 else x
     return g.Expand(spread, [*indices.shape, *[1] * (x.rank - axis - 1)])
+
+
+@rule(Gather)
+def hide_channel_order(g: Builder, node: Operation[Gather]) -> Value | None:
+    """The runtime takes distinct indices for a swap of channels, which it applies to the next weights uninverted.
+
+    It does not see through a Squeeze.
+    """
+    x, indices = node.operands
+    axis = normal_axis(node.op.axis, x.rank)
+    if not indices.is_constant or indices.shape != (x.shape[axis],) or not is_float(x.dtype):
+        return None
+    order = indices.array % len(indices.array)
+    if np.array_equal(order[order], np.arange(len(order))):  # its own inverse
+        return None
+    return g.Squeeze(g.apply(node.op, x, g.Unsqueeze(indices, [0])), [axis])
 
 
 @rule(GatherElements)

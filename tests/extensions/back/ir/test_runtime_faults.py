@@ -168,3 +168,17 @@ def test_doubled_size_of_an_open_slice(bounds):
 
     graph = build(enlarge, x=[1, 2, "h", 4])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
+
+
+@pytest.mark.parametrize("order", [[1, 2, 0], [2, 1, 0], [0, 2, -1]])
+@pytest.mark.parametrize("by", ["Gather", "Split", "Slice"])
+def test_channels_that_are_reordered_before_a_convolution(order, by):
+    def convolve(g, x):
+        parts = (
+            g.Split(x, axis=1, num_outputs=3) if by == "Split" else [g.Slice(x, [i], [i + 1], [1]) for i in range(3)]
+        )
+        reordered = g.Gather(x, order, axis=1) if by == "Gather" else g.Concat(*(parts[i] for i in order), axis=1)
+        return g.Conv(g.Add(reordered, floats(3, 1, 1)), floats(4, 3, 3, 3))
+
+    graph = build(convolve, x=[2, 3, 5, 5])
+    assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
