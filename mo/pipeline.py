@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from mo.back.lowering import Refusal, find_blockers
 from mo.back.writer import Writer
 from mo.context import Context, context_of
+from mo.front.in_memory import spool
 from mo.front.interface import Interface
 from mo.front.loader import Source
-from mo.front.loading import computing_nodes, count_ops, read_source
+from mo.front.loading import by_frequency, computing_nodes, count_ops, read_source
 from mo.front.preprocessing import add_preprocessing
 from mo.front.stages import check_convertible, clean, settle_interface, settle_shapes, to_typed
 from mo.graph.graph import Graph
@@ -22,7 +23,7 @@ from mo.options.options import Options, parse
 from mo.passes.schedule import consult_plugins, is_listed, run_phase
 from mo.passes.steps import Replacer
 from mo.plugins.registry import Registry
-from mo.utils.error import Error, UsageError
+from mo.utils.error import Curable, Error, Unsupported, UsageError
 from mo.utils.staging import staged
 
 
@@ -72,6 +73,7 @@ def new_context(given: Mapping[str, Any], registry: Registry | None = None) -> C
     for note in options.notes():
         context.journal.warn(note)
     warn_of_slips(context)
+    spool(context)
     return context
 
 
@@ -104,7 +106,18 @@ def warn_of_slips(context: Context, *scopes: str) -> None:
 def convert(context: Context) -> Graph:
     source = load(context)
     consult_plugins(source)
-    return run_stages(source)
+    listed = _listed_inputs(run_stages(source, last="cut"))
+    graph = run_stages(source, first="check")
+    for name in listed - {x.name for x in graph.inputs}:
+        context.journal.warn(
+            f"The input '{name}' is listed in --input, but no output depends on it, so it is left out."
+        )
+    return graph
+
+
+def _listed_inputs(graph: Graph) -> set[str]:
+    aliases, typed = context_of(graph).source.loader.aliases, {spec.name for spec in graph.context.options.input}
+    return {x.name for x in graph.inputs if typed & {x.name, x.producer.id, *aliases(x.name)}}
 
 
 def lower(graph: Graph, target: str, *, lossless: bool = False, **given: Any) -> Graph:
@@ -124,6 +137,8 @@ class Saved(NamedTuple):
     graph: Graph
     # Those that were given for saving.
     flags: Mapping[str, Any] = {}
+    # The file's layers by type, the most frequent first.
+    ops: Mapping[str, int] = {}
 
 
 def writer_for(context: Context, path: Path) -> type[Writer]:
@@ -139,10 +154,22 @@ def writable(graph: Graph, writer: type[Writer], *, lossless: bool = False, **gi
     context = context_of(graph)
     context.source.require_unchanged()
     _refuse_late_flags(context, writer.format, given)
-    lowered = lower(graph, writer.format, lossless=lossless, **given)
+    try:
+        lowered = lower(graph, writer.format, lossless=lossless, **given)
+    except Curable as error:
+        if context.source.framework and not _converts_with(context, writer.format, {**given, **error.flags}):
+            raise
+        raise Unsupported(f"{error} {error.advice}") from error
     if blockers := find_blockers(lowered):
         raise Refusal(blockers, writer.title)
     return lowered
+
+
+def _converts_with(context: Context, target: str, flags: Mapping[str, Any]) -> bool:
+    try:
+        return not find_blockers(lower(convert(restarted(context).fork(**flags)), target))
+    except Error:
+        return False
 
 
 def save(graph: Graph, path: Path, *, lossless: bool = False, **given: Any) -> Saved:
@@ -156,8 +183,10 @@ def save(graph: Graph, path: Path, *, lossless: bool = False, **given: Any) -> S
 
     check()
     with staged(path, context.source.files, check) as staging:
-        writer().write(lowered, path, staging)
-    return Saved(staging.paths(path), lowered, given)
+        layers = writer().write(lowered, path, staging)
+    return Saved(
+        staging.paths(path), lowered, given, by_frequency(layers) if isinstance(layers, Mapping) else count_ops(lowered)
+    )
 
 
 def _refuse_shared_companion(context: Context, writer: type[Writer], path: Path) -> None:

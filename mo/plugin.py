@@ -41,7 +41,7 @@ from mo.passes.steps import (
     Start,
 )
 from mo.plugins.registry import Registry
-from mo.utils.error import Error, NotKnown, ShapeError, Unsupported, UsageError
+from mo.utils.error import Curable, Error, NotKnown, ShapeError, Unsupported, UsageError
 from mo.utils.files import map_file, read_text
 from mo.utils.signatures import Signature
 from mo.utils.staging import Staging
@@ -49,15 +49,16 @@ from mo.utils.version import VERSION
 
 __all__ = [
     "ANY_OP", "AnalyzeAction", "Array", "Axes", "BOOL", "BackReplacementPattern", "Blocker", "Builder",
-    "CompressReplacementPattern", "Const", "ConstOp", "Constant", "Context", "Cost", "DType", "Dialect", "Dim", "Error",
-    "Expr", "FLOAT16", "FLOAT32", "FLOAT64", "Finish", "Flag", "FrontReplacementPattern", "Graph", "INT32", "INT64",
-    "InputSpec", "LAST_RESORT", "Loader", "Lowering", "MOST_NESTING", "Match", "Maybe", "MiddleReplacementPattern",
-    "NetworkFile", "NoTranslator", "NodeError", "NonTensor", "NotKnown", "OneOf", "Op", "OpPattern", "Opaque",
-    "Operation", "Options", "Parameter", "Pattern", "Refusal", "Registry", "Rejection", "Reordering", "Replacement",
-    "Result", "Retype", "Runner", "STRING", "Shape", "ShapeError", "Signature", "Skip", "SourceOp", "Span", "Staging",
-    "Start", "Table", "TensorType", "TwoFileLoader", "UNKNOWN", "Unsupported", "UsageError", "VERSION", "Value", "Var",
-    "WeightFile", "WeightPolicy", "Writer", "as_half", "context_of", "declined", "emit_with_bodies", "find_blockers",
-    "import_runtime", "inline", "isolated", "lacks_weights", "map_file", "names", "opset", "p", "path", "read_text",
-    "release_pages", "require_input_rank", "require_shapes", "retype", "rewrite", "rule", "rules_in",
-    "separate_outputs", "stand_in", "stored_bytes", "stored_size", "switch", "toolkit", "translate",
+    "CompressReplacementPattern", "Const", "ConstOp", "Constant", "Context", "Cost", "Curable", "DType", "Dialect",
+    "Dim", "Error", "Expr", "FLOAT16", "FLOAT32", "FLOAT64", "Finish", "Flag", "FrontReplacementPattern", "Graph",
+    "INT32", "INT64", "InputSpec", "LAST_RESORT", "Loader", "Lowering", "MOST_NESTING", "Match", "Maybe",
+    "MiddleReplacementPattern", "NetworkFile", "NoTranslator", "NodeError", "NonTensor", "NotKnown", "OneOf", "Op",
+    "OpPattern", "Opaque", "Operation", "Options", "Parameter", "Pattern", "Refusal", "Registry", "Rejection",
+    "Reordering", "Replacement", "Result", "Retype", "Runner", "STRING", "Shape", "ShapeError", "Signature", "Skip",
+    "SourceOp", "Span", "Staging", "Start", "Table", "TensorType", "TwoFileLoader", "UNKNOWN", "Unsupported",
+    "UsageError", "VERSION", "Value", "Var", "WeightFile", "WeightPolicy", "Writer", "as_half", "context_of",
+    "declined", "emit_with_bodies", "find_blockers", "import_runtime", "inline", "isolated", "lacks_weights",
+    "map_file", "names", "opset", "p", "path", "read_text", "release_pages", "require_input_rank", "require_shapes",
+    "retype", "rewrite", "rule", "rules_in", "separate_outputs", "stand_in", "stored_bytes", "stored_size", "switch",
+    "toolkit", "translate",
 ]  # fmt: skip

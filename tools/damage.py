@@ -13,11 +13,11 @@ import numpy as np
 
 import mo
 from mo import pipeline
+from mo.front.sizes import candidate_shapes
 from mo.opset import Conv, Gemm, Unary
 from mo.plugin import Builder, Graph, Operation, Value
 from mo.toolkit import holds_floats, interpret
 from mo.verify.inputs import made_up_inputs
-from mo.verify.sizes import candidate_shapes
 from mo.verify.verification import verify
 
 ACTIVATIONS = ("Relu", "Sigmoid", "HardSigmoid", "Tanh", "Gelu", "Swish", "HardSwish", "LeakyRelu", "Elu", "Softplus")

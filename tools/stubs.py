@@ -34,6 +34,12 @@ PARSER_TYPES = {
     str: "str",
     str.lower: "str",
 }
+KEYWORD_TYPES = {
+    "progress": "Callable[[str], object] | bool",
+    **dict.fromkeys(("batch", "opset", "verify_timeout"), "int | str"),
+    "scale": "float | str",
+    **dict.fromkeys(("framework", "model_name", "data_type"), "str"),
+}
 HEADER = "# Written by tools/stubs.py.\n# fmt: off\n# ruff: noqa\n"
 
 
@@ -126,11 +132,12 @@ def keywords() -> str:
     def fields(for_saving: bool) -> str:
         # `save_model` has a parameter of its own for `compress_to_fp16`.
         chosen = (flag for flag in flags if (flag.name in saving - {"compress_to_fp16"}) == for_saving)
-        return "".join(f"    {flag.name}: {PARSER_TYPES.get(flag.parse, 'Any')} | None\n" for flag in chosen)
+        types = {flag.name: KEYWORD_TYPES.get(flag.name) or PARSER_TYPES.get(flag.parse, "Any") for flag in chosen}
+        return "".join(f"    {name}: {type} | None\n" for name, type in types.items())
 
     return f'''{HEADER}"""The keywords of the Python interface."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any, TypedDict
 

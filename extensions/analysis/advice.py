@@ -39,4 +39,6 @@ class CommandAnalysis(AnalyzeAction):
         # The model's files may describe a preprocessing. One that the user chose takes its place.
         chosen = any(name.startswith(("mean", "scale")) for name in options.given)
         more = () if chosen else context_of(graph).source.suggested_flags
+        if plan.fails:
+            return {"suggested_command": spelling.command(options, {}), "command_fails": True}, None
         return {"suggested_command": spelling.command(options, plan.flags, more)}, "\n".join(plan.remedies) or None

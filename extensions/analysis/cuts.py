@@ -6,6 +6,11 @@ from typing import NamedTuple
 from mo.analysis.survey import Survey
 from mo.plugin import ConstOp, Graph, Operation, Parameter, Result, TensorType, Value
 
+# A cut that keeps less of the weights than this leaves nothing that a user came for.
+_LEAST_SHARE = 0.1
+# A constant of up to so many elements is a shape or a bound.
+_MOST_SETTINGS = 8
+
 
 class Cut(NamedTuple):
     """All the inputs of the part that is kept, its outputs if those change, and its share of the ops."""
@@ -25,7 +30,7 @@ def find_cut(survey: Survey) -> Cut | None:
     last = [value for value in graph.outputs if value.producer not in tail and value.producer not in head]
     ends = list(dict.fromkeys([*last, *_feeding(tail, graph, survey, head)]))
     kept = _reachable([value.producer for value in ends], upstream=True, barrier=head)
-    if not (kept_ops := _count_ops(kept)):
+    if not (kept_ops := _count_ops(kept)) or _count_weights(kept) < _LEAST_SHARE * _count_weights(graph.ordered()):
         return None
     read = (value for node in graph.ordered() if node in kept for value in node.operands)
     entering = [value for value in dict.fromkeys(read) if value.producer in head]
@@ -92,3 +97,9 @@ def _reachable(start: Iterable[Operation], *, upstream: bool, barrier: Collectio
 
 def _count_ops(nodes: Iterable[Operation]) -> int:
     return sum(not isinstance(node.op, ConstOp | Parameter | Result) for node in nodes)
+
+
+def _count_weights(nodes: Iterable[Operation]) -> int:
+    within = (inner for node in nodes for inner in (node, *(each for body in node.op.bodies for each in body.walk())))
+    constants = (node.op.constant for node in within if isinstance(node.op, ConstOp))
+    return sum(constant.size for constant in constants if constant.size > _MOST_SETTINGS)

@@ -2,8 +2,11 @@
 
 import shlex
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from mo.analysis.survey import Survey
+from mo.front.sizes import candidate_shapes
+from mo.opset import Equal
 from mo.plugin import FLOAT32, UNKNOWN, Graph, InputSpec, Parameter, TensorType, Value
 from mo.toolkit import listing
 
@@ -14,6 +17,7 @@ from .switches import switches
 
 # Each cut may bare further blockers, which an unknown op had hidden.
 _MOST_CUTS = 3
+_SIZES_SUGGESTED, _MOST_SIZES_TRIED = (512, 256, 224, 128, 32, 8, 1), 2
 
 
 class Plan:
@@ -29,13 +33,19 @@ class Plan:
         self._open_zero_dims()
         self._freeze_switches()
         self._fix_batch()
-        self._offer_fixed_shapes()
+        self._fix_sizes()
         self._cut_around_blockers()
         self._ask_for_shapes()
 
     @classmethod
     def of(cls, graph: Graph) -> "Plan":
         return Survey.of(graph).finding(cls)
+
+    @property
+    def fails(self) -> bool:
+        """Whether the command is known to fail, whatever the user fills in."""
+        verdict = self.survey.verdict
+        return not verdict.converts and not (self.placeholders and all(blocker.reason for blocker in verdict.blockers))
 
     def _open_zero_dims(self) -> None:
         settled = self.survey.settled
@@ -76,14 +86,31 @@ class Plan:
             return
         self.survey, self.flags = before
         if self.survey.verdict.blockers:
-            self.doubts.append("No cut gets round the ops that cannot be converted. Add them with --extensions.")
+            self.doubts.append(
+                "No cut gets round the ops that cannot be converted and keeps a real part of the model, so there is "
+                "no command to suggest. Add the ops with --extensions, or choose another --output_format."
+            )
         elif not self.survey.verdict.converts and not self._shapeless():
-            self.doubts.append("No flag was found that gets round the error, so the suggested command fails.")
+            self.doubts.append("No flag was found that gets round the error, so there is no command to suggest.")
 
-    def _offer_fixed_shapes(self) -> None:
-        dynamic = [x.producer.id for x in self.survey.settled.inputs if x.type.dims and not x.type.is_static]
-        if dynamic and any(blocker.reason for blocker in self.survey.verdict.blockers):
-            self.doubts.append(f"A fixed shape for {listing(dynamic)}, given with --input_shape, may help.")
+    def _fix_sizes(self) -> None:
+        """Fixed sizes settle branches and shape arithmetic, and so does an input that only chooses a setting."""
+        verdict = self.survey.verdict
+        if verdict.converts or self._shapeless() or not all(blocker.reason for blocker in verdict.blockers):
+            return
+        settings = _settings(self.survey)
+        for frozen in (settings, []) if settings else ([],):
+            typed = self.survey.varied(**self._frozen(frozen)).typed if frozen else self.survey.typed
+            candidates = candidate_shapes(typed, _SIZES_SUGGESTED, batch=1) if typed else ()
+            for shapes in islice(filter(None, (next(variants, None) for variants in candidates)), _MOST_SIZES_TRIED):
+                inputs = zip(typed.inputs if typed else (), shapes)
+                specs = [_spec(self._name(x), x.type.with_shape(shape)) for x, shape in inputs]
+                if self._adopt_if_it_converts(self._fed([*specs, *frozen])):
+                    self.remedies.append(
+                        f"The model converts with fixed sizes{' and settings' * bool(frozen)}. Put your own in the "
+                        f"place of these: {self._spelled('input')}"
+                    )
+                    return
 
     def _ask_for_shapes(self) -> None:
         survey, names = self.survey, self._shapeless()
@@ -147,3 +174,14 @@ class Plan:
 
 def _spec(name: str, type: TensorType) -> InputSpec:
     return InputSpec(name, spelling.bounds_of(type), None if type.dtype in (UNKNOWN, FLOAT32) else type.dtype)
+
+
+def _settings(survey: Survey) -> list[InputSpec]:
+    """The integer inputs of one element that are compared with a constant, each frozen to the first such."""
+    specs = []
+    for x in survey.typed.inputs if survey.typed else ():
+        if x.dtype.kind in "iu" and x.type.dims in ((), (1,)):
+            compared = (each for node in x.consumers if isinstance(node.op, Equal) for each in node.operands)
+            constants = [each.array.item() for each in compared if each.is_constant and each.type.size == 1]
+            specs += [InputSpec(x.producer.id, value=number) for number in constants[:1]]
+    return specs

@@ -9,6 +9,8 @@ from .affine import step_of
 
 @rule(BatchNormalization)
 def batch_norm_left(g: Builder, node: Operation[BatchNormalization]) -> Skip:
+    if off := _turned_off(g, "FoldScales"):
+        return off
     if (step := step_of(node)) is None:
         return Skip("its statistics are computed at run time, or the rank of its input is not known")
     if not step.is_representable:
@@ -38,7 +40,13 @@ def _why_not_forwards(node: Operation) -> str:
 
 @rule(Moments)
 def moments_left(g: Builder, node: Operation[Moments]) -> Skip:
-    return Skip("this mean and variance are not used only as (x - mean) / sqrt(variance + epsilon)")
+    unusual = Skip("this mean and variance are not used only as (x - mean) / sqrt(variance + epsilon)")
+    return _turned_off(g, "FuseNorms") or unusual
+
+
+def _turned_off(g: Builder, name: str) -> Skip | None:
+    has_run = any(record.name == name for record in g.graph.context.journal.passes)
+    return None if has_run else Skip(f"{name} was turned off")
 
 
 class ExplainNorms(MiddleReplacementPattern):

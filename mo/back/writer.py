@@ -1,6 +1,6 @@
 """The base class of target formats."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -32,8 +32,11 @@ class Writer:
         """Why a node cannot be written although the table takes its op, if there is a reason that holds for any op."""
         return None
 
-    def write(self, graph: Graph, path: Path, staging: Staging) -> None:
-        """Writes `path` and its companions, each opened through `staging`."""
+    def write(self, graph: Graph, path: Path, staging: Staging) -> Mapping[str, int] | None:
+        """Writes `path` and its companions, each opened through `staging`.
+
+        Returns the file's layers by type, in the format's own words, where those are not the graph's.
+        """
         raise NotImplementedError
 
     def runner(self, graph: Graph, path: Path) -> Runner:

@@ -17,8 +17,11 @@ def as_json(report: Mapping[str, Any], indent: int | None = 2) -> str:
 
 def as_text(report: Mapping[str, Any]) -> str:
     """The model first, then the plugins' keys, then what to do."""
+    hidden = {"command_fails", "suggested_command"} if report.get("command_fails") else set()
     keys = sorted(report, key=lambda key: key in ("messages", "failed_analyzers", "suggested_command"))
-    return "\n\n".join(_section(key, report[key]) for key in keys if report[key] or key not in _SECTIONS)
+    return "\n\n".join(
+        _section(key, report[key]) for key in keys if key not in hidden and (report[key] or key not in _SECTIONS)
+    )
 
 
 def _section(key: str, content: Any) -> str:
@@ -80,7 +83,7 @@ def _cost(cost: Mapping[str, Any]) -> str:
     rows = [
         ("Layer", "Op", "Shape", "Parameters", "MACs", "FLOPs"),
         *(row(layer["name"], layer["op"], _shape(layer["shape"]), layer) for layer in layers[:_LAYERS_SHOWN]),
-        row(f"Total of {len(layers)} layers", "", "", cost),
+        row(f"Total of {len(layers)} layers" + ", at least" * bool(cost["uncounted"]), "", "", cost),
     ]
     shapes = ", ".join(f"{name} {_shape(shape)}" for name, shape in cost["input_shapes"].items())
     notes = [f"Counted for {shapes or 'no inputs'}.", _CONVENTION]

@@ -1,6 +1,7 @@
 """Reads the command line."""
 
 import argparse
+import os
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NoReturn
@@ -23,19 +24,39 @@ def _tolerance(value: str) -> float:
     return parsed
 
 
+def _on_or_name(value: str) -> bool | str:
+    return switch(value) if _is_truth_value(value) else value
+
+
 # What the command does, as opposed to how a model is converted. These are no keywords of the Python interface.
 COMMANDS = [
     Flag("analyze", "describe the model and write nothing", switch, False, group="what to do"),
     Flag("json", "with --analyze, print JSON", switch, False, group="what to do"),
     Flag("list_passes", "print every pass in running order", switch, False, group="what to do"),
     Flag("list_ops", "print the supported ops of a source format", str.lower, None, "FRAMEWORK", group="what to do"),
-    Flag("explain", "say what each pass did and where each source node went", switch, False, group="what to do"),
+    Flag(
+        "explain",
+        "say what each pass did and where source nodes went, or one",
+        _on_or_name,
+        False,
+        "NODE",
+        group="what to do",
+    ),
     Flag(
         "verify", "run source and result on the same inputs; exit 3 if they differ", switch, False, group="what to do"
     ),
     Flag("verify_inputs", "verify on these arrays, named after the inputs", path, None, "FILE.npz", group="what to do"),
     Flag("tolerance", "the error that --verify allows, relative to an output's range", _tolerance, group="what to do"),
     Flag("report", "write a page about the conversion or analysis", path, None, "FILE.html", group="what to do"),
+    Flag(
+        "output_model",
+        "the result's path; its suffix names the format",
+        path,
+        None,
+        "FILE",
+        group="result",
+        precedence=2,
+    ),
     Flag("debug", "show a traceback with an error", switch, False, group="what to do"),
 ]
 
@@ -58,6 +79,8 @@ def read_arguments(argv: Sequence[str], flags: Iterable[Flag]) -> dict[str, Any]
     by_name = {flag.name: flag for flag in (*COMMANDS, *flags)}
     parser = _build_parser(by_name.values())
     found = vars(parser.parse_args(_respelled(argv, by_name)))
+    if found.keys() == {"explain"} and not _is_truth_value(found["explain"][-1]):  # a model that does not exist
+        found = {"explain": ["True"], "model": found["explain"][-1]}
     if (model := found.pop("model", None)) is not None:
         if "input_model" in found:
             parser.error(f"unrecognized argument: {model}")
@@ -78,7 +101,7 @@ def _build_parser(flags: Iterable[Flag]) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"mo {VERSION}")
     group_titled = cache(parser.add_argument_group)
     for flag in flags:
-        bare: dict[str, Any] = {"nargs": "?", "const": "True"} if flag.parse is switch else {}
+        bare: dict[str, Any] = {"nargs": "?", "const": "True"} if flag.parse in (switch, _on_or_name) else {}
         group_titled(flag.group).add_argument(
             f"--{flag.name}",
             *flag.aliases,
@@ -99,7 +122,10 @@ def _respelled(argv: Sequence[str], flags: dict[str, Flag]) -> list[str]:
         elif word.startswith("--"):
             name, equals, value = word[2:].partition("=")
             name = _spelled_out(name.replace("-", "_"), flags)
-            bare = not equals and name in flags and flags[name].parse is switch and not _is_truth_value(following)
+            parse = flags[name].parse if name in flags and not equals else None
+            bare = (parse is switch and not _is_truth_value(following)) or (
+                parse is _on_or_name and _is_file(following)
+            )
             words.append(f"--{name}=True" if bare else f"--{name}{equals}{value}")
         else:
             words.append(word)
@@ -120,3 +146,8 @@ def _is_truth_value(word: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def _is_file(word: str) -> bool:
+    """Then it is the model, and no node's name."""
+    return os.path.exists(word)  # noqa: PTH110, which unlike Path's takes any text

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from mo import pipeline
 from mo.cli.diagnostics import diagnose, warn
-from mo.cli.explanation import explanation_text
 from mo.cli.progress import progress
 from mo.cli.summary import summary
 from mo.context import Context, context_of
@@ -29,15 +28,17 @@ def convert(context: Context, commands: dict[str, Any]) -> int:
     with progress(lambda: "Writing"):
         saved = _save(graph)
     warn(saved.graph.context.journal)
-    if commands["explain"]:
-        print(explanation_text(saved.graph), end="\n\n")
+    if node := commands["explain"]:
+        from mo.report.text import explanation_text
+
+        print(explanation_text(saved.graph, None if node is True else node), end="\n\n")
     if not context.options.silent:
         print(summary(graph, saved), flush=True)
     verification = _verify(graph, saved, commands) if verifies else None
     if commands["report"]:
         from mo.report.page import write_conversion_report
 
-        write_conversion_report(commands["report"], graph, saved, verification)
+        write_conversion_report(commands["report"], commands["line"], graph, saved, verification)
         print(f"Wrote {commands['report']}")
     return VERIFICATION_FAILED if verifies and not (verification and verification.passed) else 0
 

@@ -1,6 +1,7 @@
 """The `mo` command."""
 
 import os
+import shlex
 import sys
 import traceback
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from typing import Any
 from mo import pipeline
 from mo.cli.arguments import COMMANDS, extensions_in, read_arguments
 from mo.cli.conversion import convert
+from mo.cli.destination import flags_for_output_model, warn_of_file_as_folder
 from mo.cli.diagnostics import diagnose, warn
 from mo.context import Context
 from mo.options.options import parse
@@ -45,21 +47,22 @@ def _run(argv: Sequence[str]) -> int:
     }
     if commands["json"] and not commands["analyze"]:
         raise UsageError("--json goes with --analyze.")
+    if commands["output_model"]:
+        given |= flags_for_output_model(commands["output_model"], given, registry)
     context = pipeline.new_context(given, registry)
+    warn_of_file_as_folder(context)
     if commands["list_passes"] or commands["list_ops"] is not None:
         from mo.cli.listings import list_ops, list_passes
 
         warn(context.journal)
         print(list_passes(context) if commands["list_passes"] else list_ops(context, commands["list_ops"]))
         return 0
-    if commands["analyze"] or "ANALYSIS_JSON_PRINT" in listed_in("MO_ENABLED_TRANSFORMS"):
-        return _analyze(context, commands)
+    commands["line"] = shlex.join(["mo", *argv])
+    analyzes = commands["analyze"] or "ANALYSIS_JSON_PRINT" in listed_in("MO_ENABLED_TRANSFORMS")
     try:
-        return convert(context, commands)
+        return _analyze(context, commands) if analyzes else convert(context, commands)
     except Error as error:
-        warn(context.journal)
-        if context.source.ops and not isinstance(error, UsageError):
-            _explain_failure(pipeline.new_context(given, registry), error)
+        _explain_failure(context, commands, error, consults=not analyzes)
         raise
 
 
@@ -73,7 +76,7 @@ def _analyze(context: Context, commands: dict[str, Any]) -> int:
     if commands["report"]:
         from mo.report.page import write_analysis_report
 
-        write_analysis_report(commands["report"], context, report)
+        write_analysis_report(commands["report"], context, commands["line"], report)
     if commands["analyze"]:
         print(as_json(report) if commands["json"] else as_text(report))
     else:
@@ -81,9 +84,17 @@ def _analyze(context: Context, commands: dict[str, Any]) -> int:
     return 0
 
 
-def _explain_failure(context: Context, error: Error) -> None:
+def _explain_failure(context: Context, commands: dict[str, Any], error: Error, *, consults: bool) -> None:
     from mo.analysis.report import explain_failure
+    from mo.report.page import write_failure_report
 
+    warn(context.journal)
+    messages = []
     with suppress(Error):  # the conversion's own error follows
-        for message in explain_failure(context, error):
-            diagnose("analysis", message)
+        if consults and context.source.ops and not isinstance(error, UsageError):
+            messages = explain_failure(pipeline.restarted(context), error)
+    for message in messages:
+        diagnose("analysis", message)
+    if commands["report"]:
+        with suppress(Error):
+            write_failure_report(commands["report"], context, commands["line"], error, messages)

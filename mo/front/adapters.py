@@ -9,7 +9,7 @@ from mo.context import context_of
 from mo.graph.constants import Array, Constant
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
-from mo.graph.types import is_float
+from mo.graph.types import DType, is_float
 from mo.options.image_grammar import Layout, LayoutChange
 from mo.utils.error import Error
 from mo.utils.text import did_you_mean, listing
@@ -21,7 +21,7 @@ _CHANNEL_AXES = {3: (0, 2), 4: (1, 3), 5: (1, 4)}
 
 
 class Adapter(NamedTuple):
-    """Data flows through: layout change, channel reversal, minus mean, divided by scale, the source model.
+    """Data flows through: cast, layout change, channel reversal, minus mean, divided by scale, the source model.
 
     `order` is the permutation along that flow. The channel axis, mean and scale are in the source model's terms.
     """
@@ -33,6 +33,7 @@ class Adapter(NamedTuple):
     mean: tuple[float, ...] = ()
     scale: tuple[float, ...] = ()
     mean_image: Constant | None = None
+    cast_to: DType | None = None
 
     def along_channels(self, numbers: Sequence[float], rank: int) -> Array:
         if len(numbers) == 1:
@@ -41,6 +42,7 @@ class Adapter(NamedTuple):
 
     def apply(self, x: Array) -> Array:
         """The same steps in NumPy."""
+        x = x.astype(self.cast_to or x.dtype, copy=False)
         y = x if self.order is None else x.transpose(self.order)
         y = np.flip(y, self.channel_axis) if self.reverse else y
         y = y - self.along_channels(self.mean, x.ndim) if self.mean else y
@@ -57,6 +59,7 @@ class Adapter(NamedTuple):
         formula = f"({formula} - mean image)" if self.mean_image else formula
         formula = f"{formula} / {spell(self.scale)}" if self.scale else formula
         parts = [f"layout {self.layout}"] if self.layout else []
+        parts += [f"cast to {self.cast_to}"] if self.cast_to else []
         if formula != "x":
             parts += [f"channels {'reversed from' if self.reverse else 'in'} the source's order"]
             parts += [f"the source model gets {formula}"]
@@ -79,6 +82,17 @@ def source_axis(change: LayoutChange | None, letter: str, rank: int) -> int | No
     return axes.index(letter) if axes and letter in axes else None
 
 
+def normalised_inputs(graph: Graph) -> set[str]:
+    """The inputs that must be floats for a mean or a scale. Beside float inputs, `--scale` leaves integers alone."""
+    options = graph.context.options
+    names = {
+        *_by_tensor(graph, "--mean_values", options.mean_values),
+        *_by_tensor(graph, "--scale_values", options.scale_values),
+    }
+    scales_all = options.scale is not None and not any(is_float(x.dtype) for x in graph.inputs)
+    return {x.name for x in graph.inputs} if scales_all else names
+
+
 def input_adapters(graph: Graph) -> dict[str, Adapter]:
     options, layouts = graph.context.options, requested_layouts(graph)
     means = _by_tensor(graph, "--mean_values", options.mean_values)
@@ -91,6 +105,8 @@ def input_adapters(graph: Graph) -> dict[str, Adapter]:
     for x in graph.inputs:
         adapter = _layout_adapter(x.name, x, layouts.get(x.name), is_input=True)
         adapter = adapter._replace(mean=means.get(x.name, ()), scale=scales.get(x.name, ()))
+        if x.name in context_of(graph).interface.casts:
+            adapter = adapter._replace(cast_to=x.dtype)
         if (image := context_of(graph).source.loader.mean_image(x.name, x.type)) is not None:
             adapter = adapter._replace(mean_image=Constant.of(image, x.dtype))
         adapters[x.name] = _with_channels(graph, x, adapter, layouts.get(x.name))

@@ -13,7 +13,7 @@ from mo.graph.constants import Array
 from mo.graph.dims import Dim, with_size
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
-from mo.graph.types import TensorType
+from mo.graph.types import DType, TensorType
 
 Feeds: TypeAlias = dict[str, Array]
 # Makes one result of those for successive parts of a batch, given the size of a part and of the whole.
@@ -49,6 +49,8 @@ class Interface:
         self.chosen: dict[str, str | None] = {}
         # The value of each source tensor that the user froze.
         self.frozen: dict[str | None, Array] = {}
+        # By name, the integer type of each input that is cast to the source's floats.
+        self.casts: dict[str, DType] = {}
         # By name, the preprocessing and the layout of an input or output.
         self.adapters: dict[str, Adapter] = {}
         self.batch: BatchChange | None = None
@@ -64,11 +66,11 @@ class Interface:
 
     def source_type(self, x: Value) -> TensorType:
         """The type in which the source gets an input of the converted model."""
-        order = self.adapters[x.name].order if x.name in self.adapters else None
-        shape = [x.shape[axis] for axis in order] if order else x.type.dims
+        adapter = self.adapters.get(x.name, Adapter())
+        shape = [x.shape[axis] for axis in adapter.order] if adapter.order else x.type.dims
         if shape and self.batch and x.name in self.batch.axes:
             shape = with_size(shape, self.batch.axes[x.name], self.batch.old)
-        return x.type.with_shape(shape)
+        return TensorType(adapter.cast_to or x.dtype, shape)
 
     def source_feeds(self, feeds: Mapping[str, Array]) -> Feeds:
         """What the converted model is fed, after its preprocessing. The names stay."""

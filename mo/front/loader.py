@@ -57,6 +57,8 @@ class Loader:
     suffixes: ClassVar[Sequence[str]] = ()
     # How its files begin, so that one under another name is recognised.
     signatures: ClassVar[Sequence[Signature]] = ()
+    # By full name, the protobuf messages that it takes in Python, with the suffix of the file that each would be.
+    messages: ClassVar[Mapping[str, str]] = {}
     # Op types that the loader or a front pass deals with, so that no translator has to. For `--list_ops`.
     absorbed_ops: ClassVar[Sequence[str]] = ()
     # The format's own flags. Their values are attributes of the options.

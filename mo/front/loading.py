@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from mo.graph.structure import ConstOp, Parameter, Result
 from mo.utils.error import Error, UsageError, describe
 from mo.utils.files import Stamp
 from mo.utils.signatures import Signature, what_it_is
+from mo.utils.text import quoted
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -38,8 +39,11 @@ def read_source(context: Context) -> Graph:
 
 
 def count_ops(graph: Graph) -> dict[str, int]:
-    """The computing nodes by type, the most frequent first."""
-    counts = Counter(node.kind for node in computing_nodes(graph))
+    """The computing nodes by type."""
+    return by_frequency(Counter(node.kind for node in computing_nodes(graph)))
+
+
+def by_frequency(counts: Mapping[str, int]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
@@ -79,6 +83,8 @@ def choose_loader(context: Context) -> type[Loader]:
         raise UsageError("No model is given. Name one with --input_model.")
     if not claiming and options.framework is None:
         suffixes = ", ".join(suffix for loader in loaders.values() for suffix in loader.suffixes)
+        if not isinstance(options.input_model, Path):
+            raise Error(f"mo cannot read {quoted(options.input_model)}. Give a path, bytes, or a framework's model.")
         raise Error(f"Cannot tell the format of {options.input_model} from its name ({suffixes}). Add --framework.")
     loader = loaders[options.framework] if options.framework else claiming[0]
     own = {flag.name for flag in loader.flags}

@@ -28,6 +28,10 @@ def _prepare_input(graph: Graph, x: Value, adapter: Adapter) -> None:
     g, y = Builder(graph, f"{x.producer.id}/preprocess", x.producer.lineage), x
     if adapter.order:
         graph.set_input_type(x, x.type.with_shape(x.shape[axis] for axis in np.argsort(adapter.order)))
+    if adapter.cast_to:
+        graph.set_input_type(x, x.type.with_dtype(context_of(graph).interface.casts[x.name]))
+        y = g.Cast(x, to=adapter.cast_to)
+    if adapter.order:
         y = g.Transpose(y, perm=adapter.order)
     if adapter.reverse and adapter.channel_axis is not None:
         y = g.Gather(y, [2, 1, 0], axis=adapter.channel_axis)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mo.context import context_of
 from mo.front.batch.change import batch_change, set_batch, translate_with_new_batch
+from mo.front.casts import settle_casts
 from mo.front.cutting import cut
 from mo.front.ranks import find_rank, try_translating
 from mo.front.translation import NodeError, translate
@@ -39,6 +40,7 @@ def settle_shapes(graph: Graph) -> None:
     for value in graph.inputs:
         if value.type.dims is None:
             find_rank(graph, value)
+    settle_casts(graph)
     if graph.context.options.batch:
         set_batch(graph, graph.context.options.batch)
 

@@ -114,6 +114,10 @@ def _translate_node(g: Builder, node: Operation, inputs: Sequence[Any]) -> Seque
         raise NodeError(node, inputs, error) from error
     if outputs and isinstance(outputs[0], Value):
         g.name_producer(outputs[0])
+        if outputs[0].is_constant:
+            g.graph.context.journal.folded.append(node.lineage)
+        elif any(outputs[0] is x for x in inputs):
+            g.graph.context.journal.passed_on.append(node.lineage)
     return outputs
 
 

@@ -18,6 +18,7 @@ from mo.graph.operation import Lineage, Operation, Value
 from mo.graph.structure import ConstOp, Parameter, Result
 from mo.graph.types import TensorType
 from mo.utils.error import Error
+from mo.utils.text import byte_size, printable
 
 if TYPE_CHECKING:
     _MultiDiGraph = nx.MultiDiGraph[str]
@@ -310,6 +311,14 @@ class Graph(_MultiDiGraph):
 
     def __str__(self) -> str:
         return "\n".join(map(repr, self.operations.values()))
+
+    def __repr__(self) -> str:
+        constants = {node.op.constant for node in self.walk() if isinstance(node.op, ConstOp)}
+        count = sum(not isinstance(node.op, ConstOp | Parameter | Result) for node in self.walk())
+        inputs = ", ".join(f"{x.name} {x.type}" for x in self.inputs)
+        outputs = ", ".join(f"{name} {y.type}" for name, y in zip(self.output_names, self.outputs))
+        size = byte_size(sum(constant.nbytes for constant in constants))
+        return printable(f"<Graph ({inputs}) -> ({outputs}): {count:,} ops, {size} of weights>")
 
 
 def _is_interface(operation: Operation) -> bool:

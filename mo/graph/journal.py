@@ -16,6 +16,14 @@ class Event(NamedTuple):
     def origins(self) -> list[str]:
         return flatten(self.lineage)
 
+    @property
+    def root(self) -> str:
+        """The source node at which the match began. It comes last in the lineage."""
+        lineage = self.lineage
+        while lineage and not isinstance(lineage, str):
+            lineage = lineage[-1]
+        return lineage if isinstance(lineage, str) else ""
+
 
 class PassRecord:
     def __init__(self, name: str, phase: str) -> None:
@@ -25,6 +33,11 @@ class PassRecord:
         self.changed = False
         self.nodes_before = self.nodes_after = 0
 
+    @property
+    def distinct_skips(self) -> list[Event]:
+        """A rule may look at one node several times."""
+        return list({(event.rule, event.root): event for event in reversed(self.skipped)}.values())[::-1]
+
 
 class Journal:
     def __init__(self) -> None:
@@ -32,6 +45,9 @@ class Journal:
         # Decisions that the user should know of, and risks. Both are sentences.
         self.notes: list[str] = []
         self.warnings: list[str] = []
+        # The source nodes that became constants, and those that only passed a tensor on.
+        self.folded: list[Lineage] = []
+        self.passed_on: list[Lineage] = []
 
     def begin(self, name: str, phase: str) -> PassRecord:
         self.passes.append(PassRecord(name, phase))
@@ -55,5 +71,5 @@ class Journal:
 
     def copy(self) -> "Journal":
         twin = Journal()
-        twin.passes, twin.notes, twin.warnings = list(self.passes), list(self.notes), list(self.warnings)
+        vars(twin).update({name: list(entries) for name, entries in vars(self).items()})
         return twin

@@ -68,6 +68,7 @@ class Op:
     reads_weights: ClassVar[bool] = False
     # Sums products of the rows of one operand with the columns of another.
     multiplies_matrices: ClassVar[bool] = False
+    takes_only_floats: ClassVar[bool] = False
     # Rounds activations to a few bits.
     quantises: ClassVar[bool] = False
     # Runtimes compute it to a fixed number of places, however close to zero the result is.

@@ -101,6 +101,7 @@ class Rewriter:
         values = [g.const(constant) for constant in constants]
         self.replace(node, values, g.created)
         g.name_producer(values[0])
+        self.graph.context.journal.folded.append(node.lineage)
         return True
 
     def _apply(self, rule: Rule, root: Operation) -> bool:

@@ -16,7 +16,7 @@ from mo.opset.arithmetic import (
 )
 from mo.opset.assembly import Concat, ConstantOfShape, Pad, Range, Split, Tile
 from mo.opset.attention import Attention, RotaryEmbedding, join_heads, split_heads
-from mo.opset.bases import AlongAxis, Binary, ChannelsFirst, Elementwise, Movement, Unary, positions
+from mo.opset.bases import AlongAxis, Binary, ChannelsFirst, Elementwise, Movement, RealFunction, Unary, positions
 from mo.opset.bitwise import BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor
 from mo.opset.boxes import NonMaxSuppression
 from mo.opset.casting import BitCast, Cast, CastLike
@@ -76,7 +76,7 @@ __all__ = [
     "LpNormalization", "LpPool", "MatMul", "MatMulInteger", "Max", "MaxPool", "MaxPoolWithIndices", "MaxRoiPool", "Min",
     "Mish", "Mod", "Moments", "Movement", "Mul", "Neg", "NonMaxSuppression", "NonZero", "Not", "OneHot", "Or", "PRelu",
     "PSROIPooling", "Pad", "Pool", "Pow", "PriorBox", "QLinearConv", "QLinearMatMul", "QuantizeLinear",
-    "RMSNormalization", "RNN", "RandomNormalLike", "RandomUniformLike", "Range", "Reciprocal", "Recurrent", "ReduceL1",
+    "RMSNormalization", "RNN", "RandomNormalLike", "RandomUniformLike", "Range", "RealFunction", "Reciprocal", "Recurrent", "ReduceL1",
     "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum",
     "ReduceSumSquare", "Reduction", "Relu", "Reshape", "Reshaping", "Resize", "ResizedAxis", "ReverseSequence",
     "RoiAlign", "RotaryEmbedding", "Round", "STFT", "ScatterElements", "ScatterND", "Selu", "Shape", "Sigmoid", "Sign",

@@ -14,7 +14,7 @@ from mo.graph.op import Cost
 from mo.graph.operation import Value
 from mo.graph.types import TensorType, normal_axis
 from mo.opset.arithmetic import erf
-from mo.opset.bases import AlongAxis, Binary, Unary
+from mo.opset.bases import AlongAxis, Binary, RealFunction, Unary
 from mo.utils.error import ShapeError
 
 
@@ -32,7 +32,7 @@ class Relu(Unary):
         return g.Max(x, 0)
 
 
-class LeakyRelu(Unary):
+class LeakyRelu(RealFunction):
     alpha: float = 0.01
 
     def evaluate(self, x: Array) -> Array:
@@ -59,7 +59,7 @@ class PRelu(Binary):
         return g.Add(g.Max(x, 0), g.Mul(g.Min(x, 0), slope))
 
 
-class Elu(Unary):
+class Elu(RealFunction):
     alpha: float = 1.0
     is_approximated = True
 
@@ -67,7 +67,7 @@ class Elu(Unary):
         return np.where(x < 0, self.alpha * np.expm1(x), x)
 
 
-class Selu(Unary):
+class Selu(RealFunction):
     alpha: float = 1.67326319217681884765625
     gamma: float = 1.05070102214813232421875
     is_approximated = True
@@ -79,7 +79,7 @@ class Selu(Unary):
         return g.Mul(g.Elu(x, alpha=self.alpha), self.gamma)
 
 
-class Celu(Unary):
+class Celu(RealFunction):
     alpha: float = 1.0
     is_approximated = True
 
@@ -90,7 +90,7 @@ class Celu(Unary):
         return g.Add(g.Relu(x), g.Min(g.Mul(g.Expm1(g.Div(x, self.alpha)), self.alpha), 0))
 
 
-class ThresholdedRelu(Unary):
+class ThresholdedRelu(RealFunction):
     alpha: float = 1.0
 
     def evaluate(self, x: Array) -> Array:
@@ -100,12 +100,12 @@ class ThresholdedRelu(Unary):
         return g.Where(g.Greater(x, self.alpha), x, 0)
 
 
-class Sigmoid(Unary):
+class Sigmoid(RealFunction):
     evaluate = staticmethod(sigmoid)
     is_approximated = True
 
 
-class HardSigmoid(Unary):
+class HardSigmoid(RealFunction):
     alpha: float = 0.2
     beta: float = 0.5
 
@@ -116,7 +116,7 @@ class HardSigmoid(Unary):
         return g.Clip(g.Add(g.Mul(x, self.alpha), self.beta), 0, 1)
 
 
-class HardSwish(Unary):
+class HardSwish(RealFunction):
     def evaluate(self, x: Array) -> Any:
         return x * np.clip(x / 6 + 0.5, 0, 1)
 
@@ -124,7 +124,7 @@ class HardSwish(Unary):
         return g.Mul(x, g.HardSigmoid(x, alpha=1 / 6, beta=0.5))
 
 
-class Swish(Unary):
+class Swish(RealFunction):
     alpha: float = 1.0
     is_approximated = True
 
@@ -135,14 +135,14 @@ class Swish(Unary):
         return g.Mul(x, g.Sigmoid(x if self.alpha == 1 else g.Mul(x, self.alpha)))
 
 
-class Softplus(Unary):
+class Softplus(RealFunction):
     is_approximated = True
 
     def evaluate(self, x: Array) -> Any:
         return np.logaddexp(0, x)
 
 
-class Softsign(Unary):
+class Softsign(RealFunction):
     def evaluate(self, x: Array) -> Any:
         return x / (1 + np.abs(x))
 
@@ -150,7 +150,7 @@ class Softsign(Unary):
         return g.Div(x, g.Add(g.Abs(x), 1))
 
 
-class Mish(Unary):
+class Mish(RealFunction):
     is_approximated = True
 
     def evaluate(self, x: Array) -> Any:
@@ -160,7 +160,7 @@ class Mish(Unary):
         return g.Mul(x, g.Tanh(g.Softplus(x)))
 
 
-class Gelu(Unary):
+class Gelu(RealFunction):
     approximate: str = "none"
     is_approximated = True
 
@@ -183,6 +183,8 @@ class Gelu(Unary):
 
 
 class _Normalising(AlongAxis):
+    takes_only_floats = True
+
     def cost(self, x: TensorType) -> Cost:
         axis = normal_axis(self.axis, x.rank)
         rows = x.with_shape(x.shape[:axis] + x.shape[axis + 1 :]).size

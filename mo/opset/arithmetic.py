@@ -13,7 +13,7 @@ from mo.graph.constants import Array
 from mo.graph.dims import Dim, Expr, highest, lowest, maximum, minimum, unknown
 from mo.graph.operation import Value
 from mo.graph.types import TensorType
-from mo.opset.bases import Binary, Elementwise, Unary, on_dims
+from mo.opset.bases import Binary, Elementwise, RealFunction, Unary, on_dims
 
 
 def _quotient(a: Dim, b: Dim) -> Dim:
@@ -150,7 +150,7 @@ class Abs(Unary):
         return x.symbols if known else None
 
 
-class Reciprocal(Unary):
+class Reciprocal(RealFunction):
     evaluate = np.reciprocal
     is_reproducible = True
 
@@ -194,20 +194,20 @@ def round_half_away(g: Builder, x: Value) -> Value:
     return g.Mul(g.Sign(x), g.Where(g.Less(g.Sub(size, whole), 0.5), whole, g.Ceil(size)))
 
 
-class Sqrt(Unary):
+class Sqrt(RealFunction):
     evaluate = np.sqrt
     is_reproducible = True
 
 
-class Exp(Unary):
+class Exp(RealFunction):
     evaluate = np.exp
 
 
-class Log(Unary):
+class Log(RealFunction):
     evaluate = np.log
 
 
-class Expm1(Unary):
+class Expm1(RealFunction):
     """`exp(x) - 1`, accurate near 0."""
 
     evaluate = np.expm1
@@ -216,7 +216,7 @@ class Expm1(Unary):
         return g.Mul(g.Tanh(g.Mul(x, 0.5)), g.Add(g.Exp(x), 1))
 
 
-class Log1p(Unary):
+class Log1p(RealFunction):
     """`log(1 + x)`, accurate near 0."""
 
     evaluate = np.log1p

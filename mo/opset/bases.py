@@ -45,6 +45,12 @@ class Unary(Elementwise, abstract=True):
         return x.with_dtype(self.result_dtype(x))
 
 
+class RealFunction(Unary, abstract=True):
+    """A unary op that is defined on floats alone."""
+
+    takes_only_floats = True
+
+
 class Binary(Elementwise, abstract=True):
     """An elementwise op with exactly two operands."""
 

@@ -22,6 +22,7 @@ class _Convolution(Windowed):
     group: int = 1
     same_dtype = EVERY_OPERAND
     reads_weights = True
+    takes_only_floats = True
 
     def kernel(self, w: TensorType) -> tuple[int, ...]:
         kernel = self.kernel_shape or w.with_shape(w.shape[2:]).static_shape

@@ -74,6 +74,7 @@ class _Norm(Op):
     epsilon: float = 1e-5
     same_dtype = EVERY_OPERAND
     reads_weights = True
+    takes_only_floats = True
 
     def cost(self, x: TensorType, *others: TensorType | None) -> Cost:
         affine = any(tensor is not None and not _is_trivial(tensor, trivial) for tensor, trivial in zip(others, (1, 0)))
@@ -213,6 +214,7 @@ class LpNormalization(AlongAxis):
     """Divides by the L1 or L2 norm along one axis. A vector of zeros stays as it is."""
 
     p: int = 2
+    takes_only_floats = True
 
     def infer(self, x: TensorType) -> TensorType:
         if self.p not in (1, 2):
@@ -238,6 +240,7 @@ class LRN(ChannelsFirst):
     beta: float = 0.75
     bias: float = 1.0
     size: int
+    takes_only_floats = True
 
     def infer(self, x: TensorType) -> TensorType:
         if x.rank < 2 or self.size < 1:

@@ -115,6 +115,7 @@ class AveragePool(Pool):
     """With `count_include_pad` the padding counts as zeros. What `ceil_mode` reaches beyond it never counts."""
 
     count_include_pad: int = 0
+    takes_only_floats = True
 
     def evaluate(self, x: Array) -> Any:
         counted = sum(self.met(np.ones((1, 1, *x.shape[2:])), self.count_include_pad, 0))
@@ -155,6 +156,8 @@ class _GlobalPool(ChannelsFirst):
 
 
 class GlobalAveragePool(_GlobalPool):
+    takes_only_floats = True
+
     def evaluate(self, x: Array) -> Any:
         return x.mean(tuple(range(2, x.ndim)), np.float64, keepdims=True)
 

@@ -2,58 +2,58 @@
 
 import numpy as np
 
-from mo.opset.bases import Unary
+from mo.opset.bases import RealFunction
 
 
-class Sin(Unary):
+class Sin(RealFunction):
     evaluate = np.sin
     is_approximated = True
     magnifies_errors = True
 
 
-class Cos(Unary):
+class Cos(RealFunction):
     evaluate = np.cos
     is_approximated = True
     magnifies_errors = True
 
 
-class Tan(Unary):
+class Tan(RealFunction):
     evaluate = np.tan
     magnifies_errors = True
 
 
-class Asin(Unary):
+class Asin(RealFunction):
     evaluate = np.arcsin
 
 
-class Acos(Unary):
+class Acos(RealFunction):
     evaluate = np.arccos
 
 
-class Atan(Unary):
+class Atan(RealFunction):
     evaluate = np.arctan
 
 
-class Sinh(Unary):
+class Sinh(RealFunction):
     evaluate = np.sinh
 
 
-class Cosh(Unary):
+class Cosh(RealFunction):
     evaluate = np.cosh
 
 
-class Tanh(Unary):
+class Tanh(RealFunction):
     evaluate = np.tanh
     is_approximated = True
 
 
-class Asinh(Unary):
+class Asinh(RealFunction):
     evaluate = np.arcsinh
 
 
-class Acosh(Unary):
+class Acosh(RealFunction):
     evaluate = np.arccosh
 
 
-class Atanh(Unary):
+class Atanh(RealFunction):
     evaluate = np.arctanh

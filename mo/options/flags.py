@@ -9,9 +9,13 @@ from mo.options.flag import Flag, names, path, switch
 from mo.options.image_grammar import channel_values, layout_changes, layouts, number
 from mo.options.retired import RETIRED
 
+_LONGEST_PATH = 1000
+
 
 def _model(value: Any) -> Any:
     """In Python a model may also be an object, which its loader recognises."""
+    if isinstance(value, str) and ("\n" in value or len(value) > _LONGEST_PATH):
+        raise ValueError("expected a path. Give a model's own text as a file")
     return path(os.fspath(value)) if isinstance(value, str | os.PathLike) else value
 
 
@@ -42,7 +46,7 @@ def _group(title: str, *flags: Flag) -> list[Flag]:
     return [flag._replace(group=title) for flag in flags]
 
 
-EXTENSIONS = Flag("extensions", "plugin folders, separated by commas", _extensions, (), "DIRS")
+EXTENSIONS = Flag("extensions", "plugin files or folders, separated by commas", _extensions, (), "PATHS")
 
 FLAGS = [
     *_group(

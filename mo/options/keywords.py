@@ -3,13 +3,13 @@
 # ruff: noqa
 """The keywords of the Python interface."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any, TypedDict
 
 
 class SavingKeywords(TypedDict, total=False):
-    data_type: Any
+    data_type: str | None
     silent: bool | str | None
     disable_pass: str | Sequence[str] | None
     use_legacy_frontend: bool | str | None
@@ -25,7 +25,7 @@ class SavingKeywords(TypedDict, total=False):
     move_to_preprocess: bool | str | None
     disable_weights_compression: bool | str | None
     share_weights: bool | str | None
-    progress: bool | str | None
+    progress: Callable[[str], object] | bool | None
     stream_output: bool | str | None
     log_level: Any
     tensorboard_logdir: Any
@@ -50,24 +50,24 @@ class SavingKeywords(TypedDict, total=False):
     remove_output_softmax: bool | str | None
     remove_memory: bool | str | None
     integer_kernels: bool | str | None
-    opset: Any
+    opset: int | str | None
 
 
 class Keywords(SavingKeywords, total=False):
     framework: str | None
     output_format: str | None
     output_dir: str | PathLike[str] | None
-    model_name: Any
+    model_name: str | None
     compress_to_fp16: bool | str | None
-    verify_timeout: Any
+    verify_timeout: int | str | None
     input: Any
     input_shape: Any
-    batch: Any
+    batch: int | str | None
     output: str | Sequence[str] | None
     freeze_placeholder_with_value: Any
     mean_values: Any
     scale_values: Any
-    scale: Any
+    scale: float | str | None
     reverse_input_channels: bool | str | None
     layout: Any
     source_layout: Any

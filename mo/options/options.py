@@ -14,7 +14,7 @@ from mo.options.grammar import Bounds, InputSpec
 from mo.options.image_grammar import Layout, LayoutChange
 from mo.options.retired import RETIRED, Retired
 from mo.utils.error import UsageError
-from mo.utils.text import did_you_mean
+from mo.utils.text import did_you_mean, quoted, shortened
 
 _EXCLUSIVE = [
     ("batch", "input_shape"),
@@ -117,5 +117,5 @@ class Options:
 def parse(flag: Flag, value: Any) -> Any:
     try:
         return flag.parse(value)
-    except (ValueError, TypeError) as error:
-        raise UsageError(f"Cannot read --{flag.name} {value!r}: {error}.") from error
+    except (ValueError, TypeError, AttributeError) as error:
+        raise UsageError(f"Cannot read --{flag.name} {quoted(value)}: {shortened(str(error))}.") from error

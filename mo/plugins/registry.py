@@ -23,7 +23,7 @@ from mo.plugins.slips import check_rules, find_slips
 from mo.plugins.sources import BUILT_IN, SUBFOLDERS, PluginFolder, contents, installed_plugins
 from mo.utils.error import Error, UsageError
 from mo.utils.modules import is_built_in
-from mo.utils.text import did_you_mean
+from mo.utils.text import did_you_mean, quoted
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ class Registry:
         for folder in self._folders:
             if not _registers_something(folder):
                 raise Error(
-                    f"The folder {folder.path} registers no plugin. Define a subclass of AnalyzeAction, a pass, an op "
+                    f"The {folder.title} registers no plugin. Define a subclass of AnalyzeAction, a pass, an op "
                     f"or a translator in a module there, or in its subfolders {', '.join(SUBFOLDERS)}."
                 )
 
@@ -186,7 +186,9 @@ def _registers_something(folder: PluginFolder) -> bool:
 
 def _checked(item: object) -> list[object]:
     if not any(map(_is_plugin, found := contents(item))):
-        raise UsageError(f"{item!r} is no plugin. Pass a folder, a module, a class (not an instance) or a translator.")
+        raise UsageError(
+            f"{quoted(item)} is no plugin. Pass a folder, a module, a class (not an instance) or a translator."
+        )
     return found
 
 

@@ -54,17 +54,21 @@ BUILT_IN = BuiltInFolder("mo.extensions")
 
 
 class PluginFolder:
-    """A user's folder, mounted under a package name of its own so that it shadows nothing and is read afresh."""
+    """A user's folder, or one file in it. Under a package name of its own, it shadows nothing and is read afresh."""
 
     def __init__(self, path: Path) -> None:
         from mo.plugins.mounting import mount, unmount
 
-        if not path.is_dir():
-            problem = "is not a folder" if path.exists() else "does not exist"
-            raise Error(f"{path} {problem}. --extensions takes folders of Python plugins.")
-        self.path = path.resolve()
+        if not path.is_dir() and not (path.is_file() and path.suffix == ".py"):
+            problem = "is not a folder, nor a .py file" if path.exists() else "does not exist"
+            raise Error(f"{path} {problem}. --extensions takes Python plugins, or folders of them.")
+        self.path = path.resolve() if path.is_dir() else path.parent.resolve()
+        self.title = f"{'folder' if path.is_dir() else 'file'} {path.resolve()}"
         self.package = mount(self.path)
         weakref.finalize(self, unmount, self.package)
+        if not path.is_dir():
+            self._files = [Path(path.name)]
+            return
         found = [*sorted(self.path.glob("*.py"))]
         found += (file for name in SUBFOLDERS for file in sorted((self.path / name).rglob("*.py")))
         self._files = [file.relative_to(self.path) for file in found if not any(map(file.match, _NO_PLUGINS))]

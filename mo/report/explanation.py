@@ -8,18 +8,20 @@ from typing import NamedTuple
 from mo.context import context_of
 from mo.graph.graph import Graph
 from mo.graph.journal import PassRecord
-from mo.graph.operation import Lineage, flatten
+from mo.graph.operation import Operation, flatten
 from mo.graph.structure import ConstOp, Parameter, Result
+from mo.passes.schedule import is_enabled
 from mo.utils.text import byte_size
 
 
 class Fate(NamedTuple):
-    """`held_back` gives, for a node that still stands, why each rule that looked at it did not apply."""
+    """`outcome` is `became` without the new nodes' names. For a node that stands, `reasons` say why no rule took it."""
 
     name: str
     op: str
     became: str
-    held_back: list[str]
+    outcome: str
+    reasons: list[str]
 
 
 def activity(record: PassRecord) -> str:
@@ -32,44 +34,36 @@ def activity(record: PassRecord) -> str:
 
 def fates(graph: Graph) -> list[Fate]:
     """One entry per computing node of the source, given the graph that was written."""
-    heirs: dict[str, list[str]] = defaultdict(list)
-    folded: set[str] = set()
+    journal, heirs = graph.context.journal, defaultdict[str, list[Operation]](list)
+    folded = set(flatten(tuple(journal.folded)))
     for node in graph.walk():
         if isinstance(node.op, ConstOp):
             folded.update(node.origins)
         elif not isinstance(node.op, Parameter | Result):
             for origin in node.origins:
-                heirs[origin].append(f"{node.kind} '{node.id}'")
-    last_rewrite: dict[str, str] = {}
-    reasons: dict[str, dict[str, None]] = defaultdict(dict)
-    seen: set[int] = set()
-    for record in reversed(graph.context.journal.passes):
-        for event in reversed(record.applied):
-            for origin in flatten(event.lineage, seen):
-                last_rewrite.setdefault(origin, f"{record.name} ({event.rule})")
-        for event in record.skipped:
-            reasons[_root(event.lineage)][f"{event.rule}: {event.reason}"] = None
+                heirs[origin].append(node)
+    ends = dict.fromkeys(flatten(tuple(journal.passed_on)), "no node: it only passes a tensor on")
+    reasons, seen = defaultdict[str, dict[str, None]](dict), set[int]()
+    rewrites = ((record, event) for record in reversed(journal.passes) for event in reversed(record.applied))
+    removals = [(origin, f"removed by {r.name} ({e.rule})") for r, e in rewrites for origin in flatten(e.lineage, seen)]
+    ends |= dict(reversed(removals)) | dict.fromkeys(folded, "folded into a constant")
+    for event in (event for record in reversed(journal.passes) for event in record.distinct_skips):
+        reasons[event.root][f"{event.rule}: {event.reason}"] = None
 
-    def became(name: str) -> str:
-        if name in heirs:
-            return ", ".join(heirs[name])
-        if name in folded:
-            return "folded into a constant"
-        return (
-            f"removed by {last_rewrite[name]}"
-            if name in last_rewrite
-            else "no node: it only passes a tensor on, or no output needs it"
-        )
+    def fate(name: str, op: str) -> Fate:
+        if name not in heirs:
+            end = ends.get(name, "removed: no output needs it")
+            return Fate(name, op, end, end, [])
+        became = ", ".join(f"{node.kind} '{node.id}'" for node in heirs[name])
+        return Fate(name, op, became, ", ".join(node.kind for node in heirs[name]), list(reasons[name]))
 
-    nodes = context_of(graph).source.nodes.items()
-    return [Fate(name, op, became(name), list(reasons[name]) if name in heirs else []) for name, op in nodes]
+    return [fate(name, op) for name, op in context_of(graph).source.nodes.items()]
 
 
-def _root(lineage: Lineage) -> str:
-    """A match's root comes last in its lineage."""
-    while lineage and not isinstance(lineage, str):
-        lineage = lineage[-1]
-    return lineage if isinstance(lineage, str) else ""
+def turned_off(graph: Graph) -> list[str]:
+    context = context_of(graph)
+    passes = context.registry.every_pass(context.source.framework, context.target)
+    return [step.__name__ for step in passes if step.enabled and not is_enabled(step, context)]
 
 
 def interface_rows(graph: Graph) -> list[tuple[str, str, str, str]]:

@@ -1,6 +1,7 @@
 """Builds HTML in which everything is text unless it was made here."""
 
 import html
+import re
 from collections.abc import Collection, Iterable, Sequence
 
 from mo.utils.text import printable
@@ -28,9 +29,10 @@ def table(
             "tr", *(tag(cell, v, class_="number") if i in numbers else tag(cell, v) for i, v in enumerate(values))
         )
 
-    return tag(
-        "table", tag("thead", row("th", header)), tag("tbody", *(row("td", values) for values in rows)), **attributes
+    whole = tag(
+        "table", tag("thead", row("th", header)), tag("tbody", *(row("td", each) for each in rows)), **attributes
     )
+    return tag("div", whole, class_="table")
 
 
 def bar(share: float) -> Markup:
@@ -38,4 +40,9 @@ def bar(share: float) -> Markup:
 
 
 def bullets(items: Iterable[str]) -> Markup:
-    return tag("ul", *(tag("li", item) for item in items))
+    return tag("ul", *(tag("li", line) for item in items for line in item.split("\n")))
+
+
+def breakable(name: str) -> Markup:
+    """A long name, which a line may break only where its parts meet."""
+    return Markup("<wbr>".join(join([part]) for part in re.split(r"(?<=[/._])", name)))

@@ -16,5 +16,13 @@ function filter() {
 
 if (search) {
   search.addEventListener("input", filter);
+  // A browser fills the field in again after Back, some of them only once the page is shown.
+  addEventListener("pageshow", () => setTimeout(filter));
   filter();
 }
+
+document.getElementById("copy")?.addEventListener("click", ({ target }) => {
+  const command = document.getElementById("suggestion");
+  getSelection().selectAllChildren(command); // so that it can be copied by hand where the clipboard is closed to us
+  navigator.clipboard?.writeText(command.textContent).then(() => (target.textContent = "Copied"));
+});

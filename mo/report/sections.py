@@ -9,17 +9,27 @@ from typing import TYPE_CHECKING, Any
 from mo.graph.graph import Graph
 from mo.graph.journal import PassRecord
 from mo.report.explanation import activity, fates
-from mo.report.markup import Markup, bar, bullets, join, table, tag
+from mo.report.markup import Markup, bar, breakable, bullets, join, table, tag
 
 if TYPE_CHECKING:
     from mo.verify.result import Verification
 
 _LAYERS_CHARTED = 10
 _REASONS_SHOWN = 5
+_COSTS = {"params": "Parameters", "macs": "MACs", "flops": "FLOPs"}
 
 
 def section(title: str, *content: object, wide: bool = False) -> Markup:
     return tag("section", tag("h2", title), *content, class_="wide" if wide else "")
+
+
+def alarm(text: str) -> Markup:
+    return tag("section", *(tag("p", line) for line in text.split("\n")), class_="wide alarm", role="alert")
+
+
+def suggestion(command: str) -> Markup:
+    heading = tag("h3", "Suggested command ", tag("button", "Copy", id="copy", type="button"))
+    return join([heading, tag("pre", command, id="suggestion")])
 
 
 def figures(items: Mapping[str, object]) -> Markup:
@@ -37,7 +47,7 @@ def shape(dims: Sequence[int] | None) -> str:
 def op_counts(columns: Mapping[str, Mapping[str, int]]) -> Markup:
     kinds = [kind for kind, _ in sum(map(Counter, columns.values()), Counter[str]()).most_common()]
     rows = ([kind, *(counts.get(kind, "") for counts in columns.values())] for kind in kinds)
-    return section("Ops", tag("div", table(["Op", *columns], rows, range(1, len(columns) + 1)), class_="scroll"))
+    return section("Ops", table(["Op", *columns], rows, range(1, len(columns) + 1), id="ops"))
 
 
 def cost_chart(cost: Mapping[str, Any] | None) -> Markup:
@@ -47,56 +57,71 @@ def cost_chart(cost: Mapping[str, Any] | None) -> Markup:
         )
     layers, total = sorted(cost["layers"], key=lambda layer: -(layer["flops"] or 0)), cost["flops"]
     heaviest = [(layer["name"], layer["op"], layer["flops"] or 0) for layer in layers[:_LAYERS_CHARTED]]
-    rows = [
-        (name, op, bar(flops / heaviest[0][2]), count(flops), f"{flops / total:.1%}") for name, op, flops in heaviest
+    rows: list[Sequence[object]] = [
+        (breakable(name), op, bar(flops / heaviest[0][2]), count(flops), f"{flops / total:.1%}")
+        for name, op, flops in heaviest
     ]
     if rest := [layer["flops"] or 0 for layer in layers[_LAYERS_CHARTED:]]:
         rows.append((f"{len(rest):,} other layers", "", Markup(), count(sum(rest)), f"{sum(rest) / total:.1%}"))
     shapes = ", ".join(f"{name} {shape(dims)}" for name, dims in cost["input_shapes"].items())
-    uncounted = f" Not counted: {', '.join(map(str, cost['uncounted']))}." if cost["uncounted"] else ""
-    note = tag("p", f"For {shapes}. FLOPs are twice the MACs, plus the other ops' counts.{uncounted}")
+    note = tag("p", f"For {shapes}. FLOPs are twice the MACs, plus the other ops' counts.")
+    if uncounted := cost["uncounted"]:
+        summary = f"{len(uncounted):,} layers are not counted, so the model costs at least this much."
+        note = join([note, tag("details", tag("summary", summary), tag("div", bullets(uncounted), class_="scroll"))])
     return section("Cost per layer", table(["Layer", "Op", "", "FLOPs", "Share"], rows, (3, 4), id="cost"), note)
 
 
-def passes(records: Sequence[PassRecord]) -> Markup:
+def passes(records: Sequence[PassRecord], turned_off: Sequence[str]) -> Markup:
     def skipped(record: PassRecord) -> Markup:
-        reasons = Counter(f"{event.rule}: {event.reason}" for event in record.skipped)
+        reasons = Counter(f"{event.rule}: {event.reason}" for event in record.distinct_skips)
         shown = (f"{reason} ({times})" for reason, times in reasons.most_common(_REASONS_SHOWN))
-        return tag("details", tag("summary", f"{len(record.skipped):,} times"), bullets(shown)) if reasons else Markup()
+        return tag("details", tag("summary", f"{reasons.total():,} times"), bullets(shown)) if reasons else Markup()
 
     active = [record for record in records if record.changed or record.skipped]
     rows = ((r.phase, r.name, f"{r.nodes_after - r.nodes_before:+,}", activity(r), skipped(r)) for r in active)
     idle = ", ".join(record.name for record in records if record not in active)
+    remarks = [*(f"{name} was turned off. " for name in turned_off), idle and f"Found nothing to do: {idle}."]
     listing = table(["Phase", "Pass", "Nodes", "Did", "Skipped"], rows, (2,), id="passes")
-    return section("Passes", listing, tag("p", idle and f"Found nothing to do: {idle}."), wide=True)
+    return section("Passes", listing, tag("p", *remarks), wide=True)
 
 
 def verification(result: Verification) -> Markup:
     def verdict(word: str) -> Markup:
         return tag("span", word, class_="good" if word == "ok" else "bad")
 
-    rows = [(*row[:3], verdict(row[3]), row[4]) for row in result.rows]
+    rows = [(breakable(name), verdict(word), error, most, remark) for name, error, most, word, remark in result.rows]
     sides = f"The source ran on {result.source}, the result on {result.result}. {result.inputs} "
     return section(
         "Verification",
-        tag("p", result.conclusion) if result.passed else Markup(),
-        table(["Output", "Error", "Tolerance", "Verdict", ""], rows, (1, 2), id="verification") if rows else Markup(),
+        tag("p", result.conclusion, class_="" if result.passed else "bad"),
+        table(["Output", "Verdict", "Error", "Tolerance", ""], rows, (2, 3), id="verification") if rows else Markup(),
         tag("p", sides if rows else "", " ".join(result.notes)),
         wide=True,
     )
 
 
-def source_nodes(graph: Graph) -> Markup:
-    rows = ((fate.name, fate.op, fate.became, "; ".join(fate.held_back)) for fate in fates(graph))
-    return searchable("Source nodes", table(["Node", "Op", "Became", "Why it still stands"], rows, id="nodes"))
+def source_nodes(graph: Graph, cost: Mapping[str, Any] | None) -> Markup:
+    costs = {layer["name"]: [count(layer[key]) for key in _COSTS] for layer in (cost or {}).get("layers", ())}
+    rows = (
+        (
+            breakable(fate.name),
+            fate.op,
+            *costs.get(fate.name, [""] * len(_COSTS)),
+            breakable(fate.became),
+            "; ".join(fate.reasons),
+        )
+        for fate in fates(graph)
+    )
+    header = ["Node", "Op", *_COSTS.values(), "Became", "Why it still stands"]
+    return searchable("Source nodes", table(header, rows, (2, 3, 4), id="nodes"))
 
 
 def layers(cost: Mapping[str, Any] | None) -> Markup:
     rows = [
-        (layer["name"], layer["op"], shape(layer["shape"]), *(count(layer[key]) for key in ("params", "macs", "flops")))
+        (breakable(layer["name"]), layer["op"], shape(layer["shape"]), *(count(layer[key]) for key in _COSTS))
         for layer in (cost or {}).get("layers", ())
     ]
-    header = ["Layer", "Op", "Shape", "Parameters", "MACs", "FLOPs"]
+    header = ["Layer", "Op", "Shape", *_COSTS.values()]
     return searchable("Layers", table(header, rows, (3, 4, 5), id="nodes")) if rows else Markup()
 
 

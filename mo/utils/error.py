@@ -27,6 +27,14 @@ class NotKnown(Unsupported):
     """A rank, size or value is needed during conversion, but only known at run time."""
 
 
+class Curable(Unsupported):
+    """Other `flags` may get round it. Its `advice` to use them is given only once they are seen to."""
+
+    def __init__(self, message: str, advice: str, **flags: object) -> None:
+        super().__init__(message)
+        self.advice, self.flags = advice, flags
+
+
 def describe(error: Exception) -> str:
     """The message of one of our errors; for any other, also its type and the line that raised it."""
     if isinstance(error, Error):

@@ -21,6 +21,7 @@ class Signature(NamedTuple):
 
 # Files that no loader or writer knows.
 _STRANGERS = [
+    Signature(rb"\Z", "empty"),
     Signature(rb"version https://git-lfs", "a Git LFS pointer, not the file itself. Run git lfs pull"),
     Signature(rb"(?is)(\xef\xbb\xbf)?\s*<(!doctype html|html|head)", "a web page. Download the raw file instead"),
     Signature(rb"(?s)\xff\xfe.\0|\xfe\xff\0", "UTF-16 text. Save it as UTF-8"),
@@ -37,21 +38,21 @@ _STRANGERS = [
 
 def what_it_is(path: Path, formats: Iterable[Signature]) -> str | None:
     """A phrase for a file that is something else than its suffix says, with what to do about it."""
+    if (found := identify(path, formats)) is None or path.suffix.lower() in found.suffixes:
+        return None
+    return f"{found.what}. Rename it to end in {found.suffixes[0]}" if found.suffixes else found.what
+
+
+def identify(path: Path, formats: Iterable[Signature]) -> Signature | None:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    if not head:
-        return "empty"
     members = [""]
     if re.match(_ZIP, head):
-        import zipfile  # only a failed run needs it
+        import zipfile  # few runs need it
 
         if not zipfile.is_zipfile(path):
             return None
         with zipfile.ZipFile(path) as archive:
             members += archive.namelist()
-    for pattern, what, suffixes, member in (*formats, *_STRANGERS):
-        if re.match(pattern, head) and any(name.endswith(member) for name in members):
-            if path.suffix.lower() in suffixes:
-                return None
-            return f"{what}. Rename it to end in {suffixes[0]}" if suffixes else what
-    return None
+    fitting = (each for each in (*formats, *_STRANGERS) if re.match(each.head, head))
+    return next((each for each in fitting if any(name.endswith(each.member) for name in members)), None)

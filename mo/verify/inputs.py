@@ -9,6 +9,7 @@ import numpy as np
 
 from mo.context import context_of
 from mo.front.interface import Feeds
+from mo.front.sizes import Shapes
 from mo.graph.constants import Array
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation, Value
@@ -31,7 +32,6 @@ from mo.opset import (
 from mo.toolkit.walks import walk
 from mo.utils.error import Error
 from mo.utils.text import listing
-from mo.verify.sizes import Shapes
 
 _MOST_VALUES_FOLLOWED = 64
 # Each makes numbers of one range from normally distributed ones. The first is the ordinary one.

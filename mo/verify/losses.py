@@ -53,6 +53,9 @@ def judge_losses(
             found.amend(name, error=worst[name], tolerance=tolerance)
             if moved.relative <= tolerance:
                 continue
+            if given is None and (judgement := trial.judge(name, got)).passed:
+                found.amend(name, remark=judgement.remark)
+                continue
             if given is not None or not (excuse := loss().excuse(name, got)):
                 found.amend(name, verdict="mismatch", remark="")
                 found.fail(loss().blame(name))

@@ -40,7 +40,7 @@ def named_values(graph: Graph) -> dict[str, Value]:
 
 
 def _chooses(node: Operation) -> bool:
-    return node.op.is_discontinuous or isinstance(node.op, Where | If)
+    return node.op.is_discontinuous or node.op.quantises or isinstance(node.op, Where | If)
 
 
 def _rearranged(x: Value) -> list[Value]:

@@ -6,6 +6,7 @@ from itertools import count
 
 from mo.back.runner import Runner
 from mo.context import context_of
+from mo.front.sizes import Shapes, candidate_shapes
 from mo.graph.constants import Array
 from mo.graph.graph import Graph
 from mo.utils.error import Error, Unsupported
@@ -13,7 +14,6 @@ from mo.verify.inputs import RANGES, InputSet, made_up_inputs
 from mo.verify.probes import with_probes
 from mo.verify.reference import framework_runner
 from mo.verify.rounding import comparable, run
-from mo.verify.sizes import Shapes, candidate_shapes
 
 Run = tuple[InputSet, dict[str, Array]]
 _SIZES_WANTED = 2

@@ -1,5 +1,6 @@
 """Writes OpenVINO IR v11."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from mo.plugin import Flag, Graph, Operation, Runner, Staging, Writer, import_runtime, isolated, switch
@@ -26,11 +27,11 @@ class IrWriter(Writer):
 
         return unwritable_type(node)
 
-    def write(self, graph: Graph, path: Path, staging: Staging) -> None:
+    def write(self, graph: Graph, path: Path, staging: Staging) -> Mapping[str, int]:
         from .document import write_ir
 
         with staging.open(path) as xml, staging.open(path.with_suffix(".bin")) as weights:
-            write_ir(graph, path.stem, xml, weights)
+            return write_ir(graph, path.stem, xml, weights)
 
     def runner(self, graph: Graph, path: Path) -> Runner:
         return isolated(graph.context.options, _on_openvino, path.absolute())

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
@@ -41,13 +42,14 @@ class _Port(NamedTuple):
     type: TensorType
 
 
-def write_ir(graph: Graph, name: str, xml: BinaryIO, weights: BinaryIO) -> None:
+def write_ir(graph: Graph, name: str, xml: BinaryIO, weights: BinaryIO) -> Counter[str]:
     policy = WeightPolicy.of(graph)
     net = _Net(graph, WeightFile(weights), policy, _tensor_names(graph))
     version = _tag("MO_version", {"value": VERSION})
     text = _tag("net", {"name": name, "version": 11}, f"\n{net.text}<rt_info>{version}</rt_info>\n")
     xml.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode())
     policy.report(graph.context.journal)
+    return net.computing_layers
 
 
 def _tensor_names(graph: Graph) -> dict[Value, list[str]]:
@@ -84,6 +86,7 @@ class _Net:
         self.table = self.context.registry.table("ir")
         self.layouts = _layouts(graph) if names else {}
         self._layer_names = Namespace()  # older releases reject a name that two layers have
+        self.computing_layers = Counter[str]()
         self._layers: list[str] = []
         self._edges: list[str] = []
         self._ports: dict[Value, _Port] = {}
@@ -107,6 +110,7 @@ class _Net:
 
     def _add_node(self, node: Operation) -> None:
         layer: Layer = self.table[node.op.kind](node, self.context)
+        self.computing_layers[layer.type] += 1
         inputs = [self._port(operand, f"{node.id}/{port}") for port, operand in enumerate(layer.inputs)]
         bodies = "".join(self._body(body, len(inputs)) for body in layer.bodies)
         self._add(node.id, layer, inputs, [*node.outputs, *layer.spare_outputs], bodies)
@@ -169,6 +173,7 @@ class _Net:
 
     def _body(self, body: Body, first_output_port: int) -> str:
         net = _Net(body.graph, self.weights, self.policy, {})
+        self.computing_layers += net.computing_layers
 
         def links(tag: str, side: Iterable[Link], ids: Sequence[int], first_port: int) -> Iterable[str]:
             for port, inner, attributes in side:

@@ -1,5 +1,6 @@
 """Writes ncnn's .param and .bin."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from mo.plugin import Graph, Runner, Staging, Writer, isolated
@@ -12,11 +13,11 @@ class NcnnWriter(Writer):
     companions = (".bin",)
     signature = rb"7767517\s"
 
-    def write(self, graph: Graph, path: Path, staging: Staging) -> None:
+    def write(self, graph: Graph, path: Path, staging: Staging) -> Mapping[str, int]:
         from .document import write_ncnn
 
         with staging.open(path) as param, staging.open(path.with_suffix(".bin")) as weights:
-            write_ncnn(graph, param, weights)
+            return write_ncnn(graph, param, weights)
 
     def runner(self, graph: Graph, path: Path, half: bool = False) -> Runner:
         from .runner import load_net, restoring

@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, BinaryIO, NamedTuple
 
@@ -36,15 +37,16 @@ _FIRST_ARRAY_KEY = -23300
 _FULL_PRECISION = {TURNED_OFF: FP16_ARITHMETIC | FP16_STORAGE | BF16_STORAGE | GPU}
 
 
-def write_ncnn(graph: Graph, param: BinaryIO, weights: BinaryIO) -> None:
+def write_ncnn(graph: Graph, param: BinaryIO, weights: BinaryIO) -> Counter[str]:
     [body] = graph.outputs[0].producer.op.bodies
     net = _Net(body)
-    param.write(net.text().encode())
+    param.write((text := net.text()).encode())
     file, policy = WeightFile(weights, share=False), WeightPolicy.of(graph)
     for step in net.steps:
         for each in step.layer.weights:
             _store(file, each, policy)
     policy.report(graph.context.journal)
+    return Counter(line.split()[0] for line in text.splitlines()[2:])
 
 
 class _Blob:

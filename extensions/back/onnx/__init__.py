@@ -1,5 +1,6 @@
 """Writes standard ONNX."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from mo.plugin import Flag, Graph, Runner, Staging, Unsupported, Writer, context_of, isolated
@@ -20,10 +21,10 @@ class OnnxWriter(Writer):
     suffix = ".onnx"
     flags = (Flag("opset", "the opset to write (default: an ONNX source's own, else 17)", _opset, None, "N"),)
 
-    def write(self, graph: Graph, path: Path, staging: Staging) -> None:
+    def write(self, graph: Graph, path: Path, staging: Staging) -> Mapping[str, int]:
         from .model import write_onnx
 
-        write_onnx(graph, path, staging)
+        return write_onnx(graph, path, staging)
 
     def runner(self, graph: Graph, path: Path) -> Runner:
         from ...formats.onnx_runtime import onnx_runner

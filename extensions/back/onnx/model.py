@@ -1,11 +1,12 @@
 """Writes a lowered graph as an ONNX file, with external data where one file cannot hold it."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from mo.plugin import VERSION, Graph, Staging, context_of
 
-from ...formats.onnx import STANDARD_DOMAIN, dialect_of, opsets_of, proto
+from ...formats.onnx import STANDARD_DOMAIN, dialect_of, nested_nodes, opsets_of, proto
 from ...formats.protobuf import delimited_header
 from .graphs import GraphWriter
 from .opsets import ir_version_for, source_model
@@ -17,7 +18,7 @@ _MODEL_METADATA = ("doc_string", "domain", "model_version", "metadata_props")
 _GRAPH_METADATA = ("name", "doc_string", "metadata_props")
 
 
-def write_onnx(graph: Graph, path: Path, staging: Staging) -> None:
+def write_onnx(graph: Graph, path: Path, staging: Staging) -> Counter[str]:
     source = source_model(context_of(graph))
     message = proto.GraphProto(**{"name": path.stem} | _fields(source.graph, _GRAPH_METADATA))
     writer = GraphWriter(graph, message)
@@ -44,6 +45,7 @@ def write_onnx(graph: Graph, path: Path, staging: Staging) -> None:
         file.write(delimited_header(proto.ModelProto.GRAPH_FIELD_NUMBER, len(fields) + weights.inline_bytes))
         file.write(fields)
         weights.write_inline(file)
+    return Counter(node.op_type for node in nested_nodes(message.node))
 
 
 def _fields(message: Any, names: tuple[str, ...]) -> dict[str, Any]:

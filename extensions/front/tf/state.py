@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from mo.plugin import Builder, Error, FrontReplacementPattern, Graph, Operation, Value
+from mo.plugin import BOOL, Builder, Error, FrontReplacementPattern, Graph, Operation, Value
 
 from .dialect import add_node, controls_of, tf
 
@@ -61,7 +61,9 @@ def after(g: Builder, x: Value, *effects: Value) -> Value:
 @tf.translates(*_UPDATES, ignores=("*",))
 def update(g: Builder, *operands: Value) -> Value:
     """Not `Unsupported`, since nothing may read the node, and then it would vanish."""
+    switches = [x.producer.id for x in g.graph.inputs if x.dtype == BOOL and x.type.dims in (None, (), (1,))]
+    cure = f"freeze its switch, as in --input '{switches[0]}->False'" if switches else "export it with training=False"
     raise Error(
-        "it changes a variable, but a converted model keeps no state. If that is part of training, freeze the "
-        "switch that turns it on, as in --input 'is_training->False'. Otherwise make the state an input and an output"
+        "it changes a variable, but a converted model keeps no state. If that is part of training, as random "
+        f"augmentation is, {cure}. Otherwise make the state an input and an output"
     )

@@ -13,6 +13,7 @@ class OnnxLoader(Loader):
     title = "ONNX"
     suffixes = (".onnx",)
     signatures = (Signature(rb"(?s)\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a](?!.*serve)", "an ONNX model", suffixes),)
+    messages = {"onnx.ModelProto": ".onnx"}
     absorbed_ops = ("Constant",)
 
     def load(self) -> Graph:

@@ -19,7 +19,7 @@ NEWEST_READ = 29
 class Model:
     def __init__(self, context: Context) -> None:
         if not isinstance(path := context.options.input_model, Path):
-            raise Error("An ONNX model must be given as a path.")
+            raise Error("An ONNX model must be given as a path, a ModelProto, bytes or a binary file.")
         self.context, self.folder = context, path.absolute().parent
         self.file = MappedMessage(path, proto.ModelProto, PAYLOADS, "an ONNX model")
         self.message = self.file.message

@@ -34,10 +34,9 @@ class TensorFlowLoader(Loader):
     signatures = (
         Signature(rb"\x89HDF", "a Keras HDF5 file", _KERAS_SUFFIXES),
         Signature(rb"PK\x03\x04", "a Keras model", (".keras",), member="model.weights.h5"),
-        Signature(
-            rb"(?s)\x0a.{1,5}\x0a.[ -~]+\x12.(Placeholder|Const|NoOp|Variable|Iterator)", "a TensorFlow graph", (".pb",)
-        ),
+        Signature(rb"(?s)\x0a.{1,5}\x0a.[ -~]+\x12.[A-Z][A-Za-z]", "a TensorFlow graph", (".pb",)),
     )
+    messages = {"tensorflow.GraphDef": ".pb"}
     absorbed_ops = (
         *("Const", "HostConst", "Placeholder", "PlaceholderV2", "PartitionedCall", "StatefulPartitionedCall"),
         *("Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "NoOp", "Assert"),

@@ -23,8 +23,8 @@ class Traced(NamedTuple):
 
 def read_object(context: Context, model: Any) -> Graph:
     with tensorflow("A TensorFlow object") as tf:
-        if isinstance(model, tf.Graph | tf.compat.v1.GraphDef):
-            return _reader(context, model.as_graph_def() if isinstance(model, tf.Graph) else model).read({})
+        if isinstance(model, tf.Graph):
+            return _reader(context, model.as_graph_def()).read({})
         if not callable(model):
             raise Error(f"A {type(model).__name__} cannot be converted. Give a Keras model or a tf.function.")
         traced = context.source.metadata["tf"] = (_trace_keras if hasattr(model, "layers") else _trace)(

@@ -7,6 +7,7 @@ from mo.opset import Shape, Slice, Squeeze
 from mo.plugin import (
     Builder,
     ConstOp,
+    Curable,
     Dim,
     Error,
     Graph,
@@ -73,9 +74,10 @@ def _analysis(graph: Graph, count: Dim) -> BatchAnalysis:
         refusal = f"Node '{fault.node.origin}' ({fault.node.kind}) cannot be converted to ncnn"
         if isinstance(fault.__cause__, NotKnown):
             raise Unsupported(f"{refusal}: {fault}.") from fault
-        raise Unsupported(
-            f"{refusal}, which runs each sample alone and nothing across the batch axis: {fault}. "
-            "If a single sample is all that you need, add --batch 1."
+        raise Curable(
+            f"{refusal}, which runs each sample alone and nothing across the batch axis: {fault}.",
+            "If a single sample is all that you need, add --batch 1.",
+            batch=1,
         ) from fault
 
 

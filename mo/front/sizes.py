@@ -3,7 +3,7 @@
 import ast
 import math
 import operator
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -22,8 +22,11 @@ _OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.m
 _BATCH = "the batch"
 
 
-def candidate_shapes(graph: Graph) -> Iterator[Iterator[Shapes]]:
-    """For each of several sizes, the inputs' shapes that inference accepts, the likeliest first."""
+def candidate_shapes(graph: Graph, sizes: Sequence[int] = _SIZES, batch: int = 2) -> Iterator[Iterator[Shapes]]:
+    """For each of several sizes, the inputs' shapes that inference accepts, the likeliest first.
+
+    The first size has a batch of 1.
+    """
     demanded = demanded_sizes(graph)
     declared = [[demanded.get(dim, dim) for dim in x.shape] for x in graph.inputs]
     groups = _groups(graph.inputs, declared)
@@ -36,14 +39,14 @@ def candidate_shapes(graph: Graph) -> Iterator[Iterator[Shapes]]:
         odd = [{name: other} for other in (2 * size, 1, batch) for name in islice(names, _MOST_DIMS_VARIED)]
         batches: list[dict[Hashable, int]] = [{}, {_BATCH: 1}, {_BATCH: size}]
         for change in batches + odd:
-            sizes = usual | change
-            shapes = [tuple(_size(dim, name, sizes) for dim, name in zip(*pair)) for pair in zip(declared, groups)]
+            chosen = usual | change
+            shapes = [tuple(_size(dim, name, chosen) for dim, name in zip(*pair)) for pair in zip(declared, groups)]
             if shapes not in seen:
                 seen.append(shapes)
                 if _accepts(graph, shapes):
                     yield shapes
 
-    return (variants(size, 2 if index else 1) for index, size in enumerate(_SIZES))
+    return (variants(size, batch if index else 1) for index, size in enumerate(sizes))
 
 
 def _groups(inputs: list[Value], declared: list[list[Dim]]) -> list[list[Hashable]]:
