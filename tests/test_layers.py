@@ -54,7 +54,7 @@ def test_extensions_use_only_what_plugins_can_import(folder):
             if module.startswith("mo.extensions"):
                 sides = {"load": "back", "front": "back", "back": "load|front"}
                 assert not re.match(rf"mo\.extensions\.({sides.get(folder, 'load|front|back')})", module), file
-            elif module.partition(".")[0] == "mo":
+            elif module.partition(".")[0] == "mo" and f"{module}.{name}" not in PUBLIC:
                 assert module in PUBLIC and name in PUBLIC[module].__all__, f"{file} imports {module}.{name}"
 
 

@@ -21,7 +21,9 @@ def count_parameters(source: Graph, layers: Mapping[str, Sequence[Operation]]) -
         operands = [carried.get(value.producer, []) for value in node.operands]
         if isinstance(node.op, ConstOp):
             carried[node] = [node.output] if _may_be_weight(node.output) else []
-        elif node.origin not in layers:  # it only prepares a weight, as a transpose does
+        elif node.origin not in layers:  # it only prepares a weight, as a transpose does, or passes a tensor on
+            if not node.operands or node.operands[0].producer not in carried:
+                continue
             joined = list(dict.fromkeys(_joined(operands)))
             carried[node] = joined if "concat" in node.kind.lower() else max(operands, key=_size, default=[])
         elif any(map(_takes_weights, ops := layers[node.origin])):

@@ -56,7 +56,8 @@ def test_a_shared_weight_counts_once_and_settings_never(cost):
         node("Mul", ["d", "half"], ["y"]),
     ]
     constants = {"w": ones(40, 50), "shape": [1, 1, 5, 8], "scales": ones(4), "half": np.float32(0.5)}
-    counts = cost(nodes, (1, 40), constants)
+    assert cost(nodes, (1, 40), constants)["params"] == 2000
+    counts = cost(nodes, (1, 40), constants | {"scales": np.float32([1, 1, 2, 2])})
     assert (counts["params"], counts["macs"]) == (2000, 4000)
     assert [layer["name"] for layer in counts["layers"]] == ["a", "b", "d", "y", "c"]
     assert counts["layers"][0] == {
