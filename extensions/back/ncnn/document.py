@@ -72,7 +72,7 @@ class _Net:
         table = context_of(graph).registry.table("ncnn")
         self.steps: list[_Step] = []
         self._blobs: dict[Value, _Blob] = {}
-        self._widened: dict[_Blob, _Blob] = {}
+        self._widened: dict[tuple[_Blob, int], _Blob] = {}
         self._in_fp32 = full_precision_nodes(graph)
         self._layer_names = Names()
         self._blob_names = Names([*(x.name for x in graph.inputs), *graph.output_names])
@@ -91,13 +91,14 @@ class _Net:
         if not all(map(is_sample, node.outputs)):
             raise Refusal([Blocker(node, f"its result, {node.output.type}, is no blob")], "ncnn")
         in_fp32 = node in self._in_fp32
-        exact = numbers_read(node) if in_fp32 else []
-        inputs = [self._fp32_blob(x) if x in exact else self._blob(x) for x in layer.inputs]
+        if in_fp32 and layer.inputs:
+            layer.parameters |= _FULL_PRECISION
+        off = layer.parameters.get(TURNED_OFF, 0)
+        exact = numbers_read(node) if off & BF16_STORAGE else []
+        inputs = [self._fp32_blob(x, off & GPU) if x in exact else self._blob(x) for x in layer.inputs]
         if not layer.type:
             self._blobs[node.output] = inputs[0]
             return
-        if in_fp32 and inputs:
-            layer.parameters |= _FULL_PRECISION
         self._blobs |= {value: _Blob(value, is_fp32=in_fp32) for value in node.outputs}
         self._append(_Step(node.id, layer, inputs, [self._blobs[value] for value in node.outputs]))
 
@@ -106,15 +107,15 @@ class _Net:
             blob.layers_reading += 1
         self.steps.append(step)
 
-    def _fp32_blob(self, value: Value) -> _Blob:
+    def _fp32_blob(self, value: Value, turned_off: int) -> _Blob:
         """A layer with 16 bits turned off takes them for FP32. ncnn widens them only for one that never has them."""
         if (blob := self._blob(value)).is_fp32:
             return blob
-        if blob not in self._widened:
-            self._widened[blob] = _Blob(value, is_fp32=True)
-            copy = Layer("DeepCopy", [], {TURNED_OFF: GPU})
-            self._append(_Step(f"{value.producer.id}/fp32", copy, [blob], [self._widened[blob]]))
-        return self._widened[blob]
+        if (key := (blob, turned_off)) not in self._widened:
+            self._widened[key] = _Blob(value, is_fp32=True)
+            copy = Layer("DeepCopy", [], {TURNED_OFF: turned_off})
+            self._append(_Step(f"{value.producer.id}/fp32", copy, [blob], [self._widened[key]]))
+        return self._widened[key]
 
     def _blob(self, value: Value) -> _Blob:
         """Constants become blobs when first read, since most are a layer's weights or parameters instead."""
@@ -133,7 +134,7 @@ class _Net:
         return "\n".join([str(_MAGIC), f"{len(self._lines)} {self._blob_count}", *self._lines, ""])
 
     def _name(self, blob: _Blob) -> str:
-        if isinstance(blob.value.producer.op, Parameter):
+        if isinstance(blob.value.producer.op, Parameter) and blob is self._blobs[blob.value]:
             return blob.value.name
         if len(blob.output_names) == 1 and not blob.layers_reading:
             return blob.output_names[0]

@@ -23,7 +23,17 @@ from mo.plugin import Array, Op, Operation, Unsupported, Value
 from mo.toolkit import is_float
 
 from ..formulas import expression
-from ..layer import FP16_ARITHMETIC, TURNED_OFF, Layer, Weights, ncnn, require_no_wrapping, size_of, vectors
+from ..layer import (
+    BF16_STORAGE,
+    FP16_ARITHMETIC,
+    TURNED_OFF,
+    Layer,
+    Weights,
+    ncnn,
+    require_no_wrapping,
+    size_of,
+    vectors,
+)
 from ..ops import Activated, Interpolate, MatMulByWeights
 from .elementwise import HARD_SWISH
 
@@ -74,11 +84,15 @@ def _padding(op: Windowed, window: Sequence[WindowAxis]) -> list[tuple[Any, Any]
     return None
 
 
-def _meets_faulty_kernel(group: int, window: Sequence[WindowAxis], x: Value, y: Value) -> bool:
-    """ARM's FP16 code for depthwise 3x3 windows at stride 2 reads a wrong pixel at the end of some widths."""
-    is_depthwise = group == x.shape[1] == y.shape[1] and group % 8 == 0
-    steps = [(axis.kernel, axis.dilation, axis.stride) for axis in window]
-    return is_depthwise and steps == [(3, 1, 2)] * 2 and y.shape[-1] % 4 not in (0, 1)
+def _faulty_modes(op: Conv | ConvTranspose, window: Sequence[WindowAxis], x: Value, y: Value) -> int:
+    """The 16-bit modes in which ncnn gets this convolution wrong."""
+    if op.group == 1 or len(window) != 2:
+        return 0
+    if not op.group == x.shape[1] == y.shape[1]:  # on x86, each group takes its FP32 input for bfloat16
+        return BF16_STORAGE
+    # On ARM, the code for these depthwise windows reads a wrong pixel at the end of some widths.
+    halves = isinstance(op, Conv) and all((axis.kernel, axis.dilation, axis.stride) == (3, 1, 2) for axis in window)
+    return FP16_ARITHMETIC if halves and op.group % 8 == 0 and y.shape[-1] % 4 not in (0, 1) else 0
 
 
 @ncnn.writes(Conv, ConvTranspose)
@@ -99,8 +113,8 @@ def convolution(node: Operation, x: Value, w: Value, bias: Value | None = None) 
         parameters |= _by_axis((15, 16, 17), (max(after, 0) for _, after in pads))
         parameters |= _by_axis((18, 19, 20), (max(-after, 0) for _, after in pads)) if transposed else {}
 
-    if not transposed and _meets_faulty_kernel(op.group, window, x, node.output):
-        parameters[TURNED_OFF] = FP16_ARITHMETIC
+    if faulty := _faulty_modes(op, window, x, node.output):
+        parameters[TURNED_OFF] = faulty
 
     def outputs_first(weights: Array) -> Array:
         return weights.reshape(op.group, -1, *weights.shape[1:]).swapaxes(1, 2)

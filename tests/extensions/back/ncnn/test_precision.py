@@ -66,6 +66,8 @@ CASES = {
     "product of counts": (lambda g, x: g.MatMul(floats(g, x), MATRIX), np.arange(70001, 70009)[None]),
     "quantised product": (lambda g, x: g.MatMulInteger(x, np.int8(MATRIX * 127)), np.uint8([range(247, 255)])),
     "power spectrum": (lambda g, x: g.Log(g.MatMul(g.Mul(x, x), np.abs(weights(2, 3)))), PAIR),
+    "groups": (lambda g, x: g.Conv(g.Relu(x), KERNEL[:, :4], group=2), IMAGE),
+    "transposed groups": (lambda g, x: g.ConvTranspose(g.Relu(x), KERNEL, group=2), IMAGE),
     "two kinds of reader": (lambda g, x: (g.Floor(y := g.Conv(x, KERNEL)), g.Relu(y), g.Ceil(y), y), IMAGE),
 }
 

@@ -33,8 +33,11 @@ def test_convolution(seed):
         attributes["output_padding"] = [int(random.integers(0, stride)) for stride in attributes["strides"]]
     activation = random.choice(["Identity", "Relu", "LeakyRelu", "Sigmoid", "Mish", "HardSwish", "Clip"])
     bounds = (-1, 2) if activation == "Clip" else ()
-    [layer] = check(lambda g, x: getattr(g, activation)(getattr(g, op)(x, w, bias, **attributes), *bounds), x=shape)
+    *widening, layer = check(
+        lambda g, x: getattr(g, activation)(getattr(g, op)(x, w, bias, **attributes), *bounds), x=shape
+    )
     assert "onvolution" in layer
+    assert widening in ([], ["DeepCopy"] * (group > 1))
 
 
 def test_an_activation_is_not_fused_into_a_result_that_is_read_again():
