@@ -22,17 +22,22 @@ TypeProbe = Callable[[Graph, Sequence[Value]], Sequence[TensorType]]
 
 
 def cut(graph: Graph, probe: TypeProbe) -> None:
-    options = graph.context.options
-    if not (options.input or options.output or options.input_shape or options.freeze_placeholder_with_value):
+    options, outputs = graph.context.options, _requested_outputs(graph)
+    if not (options.input or outputs or options.input_shape or options.freeze_placeholder_with_value):
         graph.prune()
         return
     places = CutPoints(graph)
     named = [spec for spec in (*options.input, *options.freeze_placeholder_with_value) if spec.name]
     targets = {spec.name: places.input(spec.name) for spec in named}
-    if options.output:
-        _choose_outputs(graph, places, options.output)
+    if outputs:
+        _choose_outputs(graph, places, outputs)
     specs = _pair_shapes(graph, targets)
     _apply(graph, specs, probe)
+
+
+def _requested_outputs(graph: Graph) -> Sequence[str]:
+    context = context_of(graph)
+    return context.interface.derivation.reads if context.interface.derivation else context.options.output
 
 
 def _choose_outputs(graph: Graph, places: CutPoints, names: Sequence[str]) -> None:
@@ -64,7 +69,7 @@ def _pair_shapes(graph: Graph, targets: dict[str, CutPoint]) -> list[tuple[Input
     if not nameless:
         return _with_values(listed, frozen)
     if all(spec.value is not None for spec, _ in listed):
-        needed = _needed_inputs(graph) if options.output else graph.inputs
+        needed = _needed_inputs(graph) if _requested_outputs(graph) else graph.inputs
         listed, frozen = [(InputSpec(value.producer.id), CutPoint(value)) for value in needed], [*listed, *frozen]
     specs = _with_values(listed, frozen)
     fed = [index for index, (spec, _) in enumerate(specs) if spec.value is None]
@@ -105,7 +110,7 @@ def _apply(graph: Graph, specs: Sequence[tuple[InputSpec, CutPoint]], probe: Typ
         (spec, place) for spec, place in specs if not place.use and isinstance(place.value.producer.op, Parameter)
     ]
     inner = [item for item in specs if item not in originals]
-    if inner or graph.context.options.output:
+    if inner or _requested_outputs(graph):
         for parameter in graph.parameters:
             graph.set_op(parameter, parameter.op.replace(optional=True))
     # Original inputs come first, since the types at the inner cuts follow from theirs.

@@ -9,9 +9,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mo.front.adapters import Adapter
+from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, with_size
 from mo.graph.graph import Graph
+from mo.graph.interpreter import interpret
 from mo.graph.operation import Value
 from mo.graph.types import DType, TensorType
 
@@ -41,6 +43,39 @@ class BatchChange(NamedTuple):
         return [join(parts, self.old, count) for join, parts in zip(self.joins, zip(*runs), strict=True)]
 
 
+class Derivation(NamedTuple):
+    """Outputs that are computed from tensors of the source, and take their place."""
+
+    # Named as in `--output`, which this overrides.
+    reads: tuple[str, ...]
+    # Gives the outputs by name.
+    build: Callable[[Builder, Sequence[Value]], dict[str, Value]]
+    # The outputs that `reads` led to, once the graph is translated.
+    replaced: tuple[str, ...] = ()
+
+    def apply(self, graph: Graph) -> Derivation:
+        """Changes the outputs of a typed graph."""
+        names, g = (
+            tuple(graph.output_names),
+            Builder(graph, "outputs", tuple(y.producer.lineage for y in graph.outputs)),
+        )
+        outputs = self.build(g, graph.outputs)
+        for result in list(graph.results):
+            graph.remove(result)
+        for name, y in outputs.items():
+            graph.add_output(name, y)
+        graph.prune()
+        return self._replace(replaced=names)
+
+    def compute(self, graph: Graph, results: Sequence[Array]) -> list[Array]:
+        """The outputs of the converted model `graph`, from the source's."""
+        tail = Graph(graph.context)
+        for name, result in zip(self.replaced, results, strict=True):
+            tail.add_output(name, tail.add_input(name, TensorType(result.dtype, result.shape)))
+        self.apply(tail)
+        return interpret(tail, results)
+
+
 class Interface:
     def __init__(self) -> None:
         # By node id, what the source declares for each input that the user gave another type.
@@ -54,6 +89,7 @@ class Interface:
         # By name, the preprocessing and the layout of an input or output.
         self.adapters: dict[str, Adapter] = {}
         self.batch: BatchChange | None = None
+        self.derivation: Derivation | None = None
 
     def copy(self) -> Interface:
         twin = Interface()
@@ -63,6 +99,10 @@ class Interface:
     def source_name(self, name: str) -> str:
         """The source's name for an input or output of the converted model."""
         return self.chosen.get(name) or name
+
+    def source_outputs(self, graph: Graph) -> list[str]:
+        """The source's names for what the outputs of the converted model `graph` are, or are computed from."""
+        return [*map(self.source_name, self.derivation.replaced if self.derivation else graph.output_names)]
 
     def source_type(self, x: Value) -> TensorType:
         """The type in which the source gets an input of the converted model."""
@@ -80,5 +120,7 @@ class Interface:
         """What the converted model `graph` should give, from a function that runs the source."""
         prepared = self.source_feeds(feeds)
         results = self.batch.in_parts(run, prepared) if self.batch else run(prepared)
+        if self.derivation:
+            results = self.derivation.compute(graph, results)
         adapters = (None if name in feeds else self.adapters.get(name) for name in graph.output_names)
         return [np.transpose(y, each.order) if each and each.order else y for y, each in zip(results, adapters)]

@@ -48,11 +48,17 @@ def settle_shapes(graph: Graph) -> None:
 def to_typed(graph: Graph, *, lenient: bool = False) -> Graph:
     try:
         change = batch_change(graph)
-        return translate_with_new_batch(graph, change, lenient=lenient) if change else translate(graph, lenient=lenient)
+        typed = (
+            translate_with_new_batch(graph, change, lenient=lenient) if change else translate(graph, lenient=lenient)
+        )
     except NodeError as error:
         if hint := _likely_cause(graph):
             error.args = (f"{error} {hint}",)
         raise
+    interface = context_of(graph).interface
+    if interface.derivation:
+        interface.derivation = interface.derivation.apply(typed)
+    return typed
 
 
 def _types_when_uncut(graph: Graph, values: Sequence[Value]) -> list[TensorType]:

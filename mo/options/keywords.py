@@ -36,8 +36,6 @@ class SavingKeywords(TypedDict, total=False):
     enable_flattening_nested_params: bool | str | None
     legacy_mxnet_model: bool | str | None
     enable_ssd_gluoncv: bool | str | None
-    transformations_config: Any
-    tensorflow_use_custom_operations_config: Any
     tensorflow_custom_operations_config_update: Any
     transform: Any
     legacy_ir_generation: bool | str | None
@@ -85,3 +83,5 @@ class Keywords(SavingKeywords, total=False):
     input_model_is_text: bool | str | None
     allow_keras_lambda: bool | str | None
     example_input: Any
+    transformations_config: Any
+    tensorflow_use_custom_operations_config: Any

@@ -47,9 +47,8 @@ RETIRED = [
     Retired("legacy_mxnet_model", "old symbol files are recognised"),
     Retired("enable_ssd_gluoncv", "detectors convert as they stand, with their own outputs"),
     Retired(
-        "transformations_config= tensorflow_use_custom_operations_config= tensorflow_custom_operations_config_update=",
-        "leave it out: detectors convert as they stand and keep their own outputs, which differ from the ones that the "
-        "config gave. For other rewrites, write a pass and add it with --extensions",
+        "tensorflow_custom_operations_config_update=",
+        "no configuration needs updating. For a rewrite of your own, write a pass and add it with --extensions",
         refused=True,
     ),
     Retired("transform=", "apply it to the converted model with OpenVINO's own transformations", refused=True),

@@ -101,7 +101,7 @@ class Registry:
     def flags(self) -> list[Flag]:
         """Those that loaders, writers and passes declare. The passes of one source or target leave that to it."""
         owners: list[type[Loader | Writer | Step]] = [*self.loaders.values(), *self.writers.values()]
-        owners += [*_listed_in("middle"), *_listed_in("compress"), *self.plugins(Step)]
+        owners += [*_listed_in("front"), *_listed_in("middle"), *_listed_in("compress"), *self.plugins(Step)]
         return [flag for owner in owners for flag in _flags_of(owner)]
 
     def slips(self, *scopes: str) -> list[str]:

@@ -36,9 +36,7 @@ def framework_runner(graph: Graph, tensors: Sequence[str] = ()) -> Runner:
     frozen = {name: array for name, array in interface.frozen.items() if name}
     types = {name: TensorType(array.dtype, array.shape) for name, array in frozen.items()}
     types |= {interface.source_name(x.name): interface.source_type(x) for x in graph.inputs}
-    source = _contained(
-        graph, context.source.loader.runner, types, tensors or [*map(interface.source_name, graph.output_names)]
-    )
+    source = _contained(graph, context.source.loader.runner, types, tensors or interface.source_outputs(graph))
 
     def run(feeds: Mapping[str, Array]) -> list[Array]:
         return source.run(frozen | {interface.source_name(name): array for name, array in feeds.items()})

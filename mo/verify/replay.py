@@ -35,8 +35,9 @@ class Replay:
         return next(stage.graph for stage in self._front_stages() if stage.graph)
 
     def source_graph(self) -> Graph:
-        """The same at the source's own batch, and without preprocessing."""
+        """The same at the source's own batch, and without preprocessing or derived outputs."""
         graph = pipeline.run_stages(pipeline.load(pipeline.restarted(context_of(self.first_graph))), last="shapes")
+        context_of(graph).interface.derivation = None
         if change := self.context.interface.batch:
             for x in graph.inputs:
                 graph.set_input_type(x, change.with_batch(x, change.old))
