@@ -170,6 +170,9 @@ class _Verifier:
         names = [name for name in names if name in theirs and not theirs[name].type.contradicts(ours[name].type)]
         if not names or not (runs := run_probes(self.replay.first_graph, names, [trial.inputs for trial in trials])):
             return None
+        # Where we hold a list's elements in a tensor, the framework's tensor of that name is a mere scalar handle.
+        handles = {name for name, array in runs[0][1].items() if not array.ndim and ours[name].rank}
+        names = [name for name in names if name not in handles]
         probed = with_probes(self.graph, names)
         examine = partial(Examination, probed, trials=self._trials(probed, runs), names=names)
         with suppress(Error):  # the target need not take every tensor as an output

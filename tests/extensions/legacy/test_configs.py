@@ -11,7 +11,7 @@ from mo.utils.error import UsageError
 from tests.support import ncnn_runtime
 from tests.support.command import run_mo
 from tests.support.plugins import node, write_model
-from tests.support.tf_models import assert_runs, floats, v1, write
+from tests.support.tf_models import assert_runs, floats, old_graph, v1, write
 
 SSD = "/opt/intel/model_optimizer/extensions/front/tf/ssd_v2_support.json"
 # For each of three images, how many detections it has and then four of class, score, y1, x1, y2, x2.
@@ -125,6 +125,17 @@ def test_rows_are_analyzed_and_verified_at_another_batch(tmp_path):
     command = [model, "--transformations_config", SSD, "-o", tmp_path]
     outcome = run_mo(*command, "-b", 3, "--verify", "--verify_inputs", tmp_path / "fed.npz")
     assert outcome.code == 0 and "not checked" not in outcome.out + outcome.err, outcome
+
+
+def test_a_list_before_the_rows_is_not_taken_for_a_mismatch(tmp_path):
+    with old_graph() as graph:
+        x = v1.placeholder(tf.float32, [2, 3, 4], "x")
+        tf.identity(tf.map_fn(tf.negative, x), "detection_boxes")
+        tf.identity(tf.map_fn(lambda image: image[:, 0], x), "detection_scores")
+        tf.identity(tf.round(x[..., 1]), "detection_classes")
+        tf.constant([3.0, 2.0], name="num_detections")
+    outcome = run_mo(write(graph, tmp_path), "--transformations_config", SSD, "-o", tmp_path, "--verify")
+    assert outcome.code == 0, outcome
 
 
 def regions(head, boxes, softmax=False):
