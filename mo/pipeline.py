@@ -108,7 +108,7 @@ def convert(context: Context) -> Graph:
     consult_plugins(source)
     listed = _listed_inputs(run_stages(source, last="cut"))
     graph = run_stages(source, first="check")
-    for name in listed - {x.name for x in graph.inputs}:
+    for name in sorted(listed - {x.name for x in graph.inputs}):
         context.journal.warn(
             f"The input '{name}' is listed in --input, but no output depends on it, so it is left out."
         )

@@ -8,7 +8,7 @@ from mo.graph.op import MOST_OUTPUTS
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import Result
 from mo.utils.error import Error
-from mo.utils.text import did_you_mean
+from mo.utils.text import shortened
 
 
 class CutPoint(NamedTuple):
@@ -56,6 +56,5 @@ class CutPoints:
             if int(port) >= len(node.inputs) or (value := node.inputs[int(port)]) is None:
                 raise Error(f"Node '{id}' has no input {port}.")
             return CutPoint(value, (node, int(port)))
-        raise Error(
-            f"The model has no tensor or node named '{name}'.{did_you_mean(name, [*self.tensors, *self.nodes])}"
-        )
+        hint = did_you_mean(name, [*self.tensors, *self.nodes])
+        raise Error(f"The model has no tensor or node named '{shortened(name)}'.{hint}")

@@ -10,7 +10,7 @@ from mo.graph.graph import Graph
 from mo.report.explanation import Fate, activity, fates, turned_off
 from mo.utils.error import Error
 from mo.utils.tables import table
-from mo.utils.text import did_you_mean
+from mo.utils.text import did_you_mean, shortened
 
 T = TypeVar("T")
 
@@ -20,7 +20,8 @@ def explanation_text(graph: Graph, node: str | None = None) -> str:
     nodes = fates(graph)
     if node is not None:
         if not (chosen := [fate for fate in nodes if fate.name == node or fnmatchcase(fate.name, node)]):
-            raise Error(f"The source has no node named '{node}'.{did_you_mean(node, (fate.name for fate in nodes))}")
+            names = (fate.name for fate in nodes)
+            raise Error(f"The source has no node named '{shortened(node)}'.{did_you_mean(node, names)}")
         return "\n".join(map(_alone, chosen))
     records = graph.context.journal.passes
     passes = [

@@ -7,6 +7,8 @@ import pytest
 
 import mo
 from mo.cli.main import main
+from tests.support.command import run_mo
+from tests.support.onnx_text import parse
 from tests.support.plugins import FED_BY_QUEUE, X, node, unknown, write_model
 
 W = {"w": np.ones((8, 2, 3, 3), np.float32)}
@@ -167,3 +169,66 @@ def test_mxnet_labels_are_no_inputs_and_the_shape_is_asked_for(tmp_path):
     assert (flags(report), len(report["messages"])) == (["--input_shape", "[<shape of data>]"], 1)
     report["suggested_command"] = report["suggested_command"].replace("<shape of data>", "1,10")
     assert pasted(report, tmp_path) == 0
+
+
+def saved(tmp_path, text):
+    onnx.save(parse(text), tmp_path / "model.onnx")
+    return tmp_path / "model.onnx"
+
+
+def by_rate(tmp_path):
+    """As a voice detector: all weights lie in the branches, whose results differ in rank."""
+    weights = f"<float[8,8] w = {{{','.join(['0.5'] * 64)}}}>"
+    return saved(
+        tmp_path,
+        f"""g (float[batch,8] x, int64 sr) => (y) <int64 rate = {{16000}}> {{
+            is_wide = Equal(sr, rate)
+            y = If(is_wide) <
+                then_branch = wide () => (a) {weights} {{ p = MatMul(x, w) a = ReduceSum<keepdims=0>(p) }},
+                else_branch = narrow () => (b) {weights} {{ p = MatMul(x, w) b = Sin(p) }}>
+        }}""",
+    )
+
+
+def test_a_setting_is_frozen_rather_than_the_weights_cut_away(tmp_path):
+    report = mo.analyze(by_rate(tmp_path), output_format="ncnn")
+    assert flags(report)[-1] == "x[1,8],sr->16000" and "--output" not in flags(report)
+    assert pasted(report, tmp_path) == 0
+
+
+def test_where_only_a_cut_without_weights_converts_there_is_no_suggestion(tmp_path, capsys):
+    nodes = [node("Abs", ["x"], ["a"]), node("Sin", ["a"], ["b"]), unknown("Mystery", ["b", "w"], ["y"])]
+    report = mo.analyze(model := write_model(tmp_path, nodes, W))
+    assert report["command_fails"] and flags(report) == []
+    assert any("no command to suggest" in message for message in report["messages"])
+    main([str(model), "--analyze"])
+    assert "Suggested command" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("after", "cured"), [("Sin(sums)", True), ("NonZero(sums)", False)])
+def test_a_batch_of_one_is_advised_only_if_it_helps(after, cured, tmp_path):
+    text = f"g (float[batch,4] x) => (y) {{ sums = Softmax<axis=0>(x) y = {after} }}"
+    command = [saved(tmp_path, text), "--output_model", tmp_path / "m.param"]
+    refusal = run_mo(*command)
+    assert refusal.code == 1 and ("--batch 1" in refusal.err) == cured
+    assert (run_mo(*command, "--batch", 1).code == 0) == cured
+
+
+def test_a_refusal_that_fixed_sizes_cure_says_so(tmp_path):
+    model = saved(tmp_path, 'g (float[1,steps,2] x) => (y) <int64 last = {1}> { y = DFT(x, "", last) }')
+    refusal = run_mo(model, "--output_model", tmp_path / "m.param")
+    assert refusal.code == 1 and "fixed sizes" in refusal.err
+    assert pasted(mo.analyze(model, output_format="ncnn"), tmp_path) == 0
+
+
+def test_a_model_without_a_training_switch_is_not_told_to_freeze_one(tmp_path):
+    import keras
+    import tensorflow as tf
+
+    module = tf.Module()
+    module.flip = keras.layers.RandomFlip(seed=1)
+    module.state = module.flip.variables[0].value
+    serve = tf.function(lambda x: module.flip(x, training=True), input_signature=[tf.TensorSpec([1, 4, 4, 3])])
+    tf.saved_model.save(module, tmp_path / "flip", serve)
+    refusal = run_mo(tmp_path / "flip", "-o", tmp_path)
+    assert refusal.code == 1 and "training=False" in refusal.err and "is_training" not in refusal.err

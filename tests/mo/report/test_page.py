@@ -31,7 +31,7 @@ LAYER_NORM = """g (float[2,8] x) => (y) <int64[1] last = {-1}, float two = {2}, 
 LINES = """[...document.querySelectorAll(argument)].filter((cell) => cell.innerText).map((cell) => {
     const range = document.createRange();
     range.selectNodeContents(cell);
-    return new Set([...range.getClientRects()].map((box) => Math.round(box.bottom))).size;
+    return Math.round(range.getBoundingClientRect().height / parseFloat(getComputedStyle(cell).lineHeight));
 })"""
 
 
@@ -125,8 +125,8 @@ def test_the_search_finds_the_cost_of_any_layer(flags, tab, report):
 
 def test_a_partial_cost_is_marked_and_leaves_the_search_within_reach(tab, report):
     sines = " ".join(f"s{i + 1} = Sin(s{i})" for i in range(900))
-    weights = "<float[2,2] w = {1,2,3,4}, float z = {0}>"
-    start = "p = MatMul(x, w) kept = Greater(p, z) s0 = Compress(p, kept)"
+    weights = "<float[2,2] w = {1,2,3,4}>"
+    start = "p = MatMul(x, w) at = NonZero(p) s0 = Cast<to=1>(at)"
     report(parse(f"g (float[1,2] x) => (s900) {weights} {{ {start} {sines} }}"))
     assert "at least 4" in tab.visible("dd")
     assert "layers are not counted" in tab.text("summary")
@@ -162,10 +162,8 @@ def test_the_suggested_command_has_a_label_and_a_copy_button(tab, report):
 
 
 def test_a_skip_is_counted_once(tab, report):
-    attentions = " ".join(
-        f"s{i} = MatMul(x{i}, k) p{i} = Softmax<axis=1>(s{i}) x{i + 1} = MatMul(p{i}, v)" for i in range(12)
-    )
-    report(parse(f"g (float[1,4,8] x0, float[1,8,4] k, float[1,4,8] v) => (x12) {{ {attentions} }}"))
+    attentions = " ".join(f"s{i} = MatMul(x{i}, t) p{i} = Softmax(s{i}) x{i + 1} = MatMul(p{i}, v)" for i in range(12))
+    report(parse(f"g (float[4,8] x0, float[4,8] v) => (x12) {{ t = Transpose(v) {attentions} }}"))
     assert tab.visible("#passes summary") == ["12 times"]
 
 
