@@ -8,7 +8,7 @@ from mo.graph.op import MOST_OUTPUTS
 from mo.graph.operation import Operation, Value
 from mo.graph.structure import Result
 from mo.utils.error import Error
-from mo.utils.text import shortened
+from mo.utils.text import did_you_mean, shortened
 
 
 class CutPoint(NamedTuple):
