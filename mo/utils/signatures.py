@@ -50,9 +50,10 @@ def identify(path: Path, formats: Iterable[Signature]) -> Signature | None:
     if re.match(_ZIP, head):
         import zipfile  # few runs need it
 
-        if not zipfile.is_zipfile(path):
+        try:
+            with zipfile.ZipFile(path) as archive:
+                members += archive.namelist()
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
             return None
-        with zipfile.ZipFile(path) as archive:
-            members += archive.namelist()
     fitting = (each for each in (*formats, *_STRANGERS) if re.match(each.head, head))
     return next((each for each in fitting if any(name.endswith(each.member) for name in members)), None)
