@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from mo.plugin import BOOL, FLOAT32, FLOAT64, Builder, Unsupported, Value
-from mo.toolkit import is_float, lowest
+from mo.toolkit import is_float, is_scalar, lowest, number
 
 from .dialect import Node, Operand, aten, name_of
 from .elementary import is_negative, truncate
@@ -95,7 +95,12 @@ def truncated_remainder(g: Builder, x: Operand, other: Operand) -> Value:
 
 @aten("pow", numbers=True)
 def power(g: Builder, x: Operand, exponent: Operand) -> Value:
-    return g.Pow(*promoted(g, x, exponent))
+    base, times = promoted(g, x, exponent)
+    if is_float(base.dtype) or (is_scalar(times) and number(times) >= 0):
+        return g.Pow(base, times)
+    # Of the negative powers of integers, only those of 1 and -1 are not 0.
+    vanishes = g.And(g.Less(times, 0), g.Not(g.Equal(g.Abs(base), 1)))
+    return g.Where(vanishes, 0, g.Pow(base, g.Abs(times)))
 
 
 @aten("float_power", numbers=True)

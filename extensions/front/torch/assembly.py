@@ -13,7 +13,7 @@ from .operands import as_type, axes_of, promoted, reshape, size_of, sizes_of
 from .shapes import flatten, move_axes, swap, to_shape_of, unflatten, with_least_rank
 from .slicing import diagonal, part
 
-_PADDINGS = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
+_PADDINGS = {"constant": "constant", "reflect": "reflect", "replicate": "edge"}
 _STACKS = {"vstack": 2, "row_stack": 2, "hstack": 1, "dstack": 3}
 
 
@@ -65,11 +65,16 @@ def repeat_entries(g: Builder, x: Value, *, repeats: Int | None = None, dim: int
 @aten("pad", "constant_pad_nd")
 def pad(g: Builder, x: Value, amounts: Ints, *, mode: str = "constant", value: Operand | None = None) -> Value:
     """The amounts come in pairs, from the last axis backwards."""
-    if mode not in _PADDINGS or len(amounts) % 2 or len(amounts) > 2 * x.rank:
+    if mode not in (*_PADDINGS, "circular") or len(amounts) % 2 or len(amounts) > 2 * x.rank:
         raise ShapeError(f"it cannot pad by {len(amounts)} amounts in the mode '{mode}'")
     if mode != "constant" and any(isinstance(amount, int) and amount < 0 for amount in amounts):
         raise Unsupported(f"it crops in the mode '{mode}'")
     if all(amount == 0 for amount in amounts):
+        return x
+    if mode == "circular":  # few runtimes have it
+        for axis, before, after in zip(range(-1, -x.rank - 1, -1), amounts[::2], amounts[1::2]):
+            head, tail = part(g, x, dim=axis, start=g.Sub(size_of(g, x, axis), before)), part(g, x, dim=axis, end=after)
+            x = g.Concat(*(piece for piece in (head, x, tail) if piece.shape[axis] != 0), axis=axis)
         return x
     others = [0] * (x.rank - len(amounts) // 2)
     pads = g.vector(*others, *amounts[-2::-2], *others, *amounts[::-2])

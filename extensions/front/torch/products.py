@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from mo.plugin import Builder, Value
-from mo.toolkit import dense, normal_axes
+from mo.toolkit import dense, is_float, normal_axes
 
 from .arithmetic import add, multiply, scaled
 from .dialect import Node, aten, name_of
@@ -35,6 +35,8 @@ def add_product(g: Builder, x: Value, a: Value, b: Value, *, node: Node, beta: f
     """With a `beta` of 0, not even a NaN in `x` counts."""
     if (name := name_of(node)) == "addmm" and alpha == beta == 1:
         return g.Gemm(a, b, x)
+    if not is_float(x.dtype):  # the factors take the type of the tensors
+        beta, alpha = (x.dtype.type(factor).item() for factor in (beta, alpha))
     y = outer(g, a, b) if name == "addr" else g.MatMul(a, b)
     y = scaled(g, g.ReduceSum(y, [0], keepdims=0) if name == "addbmm" else y, alpha)
     return add(g, y, x, alpha=beta) if beta else y

@@ -4,11 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
+from mo.opset import positions
 from mo.plugin import BOOL, INT32, INT64, Builder, DType, Unsupported, Value
 from mo.toolkit import differ, is_float
 
 from .dialect import Ints, Node, aten, name_of
 from .operands import as_float, as_floats, axes_of, count_of, reshape, widened
+from .picking import nonzero_by_axis
 from .shapes import broadcast_together
 from .slicing import diagonal
 from .views import unless_copied, view
@@ -173,3 +175,10 @@ def all_distances(g: Builder, a: Value, b: Value, *, p: float = 2) -> Value:
 def cosine(g: Builder, a: Value, b: Value, *, dim: int = 1, eps: float = 1e-8) -> Value:
     both = broadcast_together(g, as_floats(g, a, b))
     return total(g, g.Mul(*(g.Div(x, g.Max(vector_norm(g, x, dim=dim, keepdim=True), eps)) for x in both)), dim=dim)
+
+
+@aten("pdist", "_pdist_forward")
+def distances_between_rows(g: Builder, x: Value, *, p: float = 2) -> Value:
+    rows = g.dim(x, 0)
+    first, second = nonzero_by_axis(g, g.Less(positions(g, rows, trailing=1), positions(g, rows)))
+    return vector_norm(g, g.Sub(g.Gather(x, first), g.Gather(x, second)), ord=p, dim=-1)

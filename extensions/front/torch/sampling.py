@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from mo.opset import GridSample, Resize, SteppedResize, positions
 from mo.plugin import FLOAT32, Builder, ShapeError, Unsupported, Value
 from mo.toolkit import resize_nearest
@@ -44,6 +46,8 @@ def resize(
         _require_one_meaning(x, factors, sizes)
     steps = tuple(1 / factor for factor in factors)
     if name in _NEAREST:
+        if _NEAREST[name] == "half_pixel":
+            _require_one_rounding(x, steps, sizes)
         return resize_nearest(g, x, sizes, _NEAREST[name], steps)
     op = _INTERPOLATIONS[name].replace(axes=range(2, x.rank))
     if align_corners:
@@ -78,6 +82,15 @@ def _require_one_meaning(x: Value, factors: Sequence[float], sizes: Value) -> No
     for old, factor, new in zip(x.shape[2:], factors, sizes.type.elements, strict=True):
         if old != 1 and any(new == old * usual and factor != usual for usual in (1, 2)):
             raise Unsupported(f"PyTorch's kernels disagree on a resize from {old} to {new} by {factor}. Give it a size")
+
+
+def _require_one_rounding(x: Value, steps: Sequence[float], sizes: Value) -> None:
+    """A centre at the last float before 1 belongs to element 0 in some kernels, and to element 1 in others."""
+    for axis, (old, new) in enumerate(zip(x.shape[2:], sizes.type.elements)):
+        if isinstance(old, int) and isinstance(new, int) and 1 < old < new:
+            step = np.float32(steps[axis] if steps else old / new)
+            if np.float32(int(1 / step) + 0.5) * step == np.nextafter(np.float32(1), np.float32(0)):
+                raise Unsupported(f"PyTorch's kernels disagree on a resize from {old} to {new}. Choose another size")
 
 
 @aten("grid_sampler", "grid_sampler_2d", "grid_sampler_3d")

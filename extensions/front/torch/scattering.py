@@ -8,10 +8,10 @@ from mo.toolkit import from_axis, inverse, is_float, normal_axis, transposed
 
 from .arithmetic import floor_divide, scaled
 from .dialect import Operand, aten
-from .operands import as_type, count_of, full_like, spread
+from .operands import as_type, count_of, full_like, size_of, spread
 from .picking import Indexing, is_mask
 from .shapes import flatten, move_axes, to_shape_of
-from .slicing import diagonal, write_along
+from .slicing import diagonal, part, write_along
 
 _REDUCTIONS = {
     None: "none", "add": "add", "sum": "add", "mean": "add", "multiply": "mul", "prod": "mul", "amax": "max",
@@ -126,3 +126,28 @@ def fill_diagonal(g: Builder, x: Value, value: Operand) -> Value:
         raise Unsupported("its operand is no matrix")
     is_diagonal = g.Equal(positions(g, g.dim(x, 0), trailing=1), positions(g, g.dim(x, 1)))
     return g.Where(is_diagonal, as_type(g, value, x.dtype), x)
+
+
+@aten("embedding_bag", "_embedding_bag", "_embedding_bag_forward_only", ignores=["scale_grad_by_freq", "sparse"])
+def embedding_bag(
+    g: Builder,
+    weight: Value,
+    indices: Value,
+    offsets: Value,
+    *,
+    mode: int = 0,
+    per_sample_weights: Value | None = None,
+    include_last_offset: bool = False,
+    padding_idx: int | None = None,
+) -> Value:
+    """Padding, and what follows the last offset, goes into a spare bag at the end."""
+    bags = g.Sub(size_of(g, offsets, 0), int(include_last_offset))
+    has_begun = g.GreaterOrEqual(positions(g, g.dim(indices, 0), trailing=1), g.cast(offsets, INT64))
+    owners = g.Sub(g.ReduceSum(g.cast(has_begun, INT64), [1], keepdims=0), 1)
+    if padding_idx is not None and padding_idx >= 0:
+        owners = g.Where(g.Equal(indices, padding_idx), bags, owners)
+    rows = g.Gather(weight, indices)
+    rows = g.Mul(rows, g.Unsqueeze(per_sample_weights, [1])) if per_sample_weights else rows
+    blank = g.Expand(g.const(0, weight.dtype), g.vector(g.Add(bags, 1), g.dim(weight, 1)))
+    reduce = ("sum", "mean", "amax")[mode]
+    return part(g, index_reduce(g, blank, 0, owners, rows, reduce, include_self=not mode), end=bags)

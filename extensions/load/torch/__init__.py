@@ -33,7 +33,11 @@ class TorchLoader(Loader):
             f"a safetensors file: weights without a graph. {_FROM_WEIGHTS}",
         ),
     )
-    absorbed_ops = ("higher_order.wrap_with_autocast", "higher_order.wrap_with_set_grad_enabled")
+    absorbed_ops = (
+        *("aten._assert_async", "aten._assert_scalar", "aten._assert_tensor_metadata"),
+        *("aten.sym_constrain_range_for_size", "higher_order.wrap_with_autocast"),
+        "higher_order.wrap_with_set_grad_enabled",
+    )
     flags = (
         Flag(
             "example_input",

@@ -38,7 +38,7 @@ class Archive:
         try:
             with zipfile.ZipFile(file) as directory:
                 entries = directory.infolist()
-        except zipfile.BadZipFile as error:
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
             raise self._error(f"It is no zip archive, or is cut short ({error}).") from error
         if len(entries) > MOST_MEMBERS:
             raise self._error(f"It has more than {MOST_MEMBERS:,} members.")

@@ -1,5 +1,6 @@
 """Modules and exported programs in memory. PyTorch writes them as an archive, which is read like any other."""
 
+import dataclasses
 import inspect
 import mmap
 import tempfile
@@ -34,7 +35,8 @@ def exported(context: Context, model: Any) -> Any:
         return ("torch", kind) not in translators and ("torch", kind.removesuffix("_")) not in translators
 
     graphs = (each.graph for each in model.graph_module.modules() if isinstance(each, torch.fx.GraphModule))
-    if not any(is_lacking(node.target) for graph in graphs for node in graph.nodes):
+    lacking = (node for graph in graphs for node in graph.nodes if is_lacking(node.target))
+    if not any(node.users or node.target._schema.is_mutable for node in lacking):  # the others are checks
         return model
     with _blaming_pytorch("decompose"):
         table = {op: rule for op, rule in torch.export.default_decompositions().items() if is_lacking(op)}
@@ -95,7 +97,7 @@ def _made_up(specs: list[InputSpec]) -> tuple[Any, ...]:
 
 def _input_name(path: Any, parameters: list[str]) -> str:
     """As PyTorch names a tensor among the positional and the keyword arguments."""
-    is_keyword, first, *rest = (next(iter(vars(key).values())) for key in path)
+    is_keyword, first, *rest = (dataclasses.astuple(key)[0] for key in path)
     head = first if is_keyword or first >= len(parameters) else parameters[first]
     return "_".join(map(str, (head, *rest))).lower()
 

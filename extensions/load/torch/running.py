@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mo.plugin import Array, Context, Runner, Unsupported, import_runtime
+from mo.plugin import Array, Context, Error, Rejection, Runner, Unsupported, import_runtime
 from mo.toolkit import dtype_named
 
 from .program import Program
@@ -17,10 +17,10 @@ from .program import Program
 
 def source_runner(context: Context, program: Program, exported: Any, outputs: Sequence[str]) -> Runner:
     torch = import_runtime("torch")
+    name = f"PyTorch {torch.__version__}"
     if exported is None:
-        path = context.source.files[0]
-        context.journal.warn(f"--verify trusts {path}: PyTorch's own loader unpickles parts of it, which can run code.")
-        with _attempt(), path.open("rb") as file:
+        name += " (which unpickles parts of the file, and so trusts it)"
+        with _attempt(Unsupported), context.source.files[0].open("rb") as file:
             _stand_in_for_classes(torch.utils._pytree, program.result_tree())
             exported = torch.export.load(file)
     graph, stored = exported.graph, {**exported.state_dict, **exported.constants}
@@ -37,7 +37,7 @@ def source_runner(context: Context, program: Program, exported: Any, outputs: Se
         """Node by node in the program's order, since writes through views are no edges of the graph."""
         interpreter = torch.fx.Interpreter(exported.graph_module, garbage_collect_values=False)
         values, inner = interpreter.env, {}
-        with _attempt(), torch.no_grad():
+        with _attempt(Rejection), torch.no_grad():
             for node in graph.nodes:
                 if fed := [name for name in (node.name, weights.get(node.name, "")) if name in feeds]:
                     values[node] = _tensor(torch, feeds[fed[0]], node)
@@ -49,11 +49,11 @@ def source_runner(context: Context, program: Program, exported: Any, outputs: Se
                     inner[node] = _array(torch, values[node])  # before a later node writes to it
             return [inner[y] if y in inner else _array(torch, values.get(y, y)) for y in wanted]
 
-    return Runner(f"PyTorch {torch.__version__}", run)
+    return Runner(name, run)
 
 
 @contextmanager
-def _attempt() -> Iterator[None]:
+def _attempt(failure: type[Error]) -> Iterator[None]:
     level = logging.root.manager.disable
     logging.disable()
     try:
@@ -61,7 +61,7 @@ def _attempt() -> Iterator[None]:
             yield
     except Exception as error:
         first_line = str(error).partition("\n")[0]
-        raise Unsupported(f"PyTorch cannot run it: {first_line[:200]}") from error
+        raise failure(f"PyTorch cannot run it: {first_line[:200]}") from error
     finally:
         logging.disable(level)
 
