@@ -22,6 +22,7 @@ BIN = Path(sys.executable).parent
 TO_IR = {"bert-base.onnx": (0.7, 0.3)} | dict.fromkeys(
     ["minilm.onnx", "resnet50.onnx", "resnet50.pb", "kokoro.onnx"], (1.0, 0.7)
 )
+TO_IR |= dict.fromkeys(["resnet50.pt2", "bert-base.pt2"], (0.2, 0.2))
 Row = Sequence[object]
 
 
@@ -58,17 +59,18 @@ def against(value: float, target: float, digits: int = 2) -> str:
 
 def conversion(arguments: argparse.Namespace) -> Iterator[Row]:
     yield "Work", "Peer", "`mo`", "Peer's", "Time ratio", "Memory ratio"
-    bert = model("bert-base.onnx")
-    work = [(f"{name} to IR", ["mo", model(name)], ["ovc", model(name)], goals) for name, goals in TO_IR.items()]
-    work += [
-        (
-            "bert-base.onnx to ONNX",
-            ["mo", bert, "--output_format", "onnx"],
-            ["onnxslim", bert, "out.onnx"],
-            (0.33, 0.25),
-        ),
-        ("bert-base.onnx, analysis", ["mo", bert, "--analyze"], ["onnxslim", "--inspect", bert], (0.5, 0.2)),
-    ]
+    work = [(f"{name} to IR", ["mo", model(name)], ["ovc", model(name)], TO_IR[name]) for name in arguments.models]
+    if "bert-base.onnx" in arguments.models:
+        bert = model("bert-base.onnx")
+        work += [
+            (
+                "bert-base.onnx to ONNX",
+                ["mo", bert, "--output_format", "onnx"],
+                ["onnxslim", bert, "out.onnx"],
+                (0.33, 0.25),
+            ),
+            ("bert-base.onnx, analysis", ["mo", bert, "--analyze"], ["onnxslim", "--inspect", bert], (0.5, 0.2)),
+        ]
     for title, command, peer, goals in work:
         ours, theirs = alternate(arguments.runs, command, peer)
         yield title, f"`{peer[0]}`", ours, theirs, *(against(a / b, goal) for a, b, goal in zip(ours, theirs, goals))
@@ -108,7 +110,7 @@ def inference(arguments: argparse.Namespace) -> Iterator[Row]:
     from real_models import inputs_for
 
     yield "OpenVINO inference", "Our IR, ms", "`ovc`'s IR, ms", "Ratio", "Spread"
-    for name in TO_IR:
+    for name in arguments.models:
         with tempfile.TemporaryDirectory() as folder:
             measure(["mo", model(name), "--output_dir", folder, "--model_name", "ours"])
             measure(["ovc", model(name), "--output_model", f"{folder}/theirs.xml"])
@@ -133,7 +135,7 @@ def simplified(arguments: argparse.Namespace) -> Iterator[Row]:
     yield "ONNX Runtime inference", "Nodes", "Ours, ms", "Source, ms", "Ratio", "Spread"
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4  # idle threads spin, and would slow the other side
-    for source in arguments.onnx or [model(name) for name in TO_IR if name.endswith(".onnx")]:
+    for source in arguments.onnx or [model(name) for name in arguments.models if name.endswith(".onnx")]:
         with tempfile.TemporaryDirectory() as folder:
             measure(
                 ["mo", source.absolute(), "--output_format", "onnx", "--output_dir", folder, "--model_name", "ours"]
@@ -157,6 +159,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--only", choices=tables, nargs="+", default=tables)
+    parser.add_argument("--models", choices=TO_IR, nargs="+", default=TO_IR)
     parser.add_argument("--onnx", type=Path, nargs="+", help="other models for the last table")
     arguments = parser.parse_args()
     compile_checkout()

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "CI": "true", "HF_HUB_DISABLE_TELEMETRY": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
+os.environ["YOLO_OFFLINE"] = "true"
 
 CACHE = Path(os.environ.get("MO_MODELS", "~/.cache/mo/models")).expanduser()
 
@@ -22,6 +23,13 @@ def download(repository: str, file: str, path: Path) -> None:
     from huggingface_hub import hf_hub_download
 
     path.symlink_to(hf_hub_download(repository, file))
+
+
+def example(name: str, dims: list[Any]) -> Any:
+    import torch
+
+    shape = [{"batch": 2, "length": 7, "steps": 5, "samples": 8000}.get(dim, dim) for dim in dims]
+    return torch.ones(shape, dtype=torch.int64) if name.endswith(("_ids", "_mask")) else torch.randn(shape)
 
 
 def export_transformer(repository: str, part: str, inputs: dict[str, list[Any]], path: Path) -> None:
@@ -38,10 +46,6 @@ def export_transformer(repository: str, part: str, inputs: dict[str, list[Any]],
         def forward(self, *tensors: torch.Tensor) -> torch.Tensor:
             return self.model(**dict(zip(inputs, tensors))).last_hidden_state
 
-    def example(name: str, dims: list[Any]) -> torch.Tensor:
-        shape = [{"batch": 2, "length": 7}.get(dim, dim) for dim in dims]
-        return torch.ones(shape, dtype=torch.int64) if name.endswith(("_ids", "_mask")) else torch.randn(shape)
-
     torch.onnx.export(
         Wrapper().eval(),
         tuple(example(name, dims) for name, dims in inputs.items()),
@@ -54,6 +58,54 @@ def export_transformer(repository: str, part: str, inputs: dict[str, list[Any]],
         opset_version=17,
         dynamo=False,
     )
+
+
+def save_program(module: Any, inputs: dict[str, list[Any]], path: Path) -> None:
+    """A dim that is a name is dynamic."""
+    import torch
+
+    examples = {name: example(name, dims) for name, dims in inputs.items()}
+    dynamic = {
+        name: {axis: torch.export.Dim.DYNAMIC for axis, dim in enumerate(dims) if isinstance(dim, str)}
+        for name, dims in inputs.items()
+    }
+    torch.export.save(torch.export.export(module.eval(), (), examples, dynamic_shapes=dynamic), path)
+
+
+def transformer_program(repository: str, head: str, inputs: dict[str, list[Any]], path: Path) -> None:
+    import transformers
+
+    module = getattr(transformers, f"AutoModel{head}").from_pretrained(repository)
+    for part in module.modules():  # an encoder and a decoder may each have their own configuration
+        if hasattr(part, "config"):
+            part.config.use_cache = False
+    if not head:  # for the benchmark, whose peer loads no archive that returns a class of transformers
+        module.register_forward_hook(lambda module, inputs, results: results.to_tuple())
+    save_program(module, inputs, path)
+
+
+def yolo_program(path: Path) -> None:
+    """YOLO11n with random weights, and statistics that keep the signal alive."""
+    import torch
+    from ultralytics.nn.tasks import DetectionModel
+
+    class Detector(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.net = DetectionModel("yolo11n.yaml", verbose=False)
+
+        def forward(self, images: torch.Tensor) -> Any:
+            return self.net(images)
+
+    torch.manual_seed(0)
+    detector = Detector()
+    for layer in detector.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 1.0
+    with torch.no_grad():
+        detector.train()(torch.randn(2, 3, 640, 640))
+        detector.eval()(torch.randn(1, 3, 640, 640))  # its head works out the anchors in the first run
+    save_program(detector, {"images": [1, 3, 640, 640]}, path)
 
 
 def keras_application(name: str, path: Path) -> None:
@@ -125,6 +177,17 @@ TOKENS = {"input_ids": ["batch", "length"], "attention_mask": ["batch", "length"
 IMAGES = {"pixel_values": ["batch", 3, 224, 224]}
 WHISPER_ENCODER = {"input_features": ["batch", 80, 3000]}
 WHISPER_DECODER = TOKENS | {"encoder_hidden_states": ["batch", 1500, 384]}
+DECODED = {"decoder_input_ids": ["batch", "steps"]}
+PROGRAMS = {
+    "resnet50": ("microsoft/resnet-50", "", IMAGES),
+    "vit": ("google/vit-base-patch16-224", "ForImageClassification", IMAGES),
+    "detr": ("facebook/detr-resnet-50", "ForObjectDetection", {"pixel_values": [1, 3, 480, 640]}),
+    "bert-base": ("google-bert/bert-base-uncased", "", TOKENS),
+    "gpt2": ("openai-community/gpt2", "ForCausalLM", TOKENS),
+    "t5-small": ("google-t5/t5-small", "ForSeq2SeqLM", TOKENS | DECODED),
+    "whisper-tiny": ("openai/whisper-tiny", "ForSpeechSeq2Seq", WHISPER_ENCODER | DECODED),
+    "wav2vec2": ("facebook/wav2vec2-base-960h", "ForCTC", {"input_values": ["batch", "samples"]}),
+}
 APPLICATIONS = ("ResNet50", "MobileNetV3Large", "EfficientNetB0", "ConvNeXtTiny")
 
 RECIPES: dict[str, Callable[[Path], None]] = {
@@ -137,6 +200,8 @@ RECIPES: dict[str, Callable[[Path], None]] = {
     "resnet50.onnx": partial(export_transformer, "microsoft/resnet-50", "", IMAGES),
     "whisper-encoder.onnx": partial(export_transformer, "openai/whisper-tiny", "encoder", WHISPER_ENCODER),
     "whisper-decoder.onnx": partial(export_transformer, "openai/whisper-tiny", "decoder", WHISPER_DECODER),
+    **{f"{name}.pt2": partial(transformer_program, *recipe) for name, recipe in PROGRAMS.items()},
+    "yolo11n.pt2": yolo_program,
     "resnet50.pb": partial(keras_application, "ResNet50"),
     **{f"{name}.keras": partial(keras_application, name) for name in APPLICATIONS},
     "six-gigabytes.onnx": six_gigabytes,

@@ -13,7 +13,8 @@ from models import RECIPES, model
 
 import mo
 from mo.front.interface import Feeds
-from mo.verify.inputs import candidate_inputs
+from mo.front.sizes import candidate_shapes
+from mo.verify.inputs import made_up_inputs
 from mo.verify.reference import framework_runner
 
 REAL = [name for name in RECIPES if not name.startswith(("six-", "chain-", "wide-"))]
@@ -30,7 +31,9 @@ def inputs_for(path: Path) -> list[Feeds]:
     if path.name == "kokoro.onnx":
         style = random.normal(0, 0.1, (1, 256)).astype(np.float32)
         return [{"input_ids": x, "style": style, "speed": np.float32([1])} for x in tokens]
-    return list(islice(candidate_inputs(mo.convert_model(path)), 2))
+    graph = mo.convert_model(path)
+    likeliest = (shapes for variants in candidate_shapes(graph) for shapes in islice(variants, 1))
+    return [made_up_inputs(graph, shapes, "normal", 0).feeds for shapes in islice(likeliest, 2)]
 
 
 def runs_for(path: Path) -> Iterator[tuple[Feeds, list[str]]]:

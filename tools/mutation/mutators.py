@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-from . import wire
+from . import archives, wire
 
 NUMBERS = (0, 1, 2, 3, 7, -1, -2, 64, 1000, 65_536, 10**6, 2**31 - 1, 2**31, 2**40, 2**63 - 1, -(2**63))
 _TOKEN = re.compile(r'"[^"]*"|-?\d[\d.e-]*|\w+')
@@ -26,6 +26,10 @@ def by_structure(data: bytes, suffix: str, random: Random) -> bytes:
     """The result still parses, but says something else."""
     if suffix in (".prototxt", ".pbtxt"):
         return _swap_tokens(data.decode(), random).encode()
+    if suffix == ".pt2":
+        members = archives.unpacked(data)
+        name = random.choice([name for name in members if name.endswith(".json")])
+        return archives.packed(members | {name: by_structure(members[name], ".json", random)})
     if suffix == ".params":  # its headers are 32-bit and 64-bit numbers
         start = random.randrange(min(len(data), 400) // 4) * 4
         return data[:start] + (random.choice(NUMBERS) % 2**32).to_bytes(4, "little") + data[start + 4 :]
