@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mo.opset import BEYOND_ANY_AXIS, RandomUniformLike, Range, Shape, Slice, Split, Squeeze, Tile, Unsqueeze
+from mo.opset import BEYOND_ANY_AXIS, Expand, RandomUniformLike, Range, Shape, Slice, Split, Squeeze, Tile, Unsqueeze
 from mo.plugin import INT64, Builder, Operation, Value, rule
 from mo.toolkit import unknown_shape
 
@@ -79,6 +79,15 @@ def give_split_its_sizes(g: Builder, node: Operation[Split]) -> tuple[Value, ...
     whole, others = g.dim(x, node.op.axis), len(node.outputs) - 1
     part = g.Div(g.Add(whole, others), others + 1)
     return g.Split(x, g.vector(*[part] * others, g.Sub(whole, g.Mul(part, others))), axis=node.op.axis)
+
+
+@rule(Expand)
+def add_axes_before_expanding(g: Builder, node: Operation[Expand]) -> Value | None:
+    """The runtime drops a broadcast to sizes of 1, even if it adds axes."""
+    x, sizes = node.operands
+    if x.is_constant or x.rank == node.output.rank:
+        return None
+    return g.Expand(g.Unsqueeze(x, range(node.output.rank - x.rank)), sizes)
 
 
 @rule(Tile)

@@ -182,3 +182,8 @@ def test_channels_that_are_reordered_before_a_convolution(order, by):
 
     graph = build(convolve, x=[2, 3, 5, 5])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
+
+
+def test_broadcast_that_only_adds_an_axis():
+    graph = build(lambda g, x: g.Conv(g.Expand(x, [1, 1, 1, 1]), floats(3, 1, 1, 1)), x=[1, "h", 2])
+    assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
