@@ -14,6 +14,7 @@ from mo.opset import (
     Attention,
     Clip,
     ConvInteger,
+    Einsum,
     Elementwise,
     LayerNormalization,
     Log1p,
@@ -149,6 +150,19 @@ def expand_unusual_attention(g: Builder, node: Operation) -> Any:
     # It also gives 0 for a row of the lowest float, where a plain mask gives the mean.
     is_unusual = is_short or drops_past or shows_hidden or node.op.plain_mask
     return node.op.expand(g, *node.inputs) if is_unusual else None
+
+
+@rule(Einsum)
+def expand_broadcasting_einsum(g: Builder, node: Operation[Einsum]) -> Value | None:
+    """The checker gives each letter the size that it has first, also if that is a 1 which broadcasts."""
+    operands, result = node.op.labels([x.rank for x in node.operands])
+    labels, sizes = "".join(operands), [size for x in node.operands for size in x.shape]
+    grows = any(
+        sizes[labels.index(label)] == 1 != size
+        for label, size in zip(result, node.output.shape)
+        if label in node.op.equation
+    )
+    return node.op.expand(g, *node.operands) if grows else None
 
 
 @rule(ConvInteger)

@@ -26,6 +26,7 @@ OPS = {
     "linear resize after an unusual transpose": lambda g, x: g.Transpose(
         g.Resize(g.Transpose(x, perm=(0, 2, 3, 1)), None, [1, 1, 0.5, 2], mode="linear"), perm=(0, 3, 1, 2)
     ),
+    "einsum that broadcasts": lambda g, x: g.Einsum(g.ReduceSum(x, [3]), x, equation="abcd,abcd->ad"),
     "swish": lambda g, x: g.Swish(x),
     "cubic shrinking of channels-last": lambda g, x: (
         g.Transpose(
