@@ -215,7 +215,8 @@ def test_a_batch_of_one_is_advised_only_if_it_helps(after, cured, tmp_path):
 
 
 def test_a_refusal_that_fixed_sizes_cure_says_so(tmp_path):
-    model = saved(tmp_path, 'g (float[1,steps,2] x) => (y) <int64 last = {1}> { y = DFT(x, "", last) }')
+    resize = 'y = Resize<mode="linear", antialias=1>(x, "", "", sizes)'
+    model = saved(tmp_path, f"g (float[1,2,h,w] x) => (y) <int64[4] sizes = {{1,2,7,9}}> {{ {resize} }}")
     refusal = run_mo(model, "--output_model", tmp_path / "m.param")
     assert refusal.code == 1 and "fixed sizes" in refusal.err
     assert pasted(mo.analyze(model, output_format="ncnn"), tmp_path) == 0
