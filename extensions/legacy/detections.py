@@ -16,7 +16,6 @@ from mo.utils.text import listing
 
 _PARTS = ("detection_boxes", "detection_scores", "detection_classes", "num_detections")
 _MASKS = "detection_masks"
-_ROWS = "detection_boxes"
 # These told the old tool how to rebuild what the graph does, which here it does itself.
 _DESCRIPTIVE = {
     *("background_label_id", "clip_after_nms", "clip_before_nms", "code_type", "disable_prior_boxes_layers_generator"),
@@ -38,22 +37,22 @@ class DetectionRows(NamedTuple):
         others = [name for name in context.options.output if parts.isdisjoint(places.output(name))]
         if others and len(others) == len(context.options.output):
             raise Error(f"The configuration makes one output of {listing(_PARTS)}, but --output lists none of them.")
-        names = [context.source.loader.interface_name(name, places.output(name)[0]) for name in others]
-        offset = int(_lacks_background(graph))
-        self._explain(graph, offset, has_masks=_MASKS in found)
-        return Derivation((*found.values(), *others), partial(_build, offset, _MASKS in found, names))
+        reads, offset = (*found.values(), *others), int(_lacks_background(graph))
+        rows, _, _, _, *names = (context.source.loader.interface_name(name, places.output(name)[0]) for name in reads)
+        self._explain(graph, rows, offset, has_masks=_MASKS in found)
+        return Derivation(reads, partial(_build, offset, _MASKS in found, [rows, *names]))
 
-    def _explain(self, graph: Graph, offset: int, *, has_masks: bool) -> None:
+    def _explain(self, graph: Graph, rows: str, offset: int, *, has_masks: bool) -> None:
         journal = context_of(graph).journal
         journal.note(
-            f"'{_ROWS}' has the old tool's rows of image, class (from {1 - offset}), score, x1, y1, x2, y2. The inputs "
+            f"'{rows}' has the old tool's rows of image, class (from {1 - offset}), score, x1, y1, x2, y2. The inputs "
             "differ from the old tool's, which took images of the pipeline config's size: the graph keeps its own "
             "input, with its type, NHWC order and open sizes, and resizes the images itself. To fix the sizes, add "
             "--input_shape; for NCHW, --layout 'nhwc->nchw'."
         )
         if has_masks:
             journal.warn(
-                f"'{_MASKS}' has one mask for each row of '{_ROWS}'. The old tool's outputs were 'reshape_do_2d', "
+                f"'{_MASKS}' has one mask for each row of '{rows}'. The old tool's outputs were 'reshape_do_2d', "
                 "and 'masks' with a mask for each class as well."
             )
         if ignored := sorted(set(self.attributes) - _DESCRIPTIVE):
@@ -84,12 +83,11 @@ def _build(
     rows = g.Gather(g.Concat(*columns, g.Gather(g.Reshape(boxes, [-1, 4]), [1, 0, 3, 2], axis=1), axis=1), order)
     numbers, total = g.Reshape(_counting(g, g.Shape(order)), [-1, 1]), g.ReduceSum(g.cast(is_filled, FLOAT32))
     spare = g.Mul(g.cast(g.Equal(numbers, total), FLOAT32), [-1, 0, 0, 0, 0, 0, 0])
-    derived = {_ROWS: g.Reshape(g.Where(g.Less(numbers, total), rows, spare), [1, 1, -1, 7])}
+    listed = g.Reshape(g.Where(g.Less(numbers, total), rows, spare), [1, 1, -1, 7])
     others = list(outputs[len(_PARTS) :])
     if has_masks:
-        masks = others.pop(0)
-        derived[_MASKS] = g.Gather(g.Reshape(masks, g.vector(-1, g.Shape(masks, start=2))), order)
-    return derived | dict(zip(names, others, strict=True))
+        others[0] = g.Gather(g.Reshape(others[0], g.vector(-1, g.Shape(others[0], start=2))), order)
+    return dict(zip(names, [listed, *others], strict=True))
 
 
 def _counting(g: Builder, size: Value) -> Value:

@@ -60,6 +60,8 @@ class Derivation(NamedTuple):
             Builder(graph, "outputs", tuple(y.producer.lineage for y in graph.outputs)),
         )
         outputs = self.build(g, graph.outputs)
+        for y in graph.outputs:  # a name that an output takes over means that tensor alone
+            y.names = [name for name in y.names if outputs.get(name, y) is y]
         for result in list(graph.results):
             graph.remove(result)
         for name, y in outputs.items():

@@ -66,7 +66,7 @@ def config(folder, *entries, name="config.json"):
 )
 def test_detections_become_rows(tmp_path, flags):
     graph = mo.convert_model(detector(tmp_path), **flags)
-    assert graph.output_names == ["detection_boxes"]
+    assert graph.output_names == ["detection_boxes:0"]
     assert_runs(graph, [FOUND], [ROWS])
     assert any("inputs differ from the old tool's" in note for note in graph.context.journal.notes)
 
@@ -88,7 +88,7 @@ def test_a_file_is_known_by_its_ids_and_other_listed_outputs_stay(tmp_path):
     graph = mo.convert_model(
         detector(tmp_path), transformations_config=file, output="raw_detection_boxes,num_detections"
     )
-    assert graph.output_names == ["detection_boxes", "raw_detection_boxes:0"]
+    assert graph.output_names == ["detection_boxes:0", "raw_detection_boxes:0"]
     assert_runs(graph, [FOUND], [ROWS, 2 * FOUND[:, 1:].reshape(3, 4, 6)])
     [warning] = graph.context.journal.warnings
     assert "keep_top_k" in warning and "clip_after_nms" not in warning
@@ -120,7 +120,7 @@ def test_ncnn_refuses_to_list_several_images(tmp_path):
 
 def test_rows_are_analyzed_and_verified_at_another_batch(tmp_path):
     model, flags = detector(tmp_path, 1), {"transformations_config": SSD, "batch": 3}
-    assert mo.analyze(model, **flags)["outputs"]["detection_boxes"]["shape"] == [1, 1, 12, 7]
+    assert mo.analyze(model, **flags)["outputs"]["detection_boxes:0"]["shape"] == [1, 1, 12, 7]
     np.savez(tmp_path / "fed.npz", **{"x:0": FOUND})
     command = [model, "--transformations_config", SSD, "-o", tmp_path]
     outcome = run_mo(*command, "-b", 3, "--verify", "--verify_inputs", tmp_path / "fed.npz")
