@@ -76,13 +76,13 @@ __all__ = [
     "LpNormalization", "LpPool", "MatMul", "MatMulInteger", "Max", "MaxPool", "MaxPoolWithIndices", "MaxRoiPool", "Min",
     "Mish", "Mod", "Moments", "Movement", "Mul", "Neg", "NonMaxSuppression", "NonZero", "Not", "OneHot", "Or", "PRelu",
     "PSROIPooling", "Pad", "Pool", "Pow", "PriorBox", "QLinearConv", "QLinearMatMul", "QuantizeLinear",
-    "RMSNormalization", "RNN", "RandomNormalLike", "RandomUniformLike", "Range", "RealFunction", "Reciprocal", "Recurrent", "ReduceL1",
-    "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum",
-    "ReduceSumSquare", "Reduction", "Relu", "Reshape", "Reshaping", "Resize", "ResizedAxis", "ReverseSequence",
-    "RoiAlign", "RotaryEmbedding", "Round", "STFT", "ScatterElements", "ScatterND", "Selu", "Shape", "Sigmoid", "Sign",
-    "Sin", "Sinh", "Slice", "Softmax", "Softplus", "Softsign", "SpaceToDepth", "Split", "Sqrt", "Squeeze",
-    "Standardize", "SteppedResize", "Sub", "Swish", "Tan", "Tanh", "ThresholdedRelu", "Tile", "TopK", "Transpose",
-    "Trilu", "Unary", "Unique", "Unsqueeze", "Where", "WindowAxis", "Windowed", "Xor", "along_channels", "build_body",
-    "cell_centres", "division_rest", "halves", "join_heads", "limits", "may_hide_every_key", "no_rows", "positions",
-    "round_half_away", "shift_centres", "split_heads", "survivors", "upper_half"
+    "RMSNormalization", "RNN", "RandomNormalLike", "RandomUniformLike", "Range", "RealFunction", "Reciprocal",
+    "Recurrent", "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax", "ReduceMean", "ReduceMin",
+    "ReduceProd", "ReduceSum", "ReduceSumSquare", "Reduction", "Relu", "Reshape", "Reshaping", "Resize", "ResizedAxis",
+    "ReverseSequence", "RoiAlign", "RotaryEmbedding", "Round", "STFT", "ScatterElements", "ScatterND", "Selu", "Shape",
+    "Sigmoid", "Sign", "Sin", "Sinh", "Slice", "Softmax", "Softplus", "Softsign", "SpaceToDepth", "Split", "Sqrt",
+    "Squeeze", "Standardize", "SteppedResize", "Sub", "Swish", "Tan", "Tanh", "ThresholdedRelu", "Tile", "TopK",
+    "Transpose", "Trilu", "Unary", "Unique", "Unsqueeze", "Where", "WindowAxis", "Windowed", "Xor", "along_channels",
+    "build_body", "cell_centres", "division_rest", "halves", "join_heads", "limits", "may_hide_every_key", "no_rows",
+    "positions", "round_half_away", "shift_centres", "split_heads", "survivors", "upper_half"
 ]

@@ -14,7 +14,7 @@ _LONGEST_PATH = 1000
 
 def _model(value: Any) -> Any:
     """In Python a model may also be an object, which its loader recognises."""
-    if isinstance(value, str) and ("\n" in value or len(value) > _LONGEST_PATH):
+    if isinstance(value, str) and ("\n" in value or len(value) > _LONGEST_PATH) and not os.path.exists(value):  # noqa: PTH110
         raise ValueError("expected a path. Give a model's own text as a file")
     return path(os.fspath(value)) if isinstance(value, str | os.PathLike) else value
 
