@@ -3,14 +3,10 @@
 Each test takes a node of the lowered graph and one of its computed operands.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from types import UnionType
-
 from mo.opset import (
     Concat,
     Conv,
     ConvTranspose,
-    DequantizeLinear,
     Div,
     Elementwise,
     Identity,
@@ -25,23 +21,30 @@ from mo.opset import (
     Transpose,
 )
 from mo.plugin import Operation, Parameter, Result, Value
-from mo.toolkit import first_operand, is_float, is_reshape, varying_axes, walk
+from mo.toolkit import first_operand, is_float, is_reshape, walk
 
+from .neighbours import (
+    MOST_STEPS,
+    axes_of_constants,
+    computed_operands,
+    fusable_before,
+    is_enlarged,
+    is_folded,
+    producers,
+    readers_through_views,
+)
 from .ops import FakeQuantize, GroupedConvolution, RecurrentSequence, ScaledDotProductAttention
 
-# The runtime fuses no longer chain than this.
-_MOST_STEPS = 32
-_MOST_FOLDED_STEPS = 5
 _VIEWS = Reshaping | Identity
 
 
 def needs_copy(node: Operation, x: Value) -> bool:
-    return not _is_folded(x) and any(hazard(node, x) for hazard in _HAZARDS)
+    return not is_folded(x) and any(hazard(node, x) for hazard in _HAZARDS)
 
 
 def output_needs_copy(y: Value) -> bool:
     """An output that shares an input's memory is lost when their size changes between runs."""
-    return any(isinstance(node.op, Parameter) and not node.output.type.is_static for node in _before(y, _first, _VIEWS))
+    return any(isinstance(node.op, Parameter) and not node.output.type.is_static for node in producers(y, _VIEWS))
 
 
 def _scales_a_reduction(node: Operation, x: Value) -> bool:
@@ -49,31 +52,35 @@ def _scales_a_reduction(node: Operation, x: Value) -> bool:
 
     Other ranks are not safe either, since the runtime moves reductions across reshapes.
     """
-    if not isinstance(node.op, Elementwise | FakeQuantize) or _computed(node) != [x]:
+    if not isinstance(node.op, Elementwise | FakeQuantize) or computed_operands(node) != [x]:
         return False
-    return bool(_axes_of_constants(node)) and any(isinstance(each.op, Reduction) for each in _fusable_before(x))
+    return bool(axes_of_constants(node)) and any(isinstance(each.op, Reduction) for each in fusable_before(x))
 
 
 def _scales_a_product(node: Operation, x: Value) -> bool:
     """Fused into a matrix product, a vector is taken to lie along the last axis, and slopes may fail to compile."""
-    if not isinstance(node.op, Elementwise) or _computed(node) != [x]:
+    if not isinstance(node.op, Elementwise) or computed_operands(node) != [x]:
         return False
-    axes = _axes_of_constants(node)
+    axes = axes_of_constants(node)
     is_unfit = (len(axes) == 1 and axes != {node.output.rank - 1}) or (isinstance(node.op, PRelu) and x.rank > 3)
-    return is_unfit and any(each.op.multiplies_matrices for each in _fusable_before(x))
+    return is_unfit and any(each.op.multiplies_matrices for each in fusable_before(x))
 
 
 def _convolves_scaled_places(node: Operation, x: Value) -> bool:
     """Older releases move a factor into the weights even if it differs from place to place."""
-    before = _fusable_before(x) if isinstance(node.op, Conv | ConvTranspose | GroupedConvolution) else ()
-    return any(isinstance(each.op, Mul | Div) and _axes_of_constants(each) - {1} for each in before)
+    before = fusable_before(x) if isinstance(node.op, Conv | ConvTranspose | GroupedConvolution) else ()
+    return any(isinstance(each.op, Mul | Div) and axes_of_constants(each) - {1} for each in before)
 
 
 def _reads_an_enlarging_factor(node: Operation, x: Value) -> bool:
     """The runtime moves a factor into a convolution or a PRelu without checking that it keeps the shape."""
-    if not isinstance(x.producer.op, Mul | Div) or len(scaled := _computed(x.producer)) != 1 or not node.outputs:
+    if (
+        not isinstance(x.producer.op, Mul | Div)
+        or len(scaled := computed_operands(x.producer)) != 1
+        or not node.outputs
+    ):
         return False
-    return is_float(x.dtype) and _is_enlarged(scaled[0], x)
+    return is_float(x.dtype) and is_enlarged(scaled[0], x)
 
 
 def _breaks_attention(node: Operation, x: Value) -> bool:
@@ -82,26 +89,26 @@ def _breaks_attention(node: Operation, x: Value) -> bool:
     def neighbours(each: Operation) -> list[Operation]:
         if not isinstance(each.op, Elementwise | Reshaping | Transpose) and not each.op.multiplies_matrices:
             return []
-        return [*(operand.producer for operand in _computed(each)), *each.output.consumers]
+        return [*(operand.producer for operand in computed_operands(each)), *each.output.consumers]
 
-    enlarges = isinstance(node.op, Elementwise) and _is_enlarged(x, node.output)
-    is_unfit = isinstance(node.op, Mish) or (
-        enlarges and any(isinstance(each.op, MatMul | Softmax) for each in _fusable_before(x))
-    )
-    nearby = walk([node], neighbours, _MOST_STEPS) if is_unfit else ()
+    enlarges = isinstance(node.op, Elementwise) and is_enlarged(x, node.output)
+    enlarges_scores = enlarges and any(isinstance(each.op, MatMul | Softmax) for each in fusable_before(x))
+    nearby = walk([node], neighbours, MOST_STEPS) if enlarges_scores or isinstance(node.op, Mish) else ()
     return any(isinstance(each.op, Softmax | ScaledDotProductAttention) for each in nearby)
 
 
 def _combines_with_attention(node: Operation, x: Value) -> bool:
     """The runtime crashes as it tries to merge its attention kernel with the kernel of the other operand."""
-    if not isinstance(node.op, Elementwise) or len(_computed(node)) < 2:
+    if not isinstance(node.op, Elementwise) or len(computed_operands(node)) < 2:
         return False
-    return any(map(_ends_attention, _fusable_before(x)))
+    return any(map(_ends_attention, fusable_before(x)))
 
 
 def _ends_attention(node: Operation) -> bool:
     if isinstance(node.op, MatMul):
-        inputs = (each for x in _computed(node) for each in _before(x, _computed, Elementwise | Reshaping))
+        inputs = (
+            each for x in computed_operands(node) for each in producers(x, Elementwise | Reshaping, branching=True)
+        )
         return any(isinstance(each.op, Softmax) for each in inputs)
     return isinstance(node.op, ScaledDotProductAttention)
 
@@ -110,31 +117,21 @@ def _shares_steps(node: Operation, x: Value) -> bool:
     """The runtime turns the transpose before a recurrent layer into a reshape, for all its readers and its twins'."""
     if not isinstance(node.op, RecurrentSequence) or x is not first_operand(node) or node.op.layer.backward[1:]:
         return False
-    transposes = [each for each in _before(x, _first, Transpose) if isinstance(each.op, Transpose)]
+    transposes = [each for each in producers(x, Transpose) if isinstance(each.op, Transpose)]
     twins = [reader for each in transposes for reader in first_operand(each).consumers if reader not in transposes]
     others = [reader for each in transposes for reader in each.output.consumers if reader not in (node, *transposes)]
-    return any(isinstance(twin.op, Transpose) for twin in twins) or any(
-        not isinstance(other.op, Shape) for other in others
-    )
+    has_twin = any(isinstance(twin.op, Transpose) for twin in twins)
+    return has_twin or not all(isinstance(other.op, Shape) for other in others)
 
 
 def _transposes_shared_memory(node: Operation, x: Value) -> bool:
     """The runtime may make the transpose a view, and then move its operand into a Concat or a reshaped output."""
     if not isinstance(node.op, Transpose) or is_reshape(node):
         return False
-    *views, _ = _before(x, _first, _VIEWS)
+    *views, _ = producers(x, _VIEWS)
     origin = first_operand(views[-1]) if views else x
     readers = (reader for reader in origin.consumers if not isinstance(reader.op, Result))
-    return any(isinstance(each.op, Concat | Result) for each in _after(readers))
-
-
-def _axes_of_constants(node: Operation) -> set[int]:
-    """The axes of an elementwise op's result along which its constant operands have several entries."""
-    return {axis for x in node.operands if _is_folded(x) for axis in varying_axes(x, node.output.rank)}
-
-
-def _is_enlarged(x: Value, y: Value) -> bool:
-    return x.rank < y.rank or any(old == 1 != new for old, new in zip(x.shape, y.shape))
+    return any(isinstance(each.op, Concat | Result) for each in readers_through_views(readers))
 
 
 def _overwrites_shared_memory(node: Operation, x: Value) -> bool:
@@ -143,49 +140,8 @@ def _overwrites_shared_memory(node: Operation, x: Value) -> bool:
         return False
     if sum(not isinstance(reader.op, Shape) for reader in x.consumers) < 2:
         return False
-    readers = (each for each in _after([node]) if isinstance(each.op, Elementwise))
+    readers = (each for each in readers_through_views([node]) if isinstance(each.op, Elementwise))
     return any(each.output.type.size == x.type.size for each in readers)
-
-
-def _after(nodes: Iterable[Operation]) -> Iterator[Operation]:
-    """These nodes, and the readers of those that are views."""
-    return walk(nodes, lambda node: node.output.consumers if is_reshape(node) else [], _MOST_STEPS)
-
-
-def _fusable_before(x: Value) -> Iterator[Operation]:
-    """What gives `x`, back through the ops that the runtime may fuse, move or drop."""
-
-    def lone(node: Operation) -> list[Value]:
-        computed = _computed(node) if isinstance(node.op, Elementwise) else _first(node)
-        return computed if len(computed) == 1 else []
-
-    return _before(x, lone, Elementwise | FakeQuantize | Reshaping | Transpose)
-
-
-def _before(x: Value, operands: Callable[[Operation], list[Value]], through: UnionType | type) -> Iterator[Operation]:
-    def step(node: Operation) -> list[Operation]:
-        return [operand.producer for operand in operands(node)] if isinstance(node.op, through) else []
-
-    return walk([x.producer], step, _MOST_STEPS)
-
-
-def _first(node: Operation) -> list[Value]:
-    return [first_operand(node)]
-
-
-def _computed(node: Operation) -> list[Value]:
-    return list(dict.fromkeys(operand for operand in node.operands if not _is_folded(operand)))
-
-
-def _is_folded(x: Value, steps: int = _MOST_FOLDED_STEPS) -> bool:
-    """Whether the runtime has it as a constant, as it has dequantised weights."""
-    if (
-        x.is_constant
-        or not steps
-        or not isinstance(x.producer.op, Elementwise | DequantizeLinear | Reshaping | Transpose)
-    ):
-        return x.is_constant
-    return all(_is_folded(operand, steps - 1) for operand in x.producer.operands)
 
 
 _HAZARDS = (
