@@ -60,12 +60,14 @@ def leave_slice_open(g: Builder, node: Operation[Slice]) -> Value | None:
     if not ends.is_constant or x.type.is_static:
         return None
 
-    def opened(axis: int, end: int) -> Value | int:
-        if isinstance(x.shape[axis], int) or abs(end) < BEYOND_ANY_AXIS:
+    def opened(axis: int, start: int, end: int) -> Value | int:
+        # Backwards from a fixed place the size is small anyway, and the runtime would infer it wrongly from this end.
+        if isinstance(x.shape[axis], int) or abs(end) < BEYOND_ANY_AXIS or end < 0 <= start < BEYOND_ANY_AXIS:
             return end
         return np.iinfo(INT64).max if end > 0 else g.Sub(-1, g.dim(x, axis))
 
-    new_ends = g.vector(*map(opened, axes.ints if axes else range(x.rank), ends.ints))
+    firsts = starts.type.known_ints or [-1] * len(ends.ints)
+    new_ends = g.vector(*map(opened, axes.ints if axes else range(x.rank), firsts, ends.ints))
     if new_ends.type.known_ints == ends.ints:
         return None
     return g.Slice(x, g.cast(starts, INT64), new_ends, *(each and g.cast(each, INT64) for each in (axes, steps)))

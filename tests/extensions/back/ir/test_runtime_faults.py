@@ -159,7 +159,9 @@ def test_strided_pointwise_convolution_after_a_split(pads):
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
 
 
-@pytest.mark.parametrize("bounds", [(1, 2**31 - 1, 1), (-2, -(2**31), -1), (1, 2**62, 1), (-1, -(2**63), -2)])
+@pytest.mark.parametrize(
+    "bounds", [(1, 2**31 - 1, 1), (-2, -(2**31), -1), (1, 2**62, 1), (-1, -(2**63), -2), (1, -(2**31), -1)]
+)
 def test_doubled_size_of_an_open_slice(bounds):
     def enlarge(g, x):
         y = g.Slice(x, bounds[:1], bounds[1:2], [2], bounds[2:])
