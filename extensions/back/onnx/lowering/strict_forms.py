@@ -16,6 +16,7 @@ from mo.opset import (
     ConvInteger,
     Einsum,
     Elementwise,
+    Flatten,
     LayerNormalization,
     Log1p,
     Loop,
@@ -24,10 +25,11 @@ from mo.opset import (
     Range,
     Reduction,
     Resize,
+    Shape,
     Transpose,
 )
 from mo.plugin import FLOAT32, FLOAT64, INT64, UNKNOWN, Builder, Operation, Value, context_of, rule
-from mo.toolkit import Order, differ, order_of, type_of, walk
+from mo.toolkit import differ, walk
 
 from ....formats.onnx_schemas import schema_of
 from ..opsets import opset_of
@@ -76,42 +78,21 @@ def one_hot_in_usual_types(g: Builder, node: Operation[OneHot]) -> Value | None:
 
 @rule(Resize)
 def hide_transpose_from_resize(g: Builder, node: Operation[Resize]) -> Value | None:
-    """The runtime would move the transpose behind it, and then lack a kernel. It does not see through a Reshape.
-
-    With the channels last it has a linear resize, and a cubic one that enlarges.
-    """
-    x, roi, scales, sizes = node.inputs_at(0, 1, 2, 3)
-    if x is None or node.op.mode == "nearest" or x.rank != 4 or roi or node.op.keep_aspect_ratio_policy != "stretch":
+    """The runtime would move the transpose behind it, and then lack a kernel. It does not see through a Flatten."""
+    x = node.operands[0]
+    if node.op.mode == "nearest" or x.rank != 4 or not _follows_transpose(x):
         return None
-    changed = node.op.resized(x.type, type_of(scales), type_of(sizes))
-    harmless = (
-        [(), ((0, 3, 1, 2),)] if node.op.mode == "linear" or all((each.scale or 0) >= 1 for each in changed) else [()]
-    )
-    if any(each.axis < 2 for each in changed) or _transposes_before(x) in harmless:
-        return None
-    planes = g.Reshape(x, g.vector(-1, 1, g.Shape(x, start=2)))
-    listed = list(node.op.listed_axes(x.rank))
-    y = g.apply(
-        node.op,
-        planes,
-        None,
-        scales,
-        sizes and g.Where([axis < 2 for axis in listed], g.Gather(g.Shape(planes), listed), sizes),
-    )
-    return g.Reshape(y, g.vector(g.Shape(x, end=2), g.Shape(y, start=2)))
+    return g.apply(node.op, g.Reshape(g.Flatten(x, axis=2), g.Shape(x)), *node.inputs[1:])
 
 
-def _transposes_before(x: Value) -> tuple[Order, ...]:
-    """The distinct orders of those that the runtime could move as far as `x`."""
-
+def _follows_transpose(x: Value) -> bool:
     def before(node: Operation) -> list[Operation]:
-        passes_on = (
-            isinstance(node.op, Movement | Elementwise | Reduction | AlongAxis | Resize) and node.kind != "Reshape"
-        )
-        return [value.producer for value in node.operands if not value.is_constant] if passes_on else []
+        passes_on = isinstance(node.op, Movement | Elementwise | Reduction | AlongAxis | Resize)
+        if not passes_on or isinstance(node.op, Flatten | Shape):
+            return []
+        return [value.producer for value in node.operands if not value.is_constant]
 
-    found = walk([x.producer], before, _MOST_STEPS_BACK)
-    return tuple(dict.fromkeys(order_of(node) for node in found if isinstance(node.op, Transpose)))
+    return any(isinstance(node.op, Transpose) for node in walk([x.producer], before, _MOST_STEPS_BACK))
 
 
 @rule(Loop)

@@ -27,6 +27,9 @@ OPS = {
         g.Resize(g.Transpose(x, perm=(0, 2, 3, 1)), None, [1, 1, 0.5, 2], mode="linear"), perm=(0, 3, 1, 2)
     ),
     "einsum that broadcasts": lambda g, x: g.Einsum(g.ReduceSum(x, [3]), x, equation="abcd,abcd->ad"),
+    "linear resize of one transposed plane": lambda g, x: g.Resize(
+        g.Transpose(g.Reshape(g.Sin(x), [1, -1, 1, 4]), perm=(0, 2, 3, 1)), None, [1, 1, 0.5, 2], mode="linear"
+    ),
     "swish": lambda g, x: g.Swish(x),
     "cubic shrinking of channels-last": lambda g, x: (
         g.Transpose(
