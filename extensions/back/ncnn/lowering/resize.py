@@ -60,6 +60,11 @@ def resize_by_interp(g: Builder, node: Operation[Resize]) -> Value | None:
     result = typed(result, (*images.shape[:2], *wanted[-len(last) :]))
     if op.mode == "cubic" and any(lowest(x.shape[axis]) < _TAPS["cubic"] for axis in last):
         g.graph.context.journal.warn(f"ncnn computes '{node.origin}' correctly only from 4 pixels a side upwards.")
+    takes_first = op.mode != "nearest" and op.coordinate_transformation_mode == "pytorch_half_pixel"
+    if takes_first and any(lowest(node.output.shape[axis]) < 2 for axis in last):
+        g.graph.context.journal.warn(
+            f"ncnn computes '{node.origin}' correctly only for results of 2 pixels a side or more."
+        )
     return g.Transpose(view(g, result, wanted), perm=np.argsort(order).tolist())
 
 
