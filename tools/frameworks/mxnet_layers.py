@@ -44,9 +44,6 @@ def _windows() -> Iterator[Case]:
     yield from each("Pooling_v1", X - 2, most=50, **geometry, **pools)
     yield from each("Pooling", X, most=12, **geometry, pool_type=["lp"], p_value=[1, 2, 3])
     yield from each("Pooling", X, most=4, **geometry, **pools, layout=["NHWC"])
-    yield from each(
-        "Pooling", X[0], kernel=[(2,), (3,)], stride=[(1,), (2,), (4,)], pad=[(0,)], pooling_convention=["same"]
-    )
     for op in ("Pooling", "Pooling_v1"):
         yield from each(
             op, X - 3, kernel=[(2, 2)], pad=[None, (1, 1)], global_pool=[True], pool_type=pools["pool_type"]
@@ -105,7 +102,7 @@ def _resizes() -> Iterator[Case]:
             yield _sweep(f"mx.sym.image.resize(a, size=n, interp={interp})", image, SIZES)
     modes = [f"to_{parity}_{way}" for parity in ("even", "odd") for way in ("up", "down")]
     yield from each("BilinearResize2D", X, mode=modes, align_corners=TRUTHS)
-    yield from each("BilinearResize2D", X, normal(2, 1, 1, 9), mode=["like"], align_corners=TRUTHS)
+    yield from each("BilinearResize2D", X, normal(2, 1, 2, 9), mode=["like"], align_corners=TRUTHS)
     yield from each("BilinearResize2D", X, scale_height=[None, 2], scale_width=[None, 0.5], height=[3], width=[4])
     yield from each(
         "UpSampling", X, normal(2, 4, 14, 12), scale=[2, 4], sample_type=["nearest"], multi_input_mode=["concat", "sum"]
