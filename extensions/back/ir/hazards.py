@@ -83,6 +83,12 @@ def _reads_an_enlarging_factor(node: Operation, x: Value) -> bool:
     return is_float(x.dtype) and is_enlarged(scaled[0], x)
 
 
+def _enlarges_a_norm(node: Operation, x: Value) -> bool:
+    """The runtime takes the factor into its RMS norm, whose result has the shape of its operand."""
+    scales = isinstance(node.op, Mul | Div) and computed_operands(node) == [x] and is_enlarged(x, node.output)
+    return scales and isinstance(x.producer.op, Mul | Div) and is_float(x.dtype)
+
+
 def _breaks_attention(node: Operation, x: Value) -> bool:
     """The runtime takes elementwise ops into its attention kernel, which can do neither Mish nor enlarge the scores."""
 
@@ -149,6 +155,7 @@ _HAZARDS = (
     _scales_a_product,
     _convolves_scaled_places,
     _reads_an_enlarging_factor,
+    _enlarges_a_norm,
     _breaks_attention,
     _combines_with_attention,
     _shares_steps,

@@ -10,10 +10,12 @@ from mo.opset import (
     LSTM,
     RNN,
     STFT,
+    Add,
     AlongAxis,
     Attention,
     Clip,
     ConvInteger,
+    Div,
     Einsum,
     Elementwise,
     Flatten,
@@ -21,6 +23,7 @@ from mo.opset import (
     Log1p,
     Loop,
     Movement,
+    Mul,
     OneHot,
     Range,
     Reduction,
@@ -29,7 +32,7 @@ from mo.opset import (
     Transpose,
 )
 from mo.plugin import FLOAT32, FLOAT64, INT64, UNKNOWN, Builder, Operation, Value, context_of, rule
-from mo.toolkit import differ, walk
+from mo.toolkit import differ, is_float, walk
 
 from ....formats.onnx_schemas import schema_of
 from ..opsets import opset_of
@@ -64,6 +67,17 @@ def give_layer_norm_a_shift(g: Builder, node: Operation[LayerNormalization]) -> 
     if shift or not scale.type.is_static:
         return None
     return g.emit(node.op, x, scale, np.zeros(scale.type.static_shape, scale.dtype))
+
+
+@rule(Mul, Add)
+def enlarge_norm_first(g: Builder, node: Operation) -> Value | None:
+    """The runtime takes a factor or a shift into its fused norms, even one that enlarges the result."""
+    x, constant = sorted(node.operands, key=lambda operand: operand.is_constant)
+    scaled = x.producer.operands if isinstance(x.producer.op, Mul) else [x]
+    if not constant.is_constant or not any(isinstance(each.producer.op, Div) for each in scaled):
+        return None
+    enlarges = x.rank < constant.rank or any(old == 1 != new for old, new in zip(x.shape[::-1], constant.shape[::-1]))
+    return g.apply(node.op, g.Expand(x, g.Shape(constant)), constant) if enlarges and is_float(x.dtype) else None
 
 
 @rule(OneHot)

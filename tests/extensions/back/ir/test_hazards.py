@@ -62,6 +62,10 @@ def test_factor_that_adds_channels_some_ops_before_a_convolution():
     check(lambda g, x: g.ConvTranspose(g.Neg(g.Mul(x, floats(3, 1, 1))), floats(3, 4, 1, 1)), x=[1, 1, 5, "w"])
 
 
+def test_factor_that_enlarges_a_norm():
+    check(lambda g, x: g.Mul(g.Div(x, g.Sqrt(g.Add(g.ReduceMean(g.Mul(x, x), [1]), 0.5))), floats(3)), x=[1, 1])
+
+
 VIEWS = {
     "unsqueeze": lambda g, x: g.Unsqueeze(x, [2]),
     "reshape": lambda g, x: g.Reshape(x, [1, -1]),

@@ -30,6 +30,9 @@ OPS = {
     "linear resize of one transposed plane": lambda g, x: g.Resize(
         g.Transpose(g.Reshape(g.Sin(x), [1, -1, 1, 4]), perm=(0, 2, 3, 1)), None, [1, 1, 0.5, 2], mode="linear"
     ),
+    "factor that enlarges a norm": lambda g, x: g.Mul(
+        g.Div(y := g.ReduceMax(x, [3]), g.Sqrt(g.Add(g.ReduceMean(g.Pow(y, 2.0), [-1]), 0.5))), floats(3)
+    ),
     "swish": lambda g, x: g.Swish(x),
     "cubic shrinking of channels-last": lambda g, x: (
         g.Transpose(
