@@ -14,12 +14,14 @@ from mo.opset import (
     Gemm,
     MatMul,
     MaxPool,
+    Pad,
     along_channels,
 )
 from mo.plugin import Builder, Operation, Value, Var, p, rule
 from mo.toolkit import highest, lowest, walk
 
 from ..ops import GroupedConvolution, TransposingMatMul
+from ..tensor_ops import PadSides
 
 _MOST_STEPS_BACK = 64
 
@@ -56,14 +58,19 @@ def multiply_single_terms(g: Builder, a: Value, b: Value) -> Value:
 
 @rule(Conv)
 def take_strides_by_slicing(g: Builder, node: Operation[Conv]) -> Value | None:
-    """The runtime moves the strides of a pointwise convolution up the graph, and fails at one of several outputs."""
+    """The runtime moves the strides of a pointwise convolution up the graph.
+
+    On the way it forgets padding, and fails at a layer of several outputs.
+    """
 
     def before(each: Operation) -> list[Operation]:
         passes_on = isinstance(each.op, Elementwise) or _is_pointwise(each)
         return [x.producer for x in each.operands if not x.is_constant] if passes_on else []
 
     op, (x, *weights) = node.op, node.operands
-    if max(op.strides, default=1) == 1 or not any(map(_has_several_outputs, walk([node], before, _MOST_STEPS_BACK))):
+    if max(op.strides, default=1) == 1 or not _is_pointwise(node):
+        return None
+    if not any(map(_stops_strides, walk([node], before, _MOST_STEPS_BACK))):
         return None
     count = len(op.strides)
     padded = op.build_padding(g, x, [1] * count, 0)
@@ -75,7 +82,9 @@ def _is_pointwise(node: Operation) -> bool:
     return isinstance(node.op, Conv) and set(node.operands[1].shape[2:]) == {1}
 
 
-def _has_several_outputs(node: Operation) -> bool:
+def _stops_strides(node: Operation) -> bool:
+    if isinstance(node.op, Pad | PadSides) or (_is_pointwise(node) and any(node.op.pads)):
+        return True
     return len(node.outputs) > 1 or (isinstance(node.op, MaxPool) and max(node.op.dilations, default=1) > 1)
 
 

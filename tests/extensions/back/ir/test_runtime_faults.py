@@ -189,3 +189,16 @@ def test_channels_that_are_reordered_before_a_convolution(order, by):
 def test_broadcast_that_only_adds_an_axis():
     graph = build(lambda g, x: g.Conv(g.Expand(x, [1, 1, 1, 1]), floats(3, 1, 1, 1)), x=[1, "h", 2])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
+
+
+@pytest.mark.parametrize(
+    "padded",
+    [
+        lambda g, x, w, **window: g.Conv(x, w, pads=(1, 0, 1, 2), **window),
+        lambda g, x, w, **window: g.Conv(g.Pad(x, [1, 0, 1, 2], None, [2, 3]), w, **window),
+        lambda g, x, w, **window: g.Conv(g.Relu(g.Conv(x, w, pads=(1, 0, 1, 2))), w, **window),
+    ],
+)
+def test_strided_pointwise_convolution_with_padding(padded):
+    graph = build(lambda g, x: padded(g, g.Relu(x), floats(3, 3, 1, 1), strides=(2, 2)), x=[1, 3, 4, 5])
+    assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
