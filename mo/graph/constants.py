@@ -70,6 +70,15 @@ class Constant:
         """Whether reading it means computing it."""
         return self._steps > 0
 
+    @property
+    def is_stored_transposed(self) -> bool:
+        """Whether it lies in a file column by column, so that its transpose is the cheaper one to write."""
+        if not self._mappings or self._steps > 1:
+            return False
+        flags = self.read().flags
+        self.release()
+        return flags.f_contiguous and not flags.c_contiguous
+
     def read(self) -> Array:
         return self._read()
 

@@ -2,5 +2,6 @@
 
 from .passes import CheckInterface, LowerToIr, SeparateHazards, SeparateOutputs
 from .rounding import KeepArithmeticBeforeJumps
+from .stored_order import KeepStoredOrder
 
-ORDER = [CheckInterface, LowerToIr, KeepArithmeticBeforeJumps, SeparateHazards, SeparateOutputs]
+ORDER = [CheckInterface, LowerToIr, KeepArithmeticBeforeJumps, SeparateHazards, KeepStoredOrder, SeparateOutputs]

@@ -224,3 +224,12 @@ def test_other_files_get_the_python_that_makes_an_archive(what, tmp_path):
     write(tmp_path / name)
     code, _, err = run_mo(tmp_path / name, "-o", tmp_path)
     assert (code, what in err, "torch.export.save(torch.export.export(" in err) == (1, True, True), err
+
+
+def test_ir_holds_a_matrix_as_the_archive_stores_it(tmp_path):
+    torch.manual_seed(0)
+    layer, x = nn.Linear(48, 40), noise(2, 3, 48)
+    graph = mo.convert_model(saved(tmp_path, export(layer, x)))
+    _, weights = mo.save_model(graph, tmp_path / "model.xml", compress_to_fp16=False)
+    assert layer.weight.detach().numpy().tobytes() in weights.read_bytes()
+    assert_matches(graph, layer, x)
