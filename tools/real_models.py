@@ -28,6 +28,8 @@ def inputs_for(path: Path) -> list[Feeds]:
     tokens = [random.integers(1, 100, (1, length)) for length in (12, 23)]
     if path.name == "piper.onnx":  # both noise scales are 0
         return [{"input": x, "input_lengths": np.array([x.size]), "scales": np.float32([0, 1, 0])} for x in tokens]
+    if path.name == "wav2vec2.pt2":  # the least sizes that fit it give only two frames
+        return [{"input_values": random.standard_normal(shape, np.float32)} for shape in ((1, 16_000), (2, 9_000))]
     if path.name == "kokoro.onnx":
         style = random.normal(0, 0.1, (1, 256)).astype(np.float32)
         return [{"input_ids": x, "style": style, "speed": np.float32([1])} for x in tokens]

@@ -1,7 +1,5 @@
 """The ops that torchvision adds."""
 
-import numpy as np
-
 from mo.plugin import FLOAT32, INT64, Builder, Value
 
 from .dialect import Int, torch
@@ -12,7 +10,7 @@ from .slicing import part
 @torch.translates("torchvision.nms")
 def suppress(g: Builder, boxes: Value, scores: Value, iou_threshold: float) -> Value:
     operands = g.Unsqueeze(g.cast(boxes, FLOAT32), [0]), g.Unsqueeze(g.cast(scores, FLOAT32), [0, 1])
-    return g.Gather(g.NonMaxSuppression(*operands, g.dim(scores, 0), np.float32([iou_threshold])), 2, axis=1)
+    return g.Gather(g.NonMaxSuppression(*operands, g.dim(scores, 0), g.const([iou_threshold], FLOAT32)), 2, axis=1)
 
 
 @torch.translates("torchvision.roi_align")
