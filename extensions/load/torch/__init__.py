@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from mo.plugin import Error, Flag, Graph, Loader, Options, Runner, Signature, TensorType, Value
+from mo.plugin import Error, Flag, Graph, Loader, Options, Runner, Signature, TensorType, Value, isolated
 
 _ZIP = rb"PK\x03\x04"
 _LOOKALIKES = (".pt", ".pth", ".ckpt", ".safetensors")
@@ -85,6 +85,10 @@ class TorchLoader(Loader):
         self.program.warn_of_other_sizes(graph)
 
     def runner(self, inputs: Mapping[str, TensorType], outputs: Sequence[str]) -> Runner:
-        from .running import source_runner
+        from .running import archive_runner, program_runner
 
-        return source_runner(self.context, self.program, self.exported, outputs)
+        source, places = self.context.source, self.program.output_places
+        if self.exported is not None:  # an object cannot leave this process
+            return program_runner(self.exported, places, outputs)
+        path = source.folder / source.files[0]
+        return isolated(self.context.options, archive_runner, path, self.program.result_tree(), places, outputs)

@@ -5,30 +5,30 @@ import logging
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mo.plugin import Array, Context, Error, Rejection, Runner, Unsupported, import_runtime
+from mo.plugin import Array, Error, Rejection, Runner, Unsupported, import_runtime
 from mo.toolkit import dtype_named
 
-from .program import Program
 
-
-def source_runner(context: Context, program: Program, exported: Any, outputs: Sequence[str]) -> Runner:
+def archive_runner(path: Path, result_tree: Any, output_places: Mapping[str, int], outputs: Sequence[str]) -> Runner:
     torch = import_runtime("torch")
-    name = f"PyTorch {torch.__version__}"
-    if exported is None:
-        name += " (which unpickles parts of the file, and so trusts it)"
-        with _attempt(Unsupported), context.source.files[0].open("rb") as file:
-            _stand_in_for_classes(torch.utils._pytree, program.result_tree())
-            exported = torch.export.load(file)
+    with _attempt(Unsupported), path.open("rb") as file:
+        _stand_in_for_classes(torch.utils._pytree, result_tree)
+        exported = torch.export.load(file)
+    runner = program_runner(exported, output_places, outputs)
+    return Runner(f"{runner.name} (which unpickles parts of the file, and so trusts it)", runner.run)
+
+
+def program_runner(exported: Any, output_places: Mapping[str, int], outputs: Sequence[str]) -> Runner:
+    torch = import_runtime("torch")
     graph, stored = exported.graph, {**exported.state_dict, **exported.constants}
     weights = {spec.arg.name: spec.target for spec in exported.graph_signature.input_specs if spec.target in stored}
     results = list(graph.output_node().args[0])
-    known = {node.name: node for node in graph.nodes} | {
-        name: results[at] for name, at in program.output_places.items()
-    }
+    known = {node.name: node for node in graph.nodes} | {name: results[at] for name, at in output_places.items()}
     if unknown := [name for name in outputs if name not in known]:
         raise Unsupported(f"PyTorch has no tensor '{unknown[0]}'")
     wanted = [known[name] for name in outputs]
@@ -45,11 +45,11 @@ def source_runner(context: Context, program: Program, exported: Any, outputs: Se
                     values[node] = stored[weights[node.name]]
                 elif node.op in ("call_function", "get_attr") and all(x in values for x in node.all_input_nodes):
                     values[node] = interpreter.run_node(node)
-                if node.name in outputs and node.name not in program.output_places and node in values:
+                if node.name in outputs and node.name not in output_places and node in values:
                     inner[node] = _array(torch, values[node])  # before a later node writes to it
             return [inner[y] if y in inner else _array(torch, values.get(y, y)) for y in wanted]
 
-    return Runner(name, run)
+    return Runner(f"PyTorch {torch.__version__}", run)
 
 
 @contextmanager
