@@ -25,9 +25,9 @@ _MISSING = {
     "Unique": f"bool uint8 {_SHORT} int32 {_UNSIGNED}",
     "Where": f"bool {_SHORT} uint64",
 }
-# It only moves numbers of this type.
+# It only casts and moves numbers of this type.
 _FOR_BFLOAT16 = (
-    "Concat Flatten Gather GatherElements GatherND Identity Reshape Shape Slice Split Squeeze Transpose Unsqueeze"
+    "Cast Concat Flatten Gather GatherElements GatherND Identity Reshape Shape Slice Split Squeeze Transpose Unsqueeze"
 )
 
 # Its kernels for these, or the definitions that it falls back on, were not carried over to later opsets.

@@ -51,10 +51,11 @@ def test_type_that_nothing_holds_draws_a_warning(tmp_path, caplog):
     assert "ONNX Runtime has no CumSum for uint64" in caplog.text
 
 
-def test_bfloat16_is_computed_in_float32_and_rounded():
+def test_bfloat16_is_computed_in_float32_and_rounded(caplog):
     def narrow(g, x):
         x = g.cast(x, dtype_named("bfloat16"))
         return g.cast(g.Where(g.Less(x, 0), g.Expand(g.Mul(x, x), [2, 5]), g.Transpose(x)), np.float32)
 
     graph, x = build(narrow, x=[5]), np.linspace(-1.3, 0.9, 5, dtype=np.float32)
     assert_close(run_as(".onnx", graph, [x]), evaluate(graph, x))
+    assert "ONNX Runtime has no" not in caplog.text
