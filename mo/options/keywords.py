@@ -74,6 +74,7 @@ class Keywords(SavingKeywords, total=False):
     input_proto: str | PathLike[str] | None
     mean_file: str | PathLike[str] | None
     mean_file_offsets: Any
+    input_cfg: str | PathLike[str] | None
     input_symbol: str | PathLike[str] | None
     saved_model_dir: str | PathLike[str] | None
     saved_model_tags: str | Sequence[str] | None
