@@ -25,11 +25,12 @@ from mo.plugin import (
     WeightPolicy,
     context_of,
 )
-from mo.toolkit import Namespace
+from mo.toolkit import Namespace, name_of
 
 from .layer import Body, Layer, Link, element_type, precision
 
 _DECOMPRESSION = '<rt_info><attribute name="decompression" version="0"/></rt_info>'
+_QUANTISED = ("int8", "uint8", "int4", "uint4")
 _ESCAPES = str.maketrans(
     {c: f"&#{ord(c)};" for c in "\t\n\r"} | {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 )
@@ -45,11 +46,19 @@ class _Port(NamedTuple):
 def write_ir(graph: Graph, name: str, xml: BinaryIO, weights: BinaryIO) -> Counter[str]:
     policy = WeightPolicy.of(graph)
     net = _Net(graph, WeightFile(weights), policy, _tensor_names(graph))
-    version = _tag("MO_version", {"value": VERSION})
-    text = _tag("net", {"name": name, "version": 11}, f"\n{net.text}<rt_info>{version}</rt_info>\n")
+    facts = _tag("MO_version", {"value": VERSION}) + _runtime_options(graph)
+    text = _tag("net", {"name": name, "version": 11}, f"\n{net.text}<rt_info>{facts}</rt_info>\n")
     xml.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode())
     policy.report(graph.context.journal)
     return net.computing_layers
+
+
+def _runtime_options(graph: Graph) -> str:
+    """With VNNI, the runtime would round to 8 bits the activations that meet quantised weights."""
+    constants = (node.output for node in graph.walk() if isinstance(node.op, ConstOp))
+    if graph.context.options.integer_kernels or not any(name_of(x.dtype) in _QUANTISED for x in constants):
+        return ""
+    return _tag("runtime_options", {}, _tag("DYNAMIC_QUANTIZATION_GROUP_SIZE", {"value": 0}))
 
 
 def _tensor_names(graph: Graph) -> dict[Value, list[str]]:
