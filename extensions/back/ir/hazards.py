@@ -20,7 +20,7 @@ from mo.opset import (
     Softmax,
     Transpose,
 )
-from mo.plugin import Operation, Parameter, Result, Value
+from mo.plugin import NotKnown, Operation, Parameter, Result, Value
 from mo.toolkit import first_operand, is_float, is_reshape, walk
 
 from .neighbours import (
@@ -39,7 +39,10 @@ _VIEWS = Reshaping | Identity
 
 
 def needs_copy(node: Operation, x: Value) -> bool:
-    return not is_folded(x) and any(hazard(node, x) for hazard in _HAZARDS)
+    try:
+        return not is_folded(x) and any(hazard(node, x) for hazard in _HAZARDS)
+    except NotKnown:  # beside a tensor of unknown rank, nothing can be ruled out
+        return True
 
 
 def output_needs_copy(y: Value) -> bool:

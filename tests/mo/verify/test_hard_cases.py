@@ -131,8 +131,8 @@ def test_rounding_excuses_an_error_only_of_its_own_size(verify):
 
 
 def test_a_near_tie_excuses_only_the_elements_that_it_decides(verify):
-    """`x * 3 / 3` may or may not be `x`."""
-    text = """(float[64] x) => (y) <float t = {3}> { a = Mul(x, t) b = Div(a, t) c = Less(b, x) n = Neg(x)
+    """`log(exp(x))` may or may not be `x`."""
+    text = """(float[64] x) => (y) { a = Exp(x) b = Log(a) c = Less(b, x) n = Neg(x)
         d = Less(n, x) y = Concat<axis=0>(c, d) }"""
     assert "a near tie decides it" in verify(text, "--compress_to_fp16=False").out
     assert verify(text, plugin=DAMAGE.format(op="Less", instead="g.Greater(*node.inputs)")).code == 3
