@@ -17,6 +17,7 @@ _OF_FLOATS = {
     "log1p": "Log1p",
     "special_expit": "Sigmoid",
     "special_erf": "Erf",
+    **dict.fromkeys(("erfc", "special_erfc"), "Erfc"),
 }
 _FACTORS = {"deg2rad": math.pi / 180, "rad2deg": 180 / math.pi}
 

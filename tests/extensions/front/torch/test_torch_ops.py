@@ -44,6 +44,7 @@ FAMILIES = {
         *(F.gelu(x), F.gelu(x, approximate="tanh"), F.silu(x), F.hardswish(x), F.hardsigmoid(x), F.relu6(x * 9)),
         *(F.elu(x, 2), F.celu(x, 2), F.selu(x), F.softplus(x, 2, 1), F.logsigmoid(x), F.glu(x, 1), F.mish(x)),
         *(F.prelu(x, noise(4)), F.leaky_relu(x), F.softshrink(x), x.softmax(1), x.log_softmax(2), F.hardtanh(x)),
+        torch.erfc(x.abs() + 5),
     ),
     "shapes": lambda x: (
         *(x.flatten(1, 2), x.unflatten(-1, (2, -1)), x[:, :1].squeeze(), x.squeeze(1), x.movedim(1, -1), x.mT),
