@@ -1,8 +1,9 @@
 """The passes that replace a spelled-out layer by one op."""
 
 from mo.plugin import MiddleReplacementPattern, rules_in
+from mo.toolkit import fold_transpose_into_weights, merge_reshapes
 
-from . import activations, attention, moments, norm_layers, norms, products, reshapes, shuffles, windows
+from . import activations, attention, moments, norm_layers, norms, products, shuffles, windows
 from .no_ops import drop_change_to_same_shape, drop_neutral_operand
 
 
@@ -15,7 +16,7 @@ class FuseActivations(MiddleReplacementPattern):
 class FindMoments(MiddleReplacementPattern):
     """Turns the mean and the variance of a tensor into Moments."""
 
-    rules = [*rules_in(moments), reshapes.merge_reshapes, drop_change_to_same_shape]
+    rules = [*rules_in(moments), merge_reshapes, drop_change_to_same_shape]
 
 
 class FuseNorms(MiddleReplacementPattern):
@@ -49,7 +50,7 @@ class FuseShuffles(MiddleReplacementPattern):
 class FuseIntoLayers(MiddleReplacementPattern):
     """Takes padding, biases, reshapes and transposes into convolutions, pools and matrix products."""
 
-    rules = [windows.fuse_padding, *rules_in(products)]
+    rules = [windows.fuse_padding, *rules_in(products), fold_transpose_into_weights]
 
 
 class FuseAttention(MiddleReplacementPattern):

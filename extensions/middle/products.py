@@ -1,20 +1,7 @@
 """Takes biases, reshapes and transposes into matrix products."""
 
-import numpy as np
-
-from mo.opset import Transpose
 from mo.plugin import Builder, Const, Operation, Value, Var, p, rule
-from mo.toolkit import (
-    MOST_FOLDED_BYTES,
-    Weighted,
-    any_reshape,
-    broadcast,
-    first_operand,
-    highest,
-    holds_floats,
-    order_of,
-    reshaped,
-)
+from mo.toolkit import any_reshape, broadcast, holds_floats
 
 _MATRIX = Const("w", lambda w: w.rank == 2 and holds_floats(w))
 
@@ -34,27 +21,3 @@ def multiply_without_flattening(g: Builder, x: Value, w: Value, bias: Value | No
 def fuse_bias_into_product(g: Builder, x: Value, w: Value, bias: Value, product: Operation) -> Value | None:
     shape = product.output.shape
     return g.Gemm(x, w, bias) if x.rank == 2 and broadcast(shape, bias.shape) == shape else None
-
-
-_FLATTENED = any_reshape(p.Transpose(Var("x"), name="transpose"), "flatten")
-
-
-@rule(p.MatMul(_FLATTENED, _MATRIX, name="product"), p.Gemm(_FLATTENED, _MATRIX, ..., name="product", transA=0))
-def fold_transpose_into_weights(
-    g: Builder, x: Value, w: Value, transpose: Operation[Transpose], product: Operation
-) -> Value | None:
-    """A dense layer can take its features in any order."""
-    order, rows, layer = order_of(transpose), first_operand(product), Weighted.of(product)
-    features = x.type.with_shape(x.shape[1:])
-    if layer is None or order[0] != 0 or rows.shape != (x.shape[0], features.size):
-        return None
-    if (
-        len(w.uses) > 1
-        or highest(w.type.size) * w.dtype.itemsize > MOST_FOLDED_BYTES
-        or (flat := reshaped(g, x, rows.shape)) is None
-    ):
-        return None
-    places = np.arange(rows.type.static_dim(1)).reshape(1, *features.static_shape).transpose(order)
-    layer.x = flat
-    layer.reorder_inputs(g, np.argsort(places.reshape(-1)))
-    return layer.build(g)

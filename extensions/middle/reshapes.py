@@ -1,18 +1,16 @@
 """Shortens chains of reshapes and transposes, and makes computed targets constant."""
 
-from mo.opset import Reshape, Reshaping, Transpose
+from mo.opset import Reshape, Transpose
 from mo.plugin import Builder, Const, Expr, Operation, Value, Var, p, rule
 from mo.toolkit import (
     any_reshape,
     axis_groups,
     constant_target,
     first_operand,
-    is_reshape,
     lowest,
     normal_axes,
     order_of,
     permuted,
-    reshaped,
     transposed,
     without,
 )
@@ -42,17 +40,6 @@ def transpose_before_unsqueezing(g: Builder, x: Value, axes: Value, transpose: O
     order = order_of(transpose)
     added = normal_axes(axes.ints, len(order))
     return g.Unsqueeze(transposed(g, x, without(order, added)), sorted(map(order.index, added)))
-
-
-@rule(Reshaping, Transpose)
-def merge_reshapes(g: Builder, node: Operation) -> Value | None:
-    inner = first_operand(node).producer
-    if not isinstance(inner.op, (Reshaping, Transpose)) or not is_reshape(node) or not is_reshape(inner):
-        return None
-    if isinstance(inner.op, Transpose) and len(inner.output.uses) > 1:
-        return None  # it may yet cancel against another transpose
-    g.lineage = (inner.lineage, g.lineage)
-    return reshaped(g, first_operand(inner), node.output.shape)
 
 
 @rule(p.Reshape(any_reshape(Var("x"), "inner"), Var("target"), name="node"), shared=True)

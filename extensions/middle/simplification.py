@@ -2,7 +2,7 @@
 
 from mo.opset import Transpose
 from mo.plugin import Builder, Graph, MiddleReplacementPattern, Operation, Value, rule, rules_in
-from mo.toolkit import first_operand, is_reshape, merge_transposes, order_of, reshaped
+from mo.toolkit import first_operand, is_reshape, merge_reshapes, merge_transposes, order_of, reshaped
 
 from . import broadcasts, dropout, no_ops, reshapes, slices
 from .sizes import RebuildSizes
@@ -16,7 +16,13 @@ class Simplify(MiddleReplacementPattern):
     rules = [
         *rules_in(no_ops, dropout),
         merge_transposes,
-        *rules_in(reshapes, broadcasts, slices),
+        reshapes.make_target_constant,
+        reshapes.squeeze_before_transposing,
+        reshapes.transpose_before_unsqueezing,
+        merge_reshapes,
+        reshapes.skip_reshape_before_reshape,
+        reshapes.transpose_without_merging_axes,
+        *rules_in(broadcasts, slices),
         drop_idle_window_axis,
     ]
 

@@ -25,20 +25,26 @@ from mo.graph.types import PACKED_BITS, dtype_named, is_float, name_of, normal_a
 from mo.toolkit.batch import BatchAnalysis, BatchPosition, MixesSamples
 from mo.toolkit.constants import (
     MOST_ELEMENTS_READ,
+    as_constant,
     fill_of,
     filled,
     holds_floats,
     is_scalar,
     is_small,
     number,
+    unpacked,
     varying_axes,
 )
 from mo.toolkit.editor import Editor
+from mo.toolkit.elementary import IN_EXPONENTIALS
+from mo.toolkit.features import fold_transpose_into_weights
 from mo.toolkit.jumps import feeds_jump
 from mo.toolkit.layouts import cancel_transposes
 from mo.toolkit.permutations import Order, inverse, is_ascending, move_axis, permuted, transposed, without
 from mo.toolkit.regions import Proposals, pool_regions
 from mo.toolkit.resizing import repeat_pixels, resize_as, resize_linear, resize_nearest
+from mo.toolkit.run_time_axes import as_reshape, on_every_axis
+from mo.toolkit.scalings import Scaling
 from mo.toolkit.tensors import affine, crop, dense, from_axis, gathered_at_front, in_gate_order, merge_axes, pick_rows
 from mo.toolkit.views import (
     any_reshape,
@@ -47,6 +53,7 @@ from mo.toolkit.views import (
     constant_target,
     first_operand,
     is_reshape,
+    merge_reshapes,
     merge_transposes,
     order_of,
     reduced_axes,
@@ -59,14 +66,15 @@ from mo.utils.namespace import Namespace
 from mo.utils.text import listing
 
 __all__ = [
-    "BatchAnalysis", "BatchPosition", "Editor", "MOST_ELEMENTS_READ", "MOST_FOLDED_BYTES", "MOST_OUTPUTS", "MOST_RANK",
-    "MixesSamples", "Namespace", "Order", "PACKED_BITS", "Proposals", "SMALL", "Weighted", "affine", "any_reshape",
-    "at_most", "axis_after", "axis_groups", "broadcast", "cancel_transposes", "ceil_div", "constant_target", "crop",
-    "dense", "differ", "dtype_named", "evaluate", "feeds_jump", "fill_of", "filled", "first_operand", "from_axis",
+    "BatchAnalysis", "BatchPosition", "Editor", "IN_EXPONENTIALS", "MOST_ELEMENTS_READ", "MOST_FOLDED_BYTES",
+    "MOST_OUTPUTS", "MOST_RANK", "MixesSamples", "Namespace", "Order", "PACKED_BITS", "Proposals", "SMALL", "Scaling",
+    "Weighted", "affine", "any_reshape", "as_constant", "as_reshape", "at_most", "axis_after", "axis_groups",
+    "broadcast", "cancel_transposes", "ceil_div", "constant_target", "crop", "dense", "differ", "dtype_named",
+    "evaluate", "feeds_jump", "fill_of", "filled", "first_operand", "fold_transpose_into_weights", "from_axis",
     "gathered_at_front", "highest", "holds_floats", "in_gate_order", "interpret", "inverse", "is_ascending", "is_float",
-    "is_near", "is_reshape", "is_scalar", "is_small", "listing", "lowest", "maximum", "merge_axes", "merge_transposes",
-    "minimum", "move_axis", "name_of", "normal_axes", "normal_axis", "number", "order_of", "padded", "permuted",
-    "pick_rows", "pool_keeping_empty_windows", "pool_regions", "product", "reduced_axes", "repeat_pixels", "reshaped",
-    "resize_as", "resize_linear", "resize_nearest", "transposed", "type_of", "unknown", "unknown_shape", "unknowns",
-    "varying_axes", "walk", "window_taps", "with_size", "without",
+    "is_near", "is_reshape", "is_scalar", "is_small", "listing", "lowest", "maximum", "merge_axes", "merge_reshapes",
+    "merge_transposes", "minimum", "move_axis", "name_of", "normal_axes", "normal_axis", "number", "on_every_axis",
+    "order_of", "padded", "permuted", "pick_rows", "pool_keeping_empty_windows", "pool_regions", "product",
+    "reduced_axes", "repeat_pixels", "reshaped", "resize_as", "resize_linear", "resize_nearest", "transposed",
+    "type_of", "unknown", "unknown_shape", "unknowns", "unpacked", "varying_axes", "walk", "window_taps", "with_size", "without",
 ]  # fmt: skip

@@ -1,12 +1,17 @@
 """What rules need to know about constants, found without reading weights."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from mo.graph.builder import Builder
-from mo.graph.operation import Value
-from mo.graph.types import TensorType, is_float
+from mo.graph.constants import Array
+from mo.graph.inference import evaluate
+from mo.graph.constants import Array, Constant
+from mo.graph.operation import Operation, Value
+from mo.graph.types import PACKED_BITS, DType, TensorType, is_float
 from mo.opset import ConstantOfShape, Expand, Reshaping, Slice, Split, Tile, Transpose
 from mo.toolkit.walks import walk
 
@@ -38,6 +43,17 @@ def filled(g: Builder, type: TensorType, fill: float) -> Value:
     return g.const(np.full(type.static_shape, fill, type.dtype))
 
 
+def unpacked(octets: Constant, dtype: DType, shape: Sequence[int]) -> Constant:
+    """Numbers that are stored several to a byte, the first in the lowest bits."""
+
+    def unpack(array: Array) -> Array:
+        fields = array[:, None] >> np.arange(0, 8, bits, dtype=np.uint8) & (1 << bits) - 1
+        return np.asarray(fields.reshape(-1)[: math.prod(shape)].view(dtype))
+
+    bits = PACKED_BITS[dtype.name]
+    return Constant.deferred(dtype, shape, unpack, octets)
+
+
 def varying_axes(constant: Value, rank: int) -> list[int]:
     """The axes along which an operand has several values, when it is broadcast to this rank."""
     return [axis for axis, size in enumerate(constant.shape, rank - constant.rank) if size != 1]
@@ -56,3 +72,14 @@ def fill_of(value: Value) -> Any:
         if isinstance(x.producer.op, ConstantOfShape):
             return x.producer.op.value.read().flat[0]
     return None
+
+
+def as_constant(g: Builder, node: Operation) -> Value:
+    """The result of a node on constants, however large, worked out when it is written."""
+    op, type, present = node.op, node.output.type, [x is not None for x in node.inputs]
+
+    def compute(*arrays: Array) -> Array:
+        given = iter(arrays)
+        return evaluate(op, [next(given) if there else None for there in present], [type])[0]
+
+    return g.computed(type, compute, *node.operands)

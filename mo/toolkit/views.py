@@ -108,3 +108,14 @@ def axis_after(view: Operation, axis: int) -> int | None:
 @rule(p.Transpose(p.Transpose(Var("x"), name="first"), name="second"), shared=True)
 def merge_transposes(g: Builder, x: Value, first: Operation[Transpose], second: Operation[Transpose]) -> Value:
     return transposed(g, x, composed(order_of(first), order_of(second)))
+
+
+@rule(Reshaping, Transpose)
+def merge_reshapes(g: Builder, node: Operation) -> Value | None:
+    inner = first_operand(node).producer
+    if not isinstance(inner.op, (Reshaping, Transpose)) or not is_reshape(node) or not is_reshape(inner):
+        return None
+    if isinstance(inner.op, Transpose) and len(inner.output.uses) > 1:
+        return None  # it may yet cancel against another transpose
+    g.lineage = (inner.lineage, g.lineage)
+    return reshaped(g, first_operand(inner), node.output.shape)

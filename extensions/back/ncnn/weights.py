@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from mo.opset import Elementwise, Movement
-from mo.plugin import Array, Builder, Operation, Value
-from mo.toolkit import MOST_FOLDED_BYTES, evaluate, highest
+from mo.plugin import Builder, Operation, Value
+from mo.toolkit import MOST_FOLDED_BYTES, as_constant, highest
 
 
 def fold_into_weights(g: Builder, node: Operation) -> Sequence[Value] | None:
@@ -14,15 +14,10 @@ def fold_into_weights(g: Builder, node: Operation) -> Sequence[Value] | None:
         return None
     if len(node.outputs) > 1 or not node.output.type.is_static:
         return None
-    op, type, present = node.op, node.output.type, [x is not None for x in node.inputs]
+    type = node.output.type
     size = highest(type.size)
     is_weight = any(port and not isinstance(user.op, Elementwise | Movement) for user, port in node.output.uses)
     grows = size > sum(highest(x.type.size) for x in node.operands)
     if grows and not (is_weight and size * type.dtype.itemsize <= MOST_FOLDED_BYTES):
         return None
-
-    def compute(*arrays: Array) -> Array:
-        given = iter(arrays)
-        return evaluate(op, [next(given) if there else None for there in present], [type])[0]
-
-    return [g.computed(type, compute, *node.operands)]
+    return [as_constant(g, node)]

@@ -4,7 +4,7 @@ import numpy as np
 
 from mo.opset import BEYOND_ANY_AXIS, Expand, RandomUniformLike, Range, Shape, Slice, Split, Squeeze, Tile, Unsqueeze
 from mo.plugin import INT64, Builder, Operation, Value, rule
-from mo.toolkit import unknown_shape
+from mo.toolkit import as_reshape, on_every_axis, unknown_shape
 
 from ..tensor_ops import OrderedRange, RandomOfShape
 
@@ -25,31 +25,13 @@ def drop_idle_squeeze(g: Builder, node: Operation) -> Value | None:
 @rule(Squeeze, Unsqueeze)
 def reshape_by_run_time_axes(g: Builder, node: Operation) -> Value | None:
     """The runtime would lose the rank."""
-    x, *axes = node.operands
-    if not axes or axes[0].is_constant:
-        return None
-    listed, rank = g.vector(*axes), node.output.rank
-    kept = g.ScatterElements(np.ones(max(x.rank, rank), INT64), listed, np.zeros(listed.type.static_shape, INT64))
-    if node.kind == "Unsqueeze":
-        sizes = g.Gather(g.vector(1, g.Shape(x)), g.Mul(g.CumSum(kept, 0), kept))
-    else:
-        sizes = g.Gather(g.Shape(x), g.TopK(kept, [rank])[1]) if rank else g.vector()
-    return g.Reshape(x, sizes, allowzero=1)
+    return as_reshape(g, node)
 
 
 @rule(Slice)
 def slice_every_axis(g: Builder, node: Operation[Slice]) -> Value | None:
     """The runtime may crash on axes that are not constant."""
-    x, starts, ends = node.operands[:3]
-    axes, steps = node.inputs_at(3, 4)
-    if axes is None or axes.is_constant:
-        return None
-    given = starts, ends, steps or g.Expand(1, g.Shape(axes))
-    starts, ends, steps = (
-        g.ScatterElements(np.full(x.rank, whole, INT64), axes, g.cast(bounds, INT64))
-        for bounds, whole in zip(given, (0, BEYOND_ANY_AXIS, 1))
-    )
-    return g.Slice(x, starts, ends, None, steps)
+    return on_every_axis(g, node)
 
 
 @rule(Slice)
