@@ -1,0 +1,1 @@
+"""The table: each op that TFLite has an operator for."""
