@@ -16,7 +16,7 @@ from .seeds import Seed, built_in_seeds, seeds_in
 from .trial import try_model
 
 _TASKS = ([], [], ["--output_format", "onnx"], ["--output_format", "ncnn"], ["--analyze"])
-_STRUCTURED = (".onnx", ".pb", ".pbtxt", ".meta", ".prototxt", ".caffemodel", ".json", ".params", ".pt2")
+_STRUCTURED = (".onnx", ".pb", ".pbtxt", ".meta", ".prototxt", ".caffemodel", ".json", ".params", ".pt2", ".cfg")
 
 
 def mutant(seeds: list[Seed], number: int) -> Seed:

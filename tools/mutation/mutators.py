@@ -24,7 +24,7 @@ def by_byte(data: bytes, random: Random) -> bytes:
 
 def by_structure(data: bytes, suffix: str, random: Random) -> bytes:
     """The result still parses, but says something else."""
-    if suffix in (".prototxt", ".pbtxt"):
+    if suffix in (".prototxt", ".pbtxt", ".cfg"):
         return _swap_tokens(data.decode(), random).encode()
     if suffix == ".pt2":
         members = archives.unpacked(data)

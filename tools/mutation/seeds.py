@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import archives, wire
+from . import archives, darknet, wire
 
 _EXAMPLE = Path(__file__).parents[2] / "examples" / "tiny.pbtxt"
 
@@ -78,6 +78,7 @@ def built_in_seeds() -> list[Seed]:
         Seed({"net.prototxt": _PROTOTXT.encode(), "net.caffemodel": _caffemodel()}, ["net.caffemodel"]),
         Seed(_mxnet_files(), ["net-0000.params", "--input_shape", "[1,2,6,6]"]),
         Seed({"net.pt2": archives.seed()}, ["net.pt2"]),
+        Seed(darknet.seed(), ["net.weights"]),
     ]
 
 
