@@ -72,6 +72,11 @@ class Loader:
         """Whether the options point at a model of this format."""
         return isinstance(options.input_model, Path) and options.input_model.name.lower().endswith((*cls.suffixes,))
 
+    @classmethod
+    def guesses(cls, options: Options) -> bool:
+        """Whether to try a model that no loader claims."""
+        return False
+
     def load(self) -> Graph:
         """Inputs become `Parameter`, weights `Const`, outputs `Result` and all else `SourceOp`, known or not.
 

@@ -79,6 +79,7 @@ def choose_loader(context: Context) -> type[Loader]:
     if isinstance(options.input_model, Path) and not options.input_model.exists():
         raise Error(f"{options.input_model} does not exist.")
     claiming = [loader for loader in reversed(loaders.values()) if loader.claims(options)]
+    claiming += (loader for loader in loaders.values() if loader.guesses(options))
     if options.input_model is None and not claiming:
         raise UsageError("No model is given. Name one with --input_model.")
     if not claiming and options.framework is None:

@@ -41,6 +41,10 @@ class TwoFileLoader(Loader):
     def read(self, network: Path, weights: Path | None) -> Graph:
         raise NotImplementedError
 
+    def named_file(self, model: Path) -> Path:
+        """The network or the weights that `--input_model` stands for, if it may also name a folder."""
+        return model
+
     def network_beside(self, weights: Path) -> Path:
         return weights.with_suffix(self.network_file.suffixes[0])
 
@@ -61,6 +65,7 @@ class TwoFileLoader(Loader):
         model, network = self.context.options.input_model, getattr(self.context.options, flag)
         if not isinstance(model, Path | None):
             raise Error(f"{self.title} models must be given as a path.")
+        model = model and self.named_file(model)
         if model is None or model.suffix.lower() in suffixes:
             if model and network and model != network:
                 raise UsageError(f"Two {title} files are given. With --{flag}, --input_model names the weights.")

@@ -76,5 +76,6 @@ __all__ = [
     "merge_transposes", "minimum", "move_axis", "name_of", "normal_axes", "normal_axis", "number", "on_every_axis",
     "order_of", "padded", "permuted", "pick_rows", "pool_keeping_empty_windows", "pool_regions", "product",
     "reduced_axes", "repeat_pixels", "reshaped", "resize_as", "resize_linear", "resize_nearest", "transposed",
-    "type_of", "unknown", "unknown_shape", "unknowns", "unpacked", "varying_axes", "walk", "window_taps", "with_size", "without",
+    "type_of", "unknown", "unknown_shape", "unknowns", "unpacked", "varying_axes", "walk", "window_taps",
+    "with_size", "without",
 ]  # fmt: skip

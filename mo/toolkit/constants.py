@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from mo.graph.builder import Builder
-from mo.graph.constants import Array
-from mo.graph.inference import evaluate
 from mo.graph.constants import Array, Constant
+from mo.graph.inference import evaluate
 from mo.graph.operation import Operation, Value
 from mo.graph.types import PACKED_BITS, DType, TensorType, is_float
 from mo.opset import ConstantOfShape, Expand, Reshaping, Slice, Split, Tile, Transpose

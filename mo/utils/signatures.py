@@ -25,9 +25,6 @@ _STRANGERS = [
     Signature(rb"version https://git-lfs", "a Git LFS pointer, not the file itself. Run git lfs pull"),
     Signature(rb"(?is)(\xef\xbb\xbf)?\s*<(!doctype html|html|head)", "a web page. Download the raw file instead"),
     Signature(rb"(?s)\xff\xfe.\0|\xfe\xff\0", "UTF-16 text. Save it as UTF-8"),
-    Signature(
-        rb"(?s)....TFL3", "a TensorFlow Lite model. Convert the model that it was made from, or export it with tf2onnx"
-    ),
     Signature(rb"GGUF", "a GGUF file: weights without a graph. Export the model to ONNX"),
     Signature(
         rb"(?s)PK\x03\x04|\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar",

@@ -10,12 +10,15 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import cache, partial
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 Tensors = dict[str, np.ndarray]
 _MOST_SECONDS = 30
+_TFLITE_KERNELS = ("BUILTIN_WITHOUT_DEFAULT_DELEGATES", "AUTO")
 
 
 class Crashed(Exception):
@@ -34,7 +37,10 @@ class Runtimes:
         self._child: Any = None
 
     def run(self, target: str, path: str, feeds: list[Tensors], half: bool = False) -> list[Tensors]:
-        """ncnn rounds weights to FP16 by default, which it may do only with `half`."""
+        """ncnn rounds weights to FP16 by default, which it may do only with `half`.
+
+        TFLite answers all feeds twice: with its plain kernels, and with XNNPACK.
+        """
         if self._child is None:
             quiet = os.environ | {"ORT_DISABLE_TELEMETRY": "1", "CI": "true"}
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -110,6 +116,15 @@ def _load_ncnn(path: str, half: bool) -> Callable[[Tensors], Tensors]:
     return run
 
 
+def _load_tflite(path: str, kernels: str) -> Callable[[Tensors], Tensors]:
+    runtime = import_module(
+        "ai_edge_litert.interpreter" if find_spec("ai_edge_litert") else "tflite_runtime.interpreter"
+    )
+    interpreter = runtime.Interpreter(path, experimental_op_resolver_type=runtime.OpResolverType[kernels])
+    runner = interpreter.get_signature_runner()
+    return lambda feeds: runner(**feeds)
+
+
 def _serve() -> None:
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # some runtimes print
@@ -117,8 +132,13 @@ def _serve() -> None:
         target, path, feeds, half = pickle.load(sys.stdin.buffer)
         signal.setitimer(signal.ITIMER_PROF, _MOST_SECONDS)
         try:
-            load = {"ir": _load_ir, "onnx": _load_onnx, "ncnn": partial(_load_ncnn, half=half)}[target]
-            answer: Any = list(map(load(path), feeds))
+            loaders = {
+                "ir": [_load_ir],
+                "onnx": [_load_onnx],
+                "ncnn": [partial(_load_ncnn, half=half)],
+                "tflite": [partial(_load_tflite, kernels=name) for name in _TFLITE_KERNELS],
+            }
+            answer: Any = [results for load in loaders[target] for results in map(load(path), feeds)]
         except Exception as error:
             answer = f"{type(error).__name__}: {error}"
         pickle.dump(answer, answers, protocol=4)

@@ -3,6 +3,7 @@
 import re
 import traceback
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from .case import Case, Tensor
 from .flags import SAVING, Plan, plan_of
 from .runtimes import Crashed, Runtimes, Unrunnable
 
-SUFFIXES = {"ir": ".xml", "onnx": ".onnx", "ncnn": ".param"}
+SUFFIXES = {"ir": ".xml", "onnx": ".onnx", "ncnn": ".param", "tflite": ".tflite"}
 VERDICTS = ("right", "refused", "wrong", "unrunnable", "crashed")
 # What is allowed besides a tensor's own errors, relative to its largest value, by whether the weights became FP16.
 _TOLERANCE = {False: 2e-5, True: 3e-3}
@@ -56,7 +57,7 @@ def _try_target(case: Case, plan: Plan, graph: Graph, target: str, runtimes: Run
         results = runtimes.run(target, str(path), plan.feeds, flags["compress_to_fp16"])
     except Exception as error:
         return _failure(error)
-    for runs, got in zip(plan.runs, results):
+    for runs, got in zip(cycle(plan.runs), results):
         for y in plan.outputs:
             if y.name not in got:
                 return Outcome("wrong", f"{y.name} is not among {list(got)}")

@@ -214,8 +214,8 @@ class Draw(Op):
 class SuppressBoxes(Op):
     """Suppression within one list of boxes, which also drops a box whose overlap equals the threshold.
 
-    Operands: boxes, scores, the most to pick, the overlap threshold, and a score to exceed. The results are the indices,
-    filled up to that most, and their count.
+    Operands: boxes, scores, the most to pick, the overlap threshold, and a score to exceed. The results are the
+    indices, filled up to that most, and their count.
     """
 
     standard = False

@@ -8,7 +8,7 @@ import numpy as np
 
 from mo.opset import BEYOND_ANY_AXIS, MaxPoolWithIndices, positions
 from mo.plugin import INT64, Builder, DType, Operation, ShapeError, SourceOp, Unsupported, Value
-from mo.toolkit import differ, move_axis, transposed
+from mo.toolkit import differ, from_axis, move_axis, transposed
 
 from .dialect import tf
 from .operands import channels_first, require_rank, wide
@@ -135,21 +135,27 @@ def transposed_convolution(
         filters, group = _depthwise_filters(g, w), w.type.static_dim(2)
     else:
         filters, group = _filters_first(g, w), _groups(g.Gather(shape, [layout.index("C")]), w) if is_whole else 1
-    extents = (np.array(filters.type.static_shape[2:]) - 1) * window.get("dilations", 1) + 1
-    stated = np.array(window.pop("pads", [0] * count)[:count])
-    is_same = window.pop("auto_pad", None)
+    stated = window.pop("pads", [0] * count)[:count]
+    before = None if window.pop("auto_pad", None) else stated
+    return channels_first(
+        g, x, layout, lambda x: convolve_back(g, x, filters, None, sizes, before, group=group, **window)
+    )
 
-    def convolve(x: Value) -> Value:
-        full = g.Add(g.Mul(g.Sub(g.Shape(x, start=2), 1), window["strides"]), extents)
-        excess = g.Sub(full, sizes)
-        before = g.Div(g.Max(excess, 0), 2) if is_same else g.const(stated)
-        after = g.Sub(excess, before)
-        if before.is_constant and after.is_constant:
-            pads, extra = (*before.ints, *(max(n, 0) for n in after.ints)), [max(-n, 0) for n in after.ints]
-            return g.ConvTranspose(x, filters, group=group, pads=pads, output_padding=extra, **window)
-        return g.Pad(g.ConvTranspose(x, filters, group=group, **window), g.Neg(g.vector(0, 0, before, 0, 0, after)))
 
-    return channels_first(g, x, layout, convolve)
+def convolve_back(
+    g: Builder, x: Value, filters: Value, bias: Value | None, sizes: Value, stated: Ints | None, **attributes: Any
+) -> Value:
+    """A ConvTranspose to these sizes. It is cropped at the start by the `stated` amounts, or else as by SAME."""
+    extents = (np.array(filters.type.static_shape[2:]) - 1) * attributes.get("dilations", 1) + 1
+    full = g.Add(g.Mul(g.Sub(g.Shape(x, start=2), 1), attributes["strides"]), extents)
+    excess = g.Sub(full, sizes)
+    before = g.Div(g.Max(excess, 0), 2) if stated is None else g.const(stated)
+    after = g.Sub(excess, before)
+    if before.is_constant and after.is_constant:
+        pads, extra = (*before.ints, *(max(n, 0) for n in after.ints)), [max(-n, 0) for n in after.ints]
+        return g.ConvTranspose(x, filters, bias, pads=pads, output_padding=extra, **attributes)
+    y = g.Pad(g.ConvTranspose(x, filters, **attributes), g.Neg(g.vector(0, 0, before, 0, 0, after)))
+    return y if bias is None else g.Add(y, from_axis(g, bias, 1, filters.rank))
 
 
 @tf.translates("MaxPool", "MaxPool3D", "AvgPool", "AvgPool3D")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mo.plugin import INT64, STRING, Constant, DType, Error, TensorType, map_file
-from mo.toolkit import PACKED_BITS, unknown
+from mo.toolkit import PACKED_BITS, unknown, unpacked
 
 from ...formats.onnx import bodies_of, dtype_of, nested_nodes, proto
 from ...formats.protobuf import MappedMessage
@@ -37,15 +37,6 @@ def read_type(type: Any, *, is_input: bool = False) -> TensorType:
     return TensorType(dtype_of(tensor.elem_type), dims)
 
 
-def _unpacked(packed: Constant, dtype: DType, shape: tuple[int, ...]) -> Constant:
-    def unpack(octets: Any) -> Any:
-        fields = octets[:, None] >> np.arange(0, 8, bits, dtype=np.uint8) & (1 << bits) - 1
-        return fields.reshape(-1)[: math.prod(shape)].view(dtype)
-
-    bits = PACKED_BITS[dtype.name]
-    return Constant.deferred(dtype, shape, unpack, packed)
-
-
 class TensorReader:
     def __init__(self, file: MappedMessage[Any], path: Path, source_files: list[Path]) -> None:
         self.file, self.path, self.source_files = file, path, source_files
@@ -57,7 +48,7 @@ class TensorReader:
             if not tensor.data_type or min(shape, default=0) < 0:
                 raise Error("it has no valid type")
             stored = self._raw(tensor)
-            return _unpacked(stored, dtype, shape) if dtype.name in PACKED_BITS else stored
+            return unpacked(stored, dtype, shape) if dtype.name in PACKED_BITS else stored
         except (Error, ValueError, OverflowError) as error:
             raise Error(f"Cannot read the tensor '{tensor.name}': {str(error).rstrip('.')}.") from error
 

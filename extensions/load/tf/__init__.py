@@ -59,9 +59,13 @@ class TensorFlowLoader(Loader):
         if options.saved_model_dir or options.input_meta_graph or super().claims(options):
             return True
         if isinstance(model, Path):
-            return model.is_dir() or options.input_model_is_text
+            return bool(options.input_model_is_text)
         packages = {base.__module__.partition(".")[0] for base in type(model).__mro__}
         return not packages.isdisjoint(("tensorflow", "keras", "tf_keras"))
+
+    @classmethod
+    def guesses(cls, options: Options) -> bool:
+        return isinstance(options.input_model, Path) and options.input_model.is_dir()
 
     def load(self) -> Graph:
         from . import files

@@ -6,7 +6,7 @@ import numpy as np
 
 from mo.opset import BitCast, Cast, DequantizeLinear, Movement, QuantizeLinear
 from mo.plugin import FLOAT32, FLOAT64, INT32, INT64, Builder, DType, Operation, Value, context_of, rule
-from mo.toolkit import first_operand, holds_floats, is_float
+from mo.toolkit import first_operand, holds_floats, is_float, name_of
 
 from ..kernels import KERNELS
 from ..operator import data_ports, draft_of
@@ -55,7 +55,17 @@ def merge_casts(g: Builder, node: Operation[Cast]) -> Value | None:
     if not isinstance(x.producer.op, Cast):
         return None
     source = first_operand(x.producer)
-    if isinstance(x.producer.op, CastBack) and source.dtype == node.op.to:
-        return source
     is_plain = source.dtype.kind in "iubf" and holds_floats(source) == holds_floats(x)
-    return g.apply(node.op, source) if is_plain and np.can_cast(source.dtype, x.dtype) else None
+    is_lossless = isinstance(x.producer.op, CastBack) or (is_plain and np.can_cast(source.dtype, x.dtype))
+    return g.apply(node.op, source) if is_lossless else None
+
+
+@rule(Cast)
+def round_bits_to_bfloat16(g: Builder, node: Operation[Cast]) -> Value | None:
+    """TFLite lacks the type, so its numbers stay in float32. Halves go to the even neighbour."""
+    if name_of(node.op.to) != "bfloat16":
+        return None
+    bits = g.BitCast(g.cast(node.operands[0], FLOAT32), to=INT32)
+    is_odd = g.Mod(g.BitShift(bits, 16, direction="RIGHT"), 2)
+    upper = g.BitShift(g.Add(g.Add(bits, is_odd), 0x7FFF), 16, direction="RIGHT")
+    return g.apply(CastBack(to=node.op.to), g.BitCast(g.Mul(upper, 1 << 16), to=FLOAT32))

@@ -51,8 +51,8 @@ def shift(node: Operation[BitShift], x: Value, amount: Value) -> Operator:
     return Operator("RIGHT_SHIFT", x, amount)
 
 
-def bounds_of(node: Operation) -> tuple[float, float] | None:
-    """Those of a Relu, or of a Clip by constants."""
+def bounds_of(node: Operation[Relu | Clip]) -> tuple[float, float] | None:
+    """None unless they are constant floats."""
     limits = node.inputs_at(1, 2)
     if (
         not isinstance(node.op, Relu | Clip)

@@ -57,12 +57,9 @@ def _convolution(op: ChannelsLast, x: Value, w: Value, bias: Value) -> Operator:
 def _resize(layer: Resize, x: Value, sizes: Value) -> Operator:
     corners = layer.coordinate_transformation_mode == "align_corners"
     centres = "half_pixel" in layer.coordinate_transformation_mode
-    name, is_new = (
-        ("RESIZE_BILINEAR", centres) if layer.mode == "linear" else ("RESIZE_NEAREST_NEIGHBOR", centres or corners)
-    )
-    return Operator(
-        name, x, words(sizes), version=3 if is_new else 1, align_corners=corners, half_pixel_centers=centres
-    )
+    name = "RESIZE_BILINEAR" if layer.mode == "linear" else "RESIZE_NEAREST_NEIGHBOR"
+    version = 3 if centres or (corners and layer.mode != "linear") else 1
+    return Operator(name, x, words(sizes), version=version, align_corners=corners, half_pixel_centers=centres)
 
 
 @tflite.writes(FullyConnected)

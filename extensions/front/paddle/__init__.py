@@ -1,0 +1,1 @@
+"""Translates Paddle ops."""

@@ -1,0 +1,1 @@
+"""Passes and translators for TFLite's ops."""
