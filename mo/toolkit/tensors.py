@@ -6,7 +6,7 @@ from mo.graph.builder import Builder
 from mo.graph.dims import at_most, differ, maximum
 from mo.graph.operation import Value
 from mo.graph.types import FLOAT32, normal_axis
-from mo.opset import positions
+from mo.opset import BEYOND_ANY_AXIS, positions
 from mo.utils.error import ShapeError
 
 
@@ -48,6 +48,14 @@ def crop(g: Builder, x: Value, axes: Sequence[int], starts: Value, sizes: Value)
         if not at_most(end, x.shape[axis]) and differ(maximum(end, x.shape[axis]), x.shape[axis]):
             raise ShapeError(f"it crops up to {end} on axis {axis}, whose size is {x.shape[axis]}")
     return g.Slice(x, starts, ends, axes)
+
+
+def roll(g: Builder, x: Value, shift: Value | int, axis: int) -> Value:
+    """Moves the elements up an axis. Those that pass its end come in at the start."""
+    cut = g.Mod(g.Neg(g.vector(shift)), g.Max(g.dim(x, axis), 1))
+    if cut.type.known_ints == (0,):
+        return x
+    return g.Concat(g.Slice(x, cut, [BEYOND_ANY_AXIS], [axis]), g.Slice(x, [0], cut, [axis]), axis=axis)
 
 
 def in_gate_order(g: Builder, stacked: Value, order: Sequence[int]) -> Value:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mo.extensions.front.darknet.activations import OF_CONVOLUTIONS
+
 from mo.plugin import Array
 
 from ..frameworks.case import Case, between, grid, normal

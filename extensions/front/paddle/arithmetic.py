@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from mo.plugin import BOOL, Builder, Value
-from mo.toolkit import floor_divide, floor_remainder, from_axis
+from mo.toolkit import floor_divide, from_axis
 
 from .dialect import Node, name_of, translates
 from .operands import scalar
@@ -56,7 +56,7 @@ def whole_quotient(g: Builder, x: Value, y: Value, *, node: Node, axis: int = -1
 
 @translates("remainder")
 def remainder(g: Builder, x: Value, y: Value, *, axis: int = -1) -> Value:
-    return floor_remainder(g, *_paired(g, x, y, axis))
+    return g.Mod(*_paired(g, x, y, axis))
 
 
 @translates("add_n")

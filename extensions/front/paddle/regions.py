@@ -1,10 +1,9 @@
 """The regions of two-stage detectors. Those of a batch lie in one list, beside a count for each image."""
 
 import math
-from functools import reduce
 
 from mo.opset import positions
-from mo.plugin import INT32, INT64, Builder, Unsupported, Value
+from mo.plugin import INT32, Builder, Unsupported, Value
 from mo.toolkit import affine
 
 from .boxes import halves, shifted

@@ -82,7 +82,9 @@ def _scaled_sizes(g: Builder, x: Value, factors: Sequence[float]) -> Value:
 def _resized(g: Builder, x: Value, sizes: Value, factors: Sequence[float], mode: str, placing: str) -> Value:
     """Factors decide the positions also where the sizes are rounded."""
     pairs = list(zip(x.shape[2:], sizes.type.elements, strict=True))
-    is_exact = all(new * by.as_integer_ratio()[1] == old * by.as_integer_ratio()[0] for (old, new), by in zip(pairs, factors))
+    is_exact = all(
+        new * by.as_integer_ratio()[1] == old * by.as_integer_ratio()[0] for (old, new), by in zip(pairs, factors)
+    )
     steps = tuple(1 / factor for factor in factors)
     if mode == "nearest":
         return resize_nearest(g, x, sizes, placing, steps)
@@ -94,7 +96,13 @@ def _resized(g: Builder, x: Value, sizes: Value, factors: Sequence[float], mode:
 
 @translates("grid_sample")
 def grid_sample(
-    g: Builder, x: Value, grid: Value, *, mode: str = "bilinear", padding_mode: str = "zeros", align_corners: bool = True
+    g: Builder,
+    x: Value,
+    grid: Value,
+    *,
+    mode: str = "bilinear",
+    padding_mode: str = "zeros",
+    align_corners: bool = True,
 ) -> Value:
     mode = choice({"bilinear": "linear", "nearest": "nearest"}, mode, "mode")
     return g.GridSample(x, grid, mode=mode, padding_mode=padding_mode, align_corners=int(align_corners))

@@ -165,7 +165,9 @@ def _overlaps(g: Builder, boxes: Value, margin: int) -> Value:
         return g.Transpose(column, perm=[0, 1, 3, 2])
 
     def area(width: Value, height: Value) -> Value:
-        return g.Where(g.Less(g.Min(width, height), 0), 0, g.Mul(*(affine(g, x, shift=margin) for x in (width, height))))
+        return g.Where(
+            g.Less(g.Min(width, height), 0), 0, g.Mul(*(affine(g, x, shift=margin) for x in (width, height)))
+        )
 
     own = area(g.Sub(x2, x1), g.Sub(y2, y1))
     shared = area(*(g.Sub(g.Min(high, across(high)), g.Max(low, across(low))) for low, high in ((x1, x2), (y1, y2))))

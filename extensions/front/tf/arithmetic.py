@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from mo.plugin import FLOAT32, INT32, Builder, DType, Operation, SourceOp, Unsupported, Value
-from mo.toolkit import is_float, lowest
+from mo.toolkit import floor_divide, is_float
 
 from .dialect import tf
 
@@ -80,19 +80,7 @@ def round_half_to_even(g: Builder, x: Value) -> Value:
 
 @tf.translates("FloorDiv")
 def floor_div(g: Builder, x: Value, y: Value) -> Value:
-    if is_float(x.dtype):
-        return g.Floor(g.Div(x, y))
-    if _is_natural(x) and _is_natural(y):
-        return g.Div(x, y)
-    # Taking the remainder off first would overflow near the limits of the type.
-    truncated = g.Div(x, y)
-    rest = g.Sub(x, g.Mul(truncated, y))
-    return g.Sub(truncated, g.cast(g.Less(g.Mul(g.Sign(rest), g.Sign(y)), 0), x.dtype))
-
-
-def _is_natural(x: Value) -> bool:
-    elements = x.type.known_elements
-    return x.dtype.kind == "u" or (elements is not None and all(lowest(element) >= 0 for element in elements.flat))
+    return g.Floor(g.Div(x, y)) if is_float(x.dtype) else floor_divide(g, x, y)
 
 
 @tf.translates("TruncateDiv")

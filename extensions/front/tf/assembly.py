@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mo.opset import BEYOND_ANY_AXIS
 from mo.plugin import Builder, Operation, ShapeError, SourceOp, Value
-from mo.toolkit import differ, normal_axes, normal_axis, transposed
+from mo.toolkit import differ, normal_axes, normal_axis, roll, transposed
 
 from .dialect import tf
 from .operands import channels_first, require_rank, single, wide
@@ -97,10 +97,9 @@ def reverse_sequence(g: Builder, x: Value, lengths: Value, *, seq_dim: int, batc
 
 
 @tf.translates("Roll", ignores=("Tshift", "Taxis"))
-def roll(g: Builder, x: Value, shifts: Value, axes: Value) -> Value:
+def rotate(g: Builder, x: Value, shifts: Value, axes: Value) -> Value:
     for index, axis in enumerate(axes.ints):
-        start = g.Mod(g.Neg(g.Gather(g.vector(shifts), [index])), g.dim(x, axis))
-        x = g.Concat(g.Slice(x, start, [BEYOND_ANY_AXIS], [axis]), g.Slice(x, [0], start, [axis]), axis=axis)
+        x = roll(g, x, g.Gather(g.vector(shifts), [index]), axis)
     return x
 
 

@@ -3,15 +3,13 @@
 import math
 
 from mo.plugin import BOOL, FLOAT32, Builder, DType, Unsupported, Value
-from mo.toolkit import affine, from_axis
+from mo.toolkit import affine, from_axis, softplus_up_to
 
 from .dialect import Node, aten, name_of
 from .operands import as_type, full_like
 from .views import by_shape, view
 
 _PLAIN = {"relu": "Relu", "silu": "Swish", "mish": "Mish", "hardswish": "HardSwish", "selu": "Selu"}
-# From here on, softplus is its own argument in float32.
-_LINEAR_FROM = 17
 
 
 def require_evaluation(is_training: object) -> None:
@@ -77,9 +75,7 @@ def gelu(g: Builder, x: Value, *, approximate: str = "none") -> Value:
 
 @aten("softplus")
 def softplus(g: Builder, x: Value, *, beta: float = 1, threshold: float = 20) -> Value:
-    sharpened = affine(g, x, beta)
-    smooth = affine(g, g.Softplus(sharpened), 1 / beta)
-    return smooth if threshold >= _LINEAR_FROM else g.Where(g.Greater(sharpened, threshold), x, smooth)
+    return softplus_up_to(g, x, beta, threshold)
 
 
 @aten("log_sigmoid")

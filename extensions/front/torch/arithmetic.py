@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from mo.plugin import BOOL, FLOAT32, FLOAT64, Builder, Unsupported, Value
-from mo.toolkit import is_float, is_scalar, lowest, number
+from mo.toolkit import floor_divide, is_float, is_scalar, number
 
 from .dialect import Node, Operand, aten, name_of
 from .elementary import is_negative, truncate
@@ -56,36 +56,17 @@ def divide(g: Builder, x: Operand, other: Operand, *, rounding_mode: str | None 
         return _with_exact_numbers(g, g.Div, as_floats(g, x, other), x, other)
     if rounding_mode not in ("floor", "trunc"):
         raise Unsupported(f"it cannot round by '{rounding_mode}'")
-    return floor_divide(g, x, other) if rounding_mode == "floor" else truncate(g, g.Div(*promoted(g, x, other)))
+    return whole_quotient(g, x, other) if rounding_mode == "floor" else truncate(g, g.Div(*promoted(g, x, other)))
 
 
 @aten("floor_divide", numbers=True)
-def floor_divide(g: Builder, x: Operand, other: Operand) -> Value:
-    a, b = promoted(g, x, other)
-    if all(
-        each.type.known_elements is not None and min(map(lowest, each.type.elements), default=0) >= 0 for each in (a, b)
-    ):
-        return g.Div(a, b)
-    if not is_float(a.dtype):
-        return g.Div(g.Sub(a, g.Mod(a, b)), b)
-    # 1 / 0.1 rounds up to 10, where 1 // 0.1 is 9.
-    rest = g.Mod(a, b, fmod=1)
-    whole = g.Round(g.Div(g.Sub(a, rest), b))
-    floored = g.Where(_is_opposed(g, rest, b), g.Sub(whole, 1), whole)
-    return g.Where(g.Equal(b, 0), g.Div(a, b), floored)
-
-
-def _is_opposed(g: Builder, rest: Value, divisor: Value) -> Value:
-    return g.Less(g.Mul(rest, g.Sign(divisor)), 0)
+def whole_quotient(g: Builder, x: Operand, other: Operand) -> Value:
+    return floor_divide(g, *promoted(g, x, other))
 
 
 @aten("remainder", numbers=True)
 def remainder(g: Builder, x: Operand, other: Operand) -> Value:
-    a, b = promoted(g, x, other)
-    if not is_float(a.dtype):
-        return g.Mod(a, b)
-    rest = g.Mod(a, b, fmod=1)
-    return g.Where(_is_opposed(g, rest, b), g.Add(rest, b), rest)
+    return g.Mod(*promoted(g, x, other))
 
 
 @aten("fmod", numbers=True)

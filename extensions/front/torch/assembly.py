@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mo.opset import BEYOND_ANY_AXIS, positions
 from mo.plugin import INT64, Builder, ShapeError, Unsupported, Value
-from mo.toolkit import MOST_RANK, normal_axis
+from mo.toolkit import MOST_RANK, normal_axis, roll
 
 from .arithmetic import subtract
 from .dialect import Int, Ints, Node, Operand, aten, name_of
@@ -104,13 +104,11 @@ def rotate(g: Builder, x: Value, *, k: int = 1, dims: Sequence[int] = (0, 1)) ->
 
 
 @aten("roll")
-def roll(g: Builder, x: Value, shifts: Ints, *, dims: Sequence[int] = ()) -> Value:
+def shift_around(g: Builder, x: Value, shifts: Ints, *, dims: Sequence[int] = ()) -> Value:
     if not dims:
-        return to_shape_of(g, roll(g, flatten(g, x), shifts, dims=[0]), x)
+        return to_shape_of(g, shift_around(g, flatten(g, x), shifts, dims=[0]), x)
     for shift, axis in zip(shifts, dims, strict=True):
-        cut = g.Mod(g.Neg(shift), g.Max(size_of(g, x, axis), 1))
-        if cut.type.known_ints != (0,):
-            x = g.Concat(part(g, x, dim=axis, start=cut), part(g, x, dim=axis, end=cut), axis=axis)
+        x = roll(g, x, shift, axis)
     return x
 
 

@@ -3,7 +3,7 @@
 from mo.plugin import BOOL, FLOAT64, INT64, Builder, Value
 from mo.toolkit import is_float
 
-from .arithmetic import floor_divide
+from .arithmetic import whole_quotient
 from .dialect import Node, Number, aten, name_of, torch
 from .operands import as_type, count_of, result_type, size_of
 
@@ -48,7 +48,7 @@ def unequal(g: Builder, a: Value | float, b: Value | float) -> Number:
 
 @torch.translates("operator.floordiv")
 def floored_quotient(g: Builder, a: Value | float, b: Value | float) -> Number:
-    return Number(floor_divide(g, *_alike(g, a, b)))
+    return Number(whole_quotient(g, *_alike(g, a, b)))
 
 
 @torch.translates("operator.truediv")

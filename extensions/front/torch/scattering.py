@@ -6,7 +6,7 @@ from mo.opset import positions
 from mo.plugin import BOOL, INT64, Builder, Unsupported, Value
 from mo.toolkit import from_axis, inverse, is_float, normal_axis, transposed
 
-from .arithmetic import floor_divide, scaled
+from .arithmetic import scaled, whole_quotient
 from .dialect import Operand, aten
 from .operands import as_type, count_of, full_like, size_of, spread
 from .picking import Indexing, is_mask
@@ -74,7 +74,7 @@ def scatter(
     if reduce != "mean":
         return y
     counts = scatter(g, full_like(g, x, 1), dim, index, 1, reduce="sum", include_self=include_self)
-    return g.Div(y, counts) if is_float(x.dtype) else floor_divide(g, y, counts)
+    return g.Div(y, counts) if is_float(x.dtype) else whole_quotient(g, y, counts)
 
 
 @aten("scatter_add")

@@ -27,7 +27,8 @@ _LAYOUT = {"data_layout": "data_format"}
 _BOUNDS = "StartsTensor|StartsTensorList*|starts EndsTensor|EndsTensorList*|ends"
 _FUNCTIONS = (
     "abs acos acosh asin asinh atan atanh ceil cos cosh erf exp expm1 floor log log10 log1p log2 reciprocal round "
-    "rsqrt sign sin sinh sqrt square tan tanh isfinite_v2:isfinite isinf_v2:isinf isnan_v2:isnan logical_not bitwise_not"
+    "rsqrt sign sin sinh sqrt square tan tanh isfinite_v2:isfinite isinf_v2:isinf isnan_v2:isnan "
+    "logical_not bitwise_not"
 )
 _ACTIVATIONS = (
     "brelu:hardtanh celu elu gelu hard_shrink:hardshrink hard_sigmoid:hardsigmoid hard_swish:hardswish log_softmax "
@@ -75,7 +76,9 @@ SPELLINGS = {
     **_alike("affine_channel", "X Scale Bias"),
     **_alike("norm p_norm"),
     **_alike("rnn", "Input PreState* WeightList* SequenceLength", "Out DropoutState State"),
-    **_alike(" ".join(f"{x}_interp_v2:{x}_interp {x}_interp" for x in _RESIZES), "X OutSize SizeTensor* Scale", **_LAYOUT),
+    **_alike(
+        " ".join(f"{x}_interp_v2:{x}_interp {x}_interp" for x in _RESIZES), "X OutSize SizeTensor* Scale", **_LAYOUT
+    ),
     **_alike("grid_sampler:grid_sample", "X Grid", "Output"),
     # Shapes
     **_alike("shape size:numel", "Input"),
@@ -112,7 +115,9 @@ SPELLINGS = {
     **_alike("repeat_interleave", Repeats="repeats", dim="axis"),
     **_alike("scatter", "X Ids Updates"),
     **_alike("scatter_nd_add", "X Index Updates"),
-    **_alike("put_along_axis", "Input Index Value", "Result", Axis="axis", Reduce="reduce", Include_self="include_self"),
+    **_alike(
+        "put_along_axis", "Input Index Value", "Result", Axis="axis", Reduce="reduce", Include_self="include_self"
+    ),
     **_alike("index_put", "x indices* value", "out"),
     # Reductions
     **_alike("reduce_sum:sum reduce_mean:mean reduce_prod:prod", "X dim", keep_dim="keepdim", out_dtype="dtype"),
