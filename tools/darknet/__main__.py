@@ -13,7 +13,7 @@ import numpy as np
 
 from mo.plugin import Array
 
-from ..frameworks.__main__ import verdicts
+from ..frameworks.__main__ import TARGETS, verdicts
 from . import __doc__ as description
 from .cases import Network, layers, published
 
@@ -39,7 +39,7 @@ def compare(case: Network, program: Path, targets: Sequence[str]) -> Iterator[tu
             yield "darknet", "rejected", run.stderr.decode(errors="replace")[-200:]
         else:
             np.savez(folder / "outputs.npz", **{path.stem: read_output(path) for path in folder.glob("*.bin")})
-            yield from verdicts(case, folder / "net.weights", targets, set())
+            yield from verdicts(case, folder, "net.weights", targets, set())
 
 
 def main() -> int:
@@ -47,7 +47,7 @@ def main() -> int:
     parser.add_argument("darknet", type=Path, help="a checkout of AlexeyAB's Darknet, with libdarknet.so built")
     parser.add_argument("--published", action="store_true", help="the networks in its cfg folder, not single layers")
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases whose text or file name has a match")
-    parser.add_argument("--formats", nargs="+", default=["ir", "onnx", "ncnn"])
+    parser.add_argument("--formats", nargs="+", default=TARGETS)
     parser.add_argument("--verbose", action="store_true", help="list what is refused or rejected too")
     arguments = parser.parse_args()
     cases = published(arguments.darknet / "cfg") if arguments.published else ((case.text, case) for case in layers())

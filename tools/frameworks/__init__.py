@@ -1,1 +1,1 @@
-"""Compares Caffe's layers and MXNet's ops with the frameworks themselves: `python -m tools.frameworks`."""
+"""Compares the ops of Caffe, MXNet and Paddle with the frameworks themselves: `python -m tools.frameworks`."""

@@ -20,7 +20,8 @@ from mo.plugin import Array, Graph
 from .case import Case
 
 TOLERANCE = 1e-4
-WEIGHTS = {"caffe": "net.caffemodel", "mxnet": "net-0000.params"}
+MODELS = {"caffe": "net.caffemodel", "mxnet": "net-0000.params", "paddle": "."}
+TARGETS = ["ir", "onnx", "ncnn", "tflite"]
 
 
 def difference(got: Array, want: Array, per_element: bool) -> str | None:
@@ -59,7 +60,9 @@ def judge(graph: Graph, target: str, case: Case, folder: Path) -> tuple[str, str
     return "ok", ""
 
 
-def verdicts(case: Case, model: Path, targets: Sequence[str], seen: set[str]) -> Iterator[tuple[str, str, str]]:
+def verdicts(
+    case: Case, folder: Path, model: str, targets: Sequence[str], seen: set[str]
+) -> Iterator[tuple[str, str, str]]:
     """With the inputs' own shapes, and with a common batch and all axes after the channels dynamic."""
     fixed_axes = (1,) if len({len(x) for x in case.arrays}) == 1 else (0, 1)
     for sizes in ("fixed", "dynamic"):
@@ -68,20 +71,20 @@ def verdicts(case: Case, model: Path, targets: Sequence[str], seen: set[str]) ->
             for name, x in case.feeds.items()
         ]
         try:
-            graph = mo.convert_model(model, input=",".join(inputs).replace(" ", "") or None)
+            graph = mo.convert_model(folder / model, input=",".join(inputs).replace(" ", "") or None)
         except mo.Error as error:
             yield from ((f"{target}, {sizes}", "refused", str(error)) for target in targets)
             continue
         seen.update(graph.context.source.ops)
-        yield from ((f"{target}, {sizes}", *judge(graph, target, case, model.parent)) for target in targets)
+        yield from ((f"{target}, {sizes}", *judge(graph, target, case, folder)) for target in targets)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("framework", choices=WEIGHTS)
+    parser.add_argument("framework", choices=MODELS)
     parser.add_argument("python", help="the command of an interpreter that has the framework")
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases whose text has a match")
-    parser.add_argument("--formats", nargs="+", default=["ir", "onnx", "ncnn"])
+    parser.add_argument("--formats", nargs="+", default=TARGETS)
     parser.add_argument("--verbose", action="store_true", help="list what is refused or rejected too")
     arguments = parser.parse_args()
     cases = import_module(f"{__package__}.{arguments.framework}_cases").cases()
@@ -100,7 +103,7 @@ def main() -> int:
         )
         for case, folder in zip(chosen, folders):
             if (folder / "outputs.npz").exists():
-                found = list(verdicts(case, folder / WEIGHTS[arguments.framework], arguments.formats, seen))
+                found = list(verdicts(case, folder, MODELS[arguments.framework], arguments.formats, seen))
             else:
                 found = [(arguments.framework, "rejected", (folder / "log.txt").read_text()[-200:])]
             for place, verdict, why in found:

@@ -12,7 +12,7 @@ _random = np.random.default_rng(0)
 
 
 class Case(NamedTuple):
-    """`text` is a prototxt without its inputs, or an expression in MXNet's symbols. The inputs are a, b, c and d."""
+    """`text` is a prototxt without its inputs, or Python that builds a graph. The inputs are a, b, c and so on."""
 
     text: str
     arrays: tuple[Array, ...]
@@ -21,7 +21,7 @@ class Case(NamedTuple):
 
     @property
     def feeds(self) -> dict[str, Array]:
-        return dict(zip("abcd", self.arrays))
+        return dict(zip("abcdef", self.arrays))
 
 
 def normal(*shape: int) -> Array:
@@ -46,3 +46,10 @@ def grid(most: int = 1000, /, **choices: Any) -> Iterator[dict[str, Any]]:
     combinations = list(product(*choices.values()))
     for index in sorted(_random.permutation(len(combinations))[:most]):
         yield {name: value for name, value in zip(choices, combinations[index]) if value is not None}
+
+
+def each(op: str, *arrays: Array, most: int = 1000, **choices: Any) -> Iterator[Case]:
+    """Calls of a function on the inputs, with each combination of keywords."""
+    for attributes in grid(most, **choices):
+        words = [*"abcdef"[: len(arrays)], *(f"{name}={value!r}" for name, value in attributes.items())]
+        yield Case(f"{op}({', '.join(words)})", arrays)

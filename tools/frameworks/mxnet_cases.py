@@ -6,8 +6,7 @@ from itertools import product
 import numpy as np
 
 from . import mxnet_layers
-from .case import Case, between, floats, normal, whole
-from .mxnet_layers import each
+from .case import Case, between, each, floats, normal, whole
 
 X, TIES = normal(2, 3, 4, 5), whole(-2, 2, 2, 3, 4, 5)
 _HALVES = floats([0.49999997, -0.49999997, 0.5, -0.5, 1.5, 2.5, -1.5, -2.5, 8388609, -8388609, 0, 1e30, 0.50000006])

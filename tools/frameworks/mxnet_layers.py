@@ -7,17 +7,11 @@ import numpy as np
 
 from mo.plugin import Array
 
-from .case import Case, between, floats, grid, normal, whole
+from .case import Case, between, each, floats, grid, normal, whole
 
 X = normal(2, 4, 7, 6)
 TRUTHS = [False, True]
 SIZES = (1, 2, 3, 5, 7, 10, 19, 33, 128)
-
-
-def each(op: str, *arrays: Array, most: int = 1000, **choices: Any) -> Iterator[Case]:
-    for attributes in grid(most, **choices):
-        words = [*"abcd"[: len(arrays)], *(f"{name}={value!r}" for name, value in attributes.items())]
-        yield Case(f"{op}({', '.join(words)})", arrays)
 
 
 def _windows() -> Iterator[Case]:

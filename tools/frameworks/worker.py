@@ -6,6 +6,7 @@ Each subfolder holds `case.txt` and `inputs.npz`. It gets the framework's model 
 import os
 import re
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,10 +45,34 @@ def run_mxnet(mxnet, text, feeds, random):
     return {str(index): y.asnumpy() for index, y in enumerate(executor.forward(is_train=False))}
 
 
+def run_paddle(paddle, text, feeds, random):
+    """Paddle 2 saves the protobuf form, and Paddle 3 the JSON."""
+    names = {**vars(paddle.vision.ops), **vars(paddle.nn.functional), **vars(paddle), "paddle": paddle, "np": np}
+    paddle.enable_static()
+    paddle.seed(0)
+    inputs = {name: paddle.static.data(name, x.shape, x.dtype) for name, x in feeds.items()}
+    names.update(inputs, op=partial(_paddle_op, paddle))
+    exec(text if "\n" in text else f"y = {text}", names)
+    outputs = list(names["y"]) if isinstance(names["y"], (list, tuple)) else [names["y"]]
+    executor = paddle.static.Executor(paddle.CPUPlace())
+    executor.run(paddle.static.default_startup_program())
+    paddle.static.save_inference_model("./net", list(inputs.values()), outputs, executor, skip_prune_program=True)
+    program, _, fetched = paddle.static.load_inference_model("./net", executor)
+    return {str(index): y for index, y in enumerate(executor.run(program, feeds, fetched))}
+
+
+def _paddle_op(paddle, kind, inputs, outputs, **attrs):
+    """An op of the protobuf form that has no function. `outputs` has the element type of each slot."""
+    block = paddle.static.default_main_program().current_block()
+    results = {slot: block.create_var(dtype=dtype) for slot, dtype in outputs.items()}
+    block.append_op(kind, inputs, results, attrs)
+    return [y for slot, y in results.items() if slot != "XShape"]
+
+
 def main(name, root):
-    framework, run = __import__(name), {"caffe": run_caffe, "mxnet": run_mxnet}[name]
+    framework, run = __import__(name), {"caffe": run_caffe, "mxnet": run_mxnet, "paddle": run_paddle}[name]
     for folder in sorted(Path(root).iterdir()):
-        if os.fork():  # both frameworks abort on some of what they reject
+        if os.fork():  # the frameworks abort on some of what they reject
             os.wait()
             continue
         os.chdir(folder)

@@ -1,14 +1,16 @@
 """Convolutions, and the patches that they read."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from mo.opset import Conv, ConvTranspose
+from mo.opset import Conv, ConvTranspose, Windowed
 from mo.plugin import Builder, NotKnown, ShapeError, Value
 from mo.toolkit import merge_axes, window_taps
 
 from .dialect import Ints, translates
 from .operands import channels_first, choice, vector
+
+WindowedT = TypeVar("WindowedT", bound=Windowed)
 
 
 def window(
@@ -20,6 +22,17 @@ def window(
     pads = [*paddings] * 2 if len(paddings) == count else [*paddings[::2], *paddings[1::2]]
     pads = choice({"EXPLICIT": pads, "VALID": []}, algorithm, "padding")
     return {"strides": strides, "dilations": dilations, "pads": pads}
+
+
+def with_one_window(op: WindowedT, x: Value, kernel: Sequence[int]) -> WindowedT:
+    """Paddle's count of windows rounds towards zero, so one that overhangs the axis by less than a stride is kept."""
+    if op.pads_to_same:
+        return op
+    axes = op.window(x.shape[2:], kernel)
+    overhangs = (axis.extent - axis.size - axis.before - axis.after for axis in axes)
+    extras = [n if isinstance(n, int) and 0 < n < axis.stride else 0 for n, axis in zip(overhangs, axes)]
+    pads = [*(axis.before for axis in axes), *(axis.after + extra for axis, extra in zip(axes, extras))]
+    return op.replace(pads=pads) if any(extras) else op
 
 
 @translates("conv2d", "conv3d", "depthwise_conv2d")
@@ -35,8 +48,9 @@ def convolve(
     groups: int = 1,
     data_format: str = "NCHW",
 ) -> Value:
-    op = Conv(**window(weights.rank - 2, strides, paddings, padding_algorithm, dilations), group=groups)
-    return channels_first(g, x, data_format, lambda x: g.apply(op, x, weights))
+    kernel = weights.type.static_shape[2:]
+    op = Conv(**window(len(kernel), strides, paddings, padding_algorithm, dilations), group=groups)
+    return channels_first(g, x, data_format, lambda x: g.apply(with_one_window(op, x, kernel), x, weights))
 
 
 @translates("conv2d_transpose", "conv3d_transpose", "depthwise_conv2d_transpose")

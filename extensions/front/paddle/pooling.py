@@ -6,7 +6,7 @@ from mo.opset import AveragePool, MaxPool, Pool
 from mo.plugin import Builder, Unsupported, Value
 from mo.toolkit import at_most, average_to_size, max_to_size, pool_keeping_empty_windows
 
-from .convolutions import window
+from .convolutions import window, with_one_window
 from .dialect import Ints, translates
 from .operands import channels_first, choice, entries, scalar, vector
 
@@ -40,6 +40,7 @@ def pool(
             return (max_to_size if is_max else average_to_size)(g, x, counts)
         geometry = window(x.rank - 2, strides, paddings, padding_algorithm)
         op: Pool = (MaxPool if is_max else AveragePool)(**geometry, kernel_shape=sizes.ints, ceil_mode=int(ceil_mode))
+        op = op if ceil_mode else with_one_window(op, x, op.kernel_shape)
         if not (is_max or exclusive):
             op = _counting_padding(op, x)
         return pool_keeping_empty_windows(g, _without_idle_rounding(op, x), x)
