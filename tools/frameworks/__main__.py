@@ -65,7 +65,7 @@ def verdicts(
 ) -> Iterator[tuple[str, str, str]]:
     """With the inputs' own shapes, and with a common batch and all axes after the channels dynamic."""
     fixed_axes = (1,) if len({len(x) for x in case.arrays}) == 1 else (0, 1)
-    for sizes in ("fixed", "dynamic"):
+    for sizes in ("fixed",) if case.fixed_only else ("fixed", "dynamic"):
         inputs = [
             name + str([size if sizes == "fixed" or axis in fixed_axes else -1 for axis, size in enumerate(x.shape)])
             for name, x in case.feeds.items()

@@ -18,6 +18,8 @@ class Case(NamedTuple):
     arrays: tuple[Array, ...]
     # Each element is held to its own size, not to the tensor's largest.
     per_element: bool = False
+    # The converted model is not meant to take these sizes for dynamic ones.
+    fixed_only: bool = False
 
     @property
     def feeds(self) -> dict[str, Array]:

@@ -82,7 +82,7 @@ def _reductions() -> Iterator[Case]:
 
 
 def _shapes() -> Iterator[Case]:
-    yield from _on((X,), "shape(a)", "numel(a)", "assign(a) + 1", "reshape(a, [shape(a)[0], -1, shape(a)[3]])")
+    yield from _on((X,), "shape(a)", "numel(a)", "assign(a, a * 0) + 1", "reshape(a, [shape(a)[0], -1, shape(a)[3]])")
     yield from each("reshape", X, shape=[[0, -1], [0, 0, 2, -1], [-1]])
     yield from each("flatten", X, start_axis=[None, 1, 2], stop_axis=[None, 2])
     yield Case("op('flatten2', dict(X=a), {'Out': 'float32', 'XShape': 'float32'}, axis=2)", (X,))

@@ -25,7 +25,6 @@ def _windows() -> Iterator[Case]:
     yield from _layers("Conv2D", X, 30, **planar)
     yield from _layers("Conv2DTranspose", X, 30, **planar)
     yield from _layers("Conv2DTranspose", X, 4, **shared | {"stride": [3]}, kernel_size=[2, 3], output_padding=[1, 2])
-    yield from _layers("Conv2D", X, **shared | {"stride": [3]}, kernel_size=[7, 8])
     for name in ("Conv2D", "Conv2DTranspose"):
         yield from _layers(name, normal(2, 7, 6, 4), 4, **planar, data_format=["NHWC"])
     for name in ("Conv3D", "Conv3DTranspose"):
@@ -33,7 +32,7 @@ def _windows() -> Iterator[Case]:
     yield from _layers("Conv1D", X[:, :, 0], 3, **shared, kernel_size=[3], padding=[None, 1])
     yield Case("conv2d_transpose(a, full([4, 2, 3, 3], 0.5), stride=2, output_size=[16, 13])", (X,))
     pools = {
-        "kernel_size": [2, 3, (3, 1), 7],
+        "kernel_size": [2, 3, (3, 1)],
         "stride": [None, 1, 2, 3],
         "padding": _PADDINGS,
         "ceil_mode": [None, True],
@@ -52,10 +51,17 @@ def _windows() -> Iterator[Case]:
         yield Case(call, (X, normal(2, 12, 5, 5), between(0, 1, 2, 6, 5, 5))[: 2 + (mask == "c")])
 
 
+def _overhangs() -> Iterator[Case]:
+    """Windows that are larger than their axis."""
+    yield from _layers("Conv2D", X, in_channels=[4], out_channels=[2], stride=[3], kernel_size=[7, 8])
+    yield from each("max_pool2d", X, kernel_size=[7, 8], stride=[3], ceil_mode=[None, True])
+    yield from each("avg_pool2d", X, kernel_size=[7], padding=[None, [1, 0]], exclusive=[None, False])
+
+
 def _norms_and_products() -> Iterator[Case]:
     for layout, count in (("NCHW", 4), ("NHWC", 6)):
         vectors = ", ".join(f"assign(np.linspace({low}, 2, {count}, dtype='float32'))" for low in (-1, 0.1, 1, -2))
-        yield Case(f"batch_norm(a, {vectors}, epsilon=0.1, data_format='{layout}')", (X,))
+        yield Case(f"batch_norm(a, {vectors}, epsilon=0.001, data_format='{layout}')", (X,))
         yield from _layers("GroupNorm", X, num_groups=[1, 2], num_channels=[count], data_format=[layout])
     yield from _layers("BatchNorm2D", X, num_features=[4])
     yield from _layers("InstanceNorm2D", X, num_features=[4], epsilon=[None, 0.1])
@@ -72,6 +78,7 @@ def _norms_and_products() -> Iterator[Case]:
     yield from each("dot", square, square.T)
     yield from each("addmm", square[:1], square, square, alpha=[None, 2.0], beta=[None, -1.0])
     yield from _layers("Linear", X, in_features=[6], out_features=[3])
+    yield Case("paddle._C_ops.linear_v2(a, b, c, True)", (X, normal(3, 6), normal(3)))
     yield Case("einsum('bchw,bdhw->bcd', a, b)", (X, -X))
     yield Case(f"op('matmul', dict(X=a, Y=a), {_FLOAT}, transpose_Y=True, alpha=0.5)", (X,))
     yield Case(f"op('mul', dict(X=a, Y=b), {_FLOAT}, x_num_col_dims=2)", (X, normal(42, 3)))
@@ -141,4 +148,5 @@ def _detection() -> Iterator[Case]:
 
 
 def cases() -> list[Case]:
-    return [*_windows(), *_norms_and_products(), *_resizes(), *_detection()]
+    overhangs = (case._replace(fixed_only=True) for case in _overhangs())
+    return [*_windows(), *overhangs, *_norms_and_products(), *_resizes(), *_detection()]

@@ -47,7 +47,7 @@ def run_mxnet(mxnet, text, feeds, random):
 
 def run_paddle(paddle, text, feeds, random):
     """Paddle 2 saves the protobuf form, and Paddle 3 the JSON."""
-    names = {**vars(paddle.vision.ops), **vars(paddle.nn.functional), **vars(paddle), "paddle": paddle, "np": np}
+    names = {**vars(paddle.vision.ops), **vars(paddle), **vars(paddle.nn.functional), "paddle": paddle, "np": np}
     paddle.enable_static()
     paddle.seed(0)
     inputs = {name: paddle.static.data(name, x.shape, x.dtype) for name, x in feeds.items()}
@@ -58,14 +58,15 @@ def run_paddle(paddle, text, feeds, random):
     executor.run(paddle.static.default_startup_program())
     paddle.static.save_inference_model("./net", list(inputs.values()), outputs, executor, skip_prune_program=True)
     program, _, fetched = paddle.static.load_inference_model("./net", executor)
-    return {str(index): y for index, y in enumerate(executor.run(program, feeds, fetched))}
+    results = executor.run(program, feeds, fetched, return_numpy=False)
+    return {str(index): np.array(y) for index, y in enumerate(results)}
 
 
 def _paddle_op(paddle, kind, inputs, outputs, **attrs):
     """An op of the protobuf form that has no function. `outputs` has the element type of each slot."""
     block = paddle.static.default_main_program().current_block()
     results = {slot: block.create_var(dtype=dtype) for slot, dtype in outputs.items()}
-    block.append_op(kind, inputs, results, attrs)
+    block.append_op(type=kind, inputs=inputs, outputs=results, attrs=attrs)
     return [y for slot, y in results.items() if slot != "XShape"]
 
 

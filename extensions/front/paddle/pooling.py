@@ -40,9 +40,11 @@ def pool(
             return (max_to_size if is_max else average_to_size)(g, x, counts)
         geometry = window(x.rank - 2, strides, paddings, padding_algorithm)
         op: Pool = (MaxPool if is_max else AveragePool)(**geometry, kernel_shape=sizes.ints, ceil_mode=int(ceil_mode))
-        op = op if ceil_mode else with_one_window(op, x, op.kernel_shape)
         if not (is_max or exclusive):
             op = _counting_padding(op, x)
+            if any(op.pads) and not ceil_mode and _may_overhang(op, x):  # what overhangs is not counted
+                op, x = op.replace(pads=(), count_include_pad=0), op.padded(g, x, 0, 0)
+        op = op if ceil_mode else with_one_window(op, x, op.kernel_shape)
         return pool_keeping_empty_windows(g, _without_idle_rounding(op, x), x)
 
     return channels_first(g, x, data_format, layer)
@@ -53,6 +55,11 @@ def _counting_padding(op: Pool, x: Value) -> Pool:
     if any(axis.before != axis.after for axis in axes):
         raise Unsupported("Paddle's kernels disagree on an average that counts unequal paddings")
     return op.replace(count_include_pad=int(any(axis.before != 0 for axis in axes)))
+
+
+def _may_overhang(op: Pool, x: Value) -> bool:
+    axes = op.window(x.shape[2:], op.kernel_shape)
+    return any(axis.stride > 1 and not at_most(axis.extent, axis.size + axis.before + axis.after) for axis in axes)
 
 
 def _without_idle_rounding(op: Pool, x: Value) -> Pool:

@@ -121,8 +121,13 @@ SPELLINGS = {
     **_alike("index_put", "x indices* value", "out"),
     # Reductions
     **_alike("reduce_sum:sum reduce_mean:mean reduce_prod:prod", "X dim", keep_dim="keepdim", out_dtype="dtype"),
-    **_alike("reduce_max:max reduce_min:min", "X dim", keep_dim="keepdim", out_dtype="dtype"),
-    **_alike("reduce_any:any reduce_all:all", dim="axis", keep_dim="keepdim"),
+    **_alike(
+        "reduce_max:max reduce_min:min reduce_amax:amax reduce_amin:amin",
+        "X dim",
+        keep_dim="keepdim",
+        out_dtype="dtype",
+    ),
+    **_alike("reduce_any:any reduce_all:all", dim="axis", keep_dim="keepdim", out_dtype="dtype"),
     **_alike("mean logsumexp"),
     **_alike("cumsum arg_max:argmax arg_min:argmin", "X axis"),
     **_alike("top_k:topk top_k_v2:topk", "X K|k", "Out Indices"),
