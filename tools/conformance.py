@@ -4,6 +4,7 @@ Exits with 1 if a case is wrong, does not run or crashes, unless tests/conforman
 """
 
 import argparse
+import resource
 import tempfile
 import warnings
 from collections import Counter
@@ -20,12 +21,15 @@ import onnx
 from onnx.backend.test.loader import load_model_tests
 
 import mo
+from mo.extensions.formats.litert import litert_runner
 from mo.plugin import import_runtime
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
-EXCUSES = {"ir": TESTS / "conformance_excused.txt", "onnx": TESTS / "conformance_excused_onnx.txt"}
+SUFFIXES = {"ir": ".xml", "onnx": ".onnx", "tflite": ".tflite"}
 FAULTS = ("wrong", "unrunnable", "crashed")
 RANDOM = ("test_bernoulli*", "test_random*", "test_training_dropout*")
+# A runtime that allocates without end must not take the machine down.
+MOST_BYTES = 6 << 30
 # Filled before the workers fork.
 CASES: dict[str, Any] = {}
 
@@ -46,6 +50,8 @@ def run(path: Path, feeds: dict[str, Any]) -> list[Any]:
         runtime = import_runtime("onnxruntime")
         runtime.set_default_logger_severity(4)
         return runtime.InferenceSession(path).run(None, feeds)
+    if path.suffix == ".tflite":
+        return litert_runner(str(path), list(feeds)).run(feeds)
     model = import_runtime("openvino").Core().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
     return list(model([feeds[port.any_name] for port in model.inputs]).to_tuple())
 
@@ -73,7 +79,7 @@ def judge(name: str, target: str, peer: bool) -> str:
     inputs, expected = (list(map(np.asarray, side)) for side in case.data_sets[0])
     feeds = dict(zip((port.name for port in case.model.graph.input), inputs))
     with tempfile.TemporaryDirectory() as folder:
-        source, result = Path(folder, "source.onnx"), Path(folder, "result.xml" if target == "ir" else "result.onnx")
+        source, result = Path(folder, "source.onnx"), Path(folder, "result" + SUFFIXES[target])
         onnx.save(case.model, source)
         try:
             converter.save_model(converter.convert_model(source), result, compress_to_fp16=False)
@@ -82,7 +88,7 @@ def judge(name: str, target: str, peer: bool) -> str:
         try:
             got = run(result, feeds)
         except Exception:
-            if target == "ir" or runs(source, feeds):
+            if target != "onnx" or runs(source, feeds):
                 return "unrunnable"
             onnx.checker.check_model(result, full_check=True)
             return "beyond the runtime"
@@ -105,12 +111,14 @@ def verdicts(target: str, peer: bool) -> Iterator[tuple[str, str]]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--format", choices=EXCUSES, default="ir")
+    parser.add_argument("--format", choices=SUFFIXES, default="ir")
     parser.add_argument("--only", default="*", metavar="PATTERN")
     parser.add_argument("--peer", action="store_true", help="convert with OpenVINO's own converter")
     arguments = parser.parse_args()
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     load_cases(arguments.only)
-    lines = [] if arguments.peer else EXCUSES[arguments.format].read_text().splitlines()
+    excuses = TESTS / f"conformance_excused_{arguments.format}.txt".replace("_ir", "")
+    lines = [] if arguments.peer else excuses.read_text().splitlines()
     excused, counts = {line.partition(" ")[0] for line in lines}, Counter[str]()
     for name, verdict in verdicts(arguments.format, arguments.peer):
         verdict = "runtime at fault" if name in excused and verdict in ("wrong", "unrunnable") else verdict

@@ -8,6 +8,7 @@ import numpy as np
 
 import mo
 from mo import testing
+from mo.extensions.formats.litert import litert_runner
 
 
 @functools.cache
@@ -37,12 +38,25 @@ def run_onnx(model, feeds):
     return session.run(None, feeds)
 
 
+def run_tflite(path, feeds):
+    """XNNPACK, which is the default, must agree with the plain kernels."""
+    from ai_edge_litert.interpreter import Interpreter
+
+    if isinstance(feeds, dict):
+        feeds = [feeds[port["name"]] for port in Interpreter(str(path)).get_input_details()]
+    feeds = {str(index): np.asarray(x) for index, x in enumerate(feeds)}
+    usual, plain = (litert_runner(str(path), list(feeds), plain=plain).run(feeds) for plain in (False, True))
+    if all(y.dtype.kind != "i" or y.dtype.itemsize > 1 for y in usual):
+        assert_close(plain, usual, 0.02)
+    return usual
+
+
 def run_as(suffix, graph, feeds, **flags):
-    """Saves a graph as ".xml" or ".onnx", in FP32 unless told otherwise, and runs the file."""
+    """Saves a graph as ".xml", ".onnx" or ".tflite", in FP32 unless told otherwise, and runs the file."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model" + suffix)
         mo.save_model(graph, path, **{"compress_to_fp16": False} | flags)
-        return {".xml": run_ir, ".onnx": run_onnx}[suffix](path, feeds)
+        return {".xml": run_ir, ".onnx": run_onnx, ".tflite": run_tflite}[suffix](path, feeds)
 
 
 def assert_close(got, want, tolerance=1e-4):

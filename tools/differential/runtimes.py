@@ -5,6 +5,7 @@ It needs only NumPy and the runtime that is asked for, so that it also works bes
 
 import os
 import pickle
+import resource
 import signal
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from typing import Any
 import numpy as np
 
 Tensors = dict[str, np.ndarray]
-_MOST_SECONDS = 30
+_MOST_SECONDS, _MOST_BYTES = 30, 4 << 30
 _TFLITE_KERNELS = ("BUILTIN_WITHOUT_DEFAULT_DELEGATES", "AUTO")
 
 
@@ -126,6 +127,7 @@ def _load_tflite(path: str, kernels: str) -> Callable[[Tensors], Tensors]:
 
 
 def _serve() -> None:
+    resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # some runtimes print
     while sys.stdin.buffer.peek():

@@ -22,6 +22,7 @@ from mo.opset import (
     LayerNormalization,
     Log1p,
     Loop,
+    MatMul,
     Movement,
     Mul,
     OneHot,
@@ -78,6 +79,15 @@ def enlarge_norm_first(g: Builder, node: Operation) -> Value | None:
         return None
     enlarges = x.rank < constant.rank or any(old == 1 != new for old, new in zip(x.shape[::-1], constant.shape[::-1]))
     return g.apply(node.op, g.Expand(x, g.Shape(constant)), constant) if enlarges and is_float(x.dtype) else None
+
+
+@rule(MatMul)
+def multiply_by_column(g: Builder, node: Operation[MatMul]) -> Value | None:
+    """The runtime fuses a transpose into the product, and then ignores it if the second factor is a vector."""
+    a, b = node.operands
+    if b.rank != 1 or a.rank == 1 or not _follows_transpose(a):
+        return None
+    return g.Squeeze(g.MatMul(a, g.Unsqueeze(b, [1])), [-1])
 
 
 @rule(OneHot)
