@@ -18,10 +18,10 @@ from typing import Any
 
 import numpy as np
 import onnx
+from mo.extensions.formats.litert import litert_runner
 from onnx.backend.test.loader import load_model_tests
 
 import mo
-from mo.extensions.formats.litert import litert_runner
 from mo.plugin import import_runtime
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"

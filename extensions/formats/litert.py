@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 from mo.plugin import Array, Runner, import_runtime
 
 
@@ -28,7 +30,11 @@ def litert_runner(model: str | bytes, inputs: Sequence[str], *, plain: bool = Fa
         for name, port in zip(inputs, ports):
             interpreter.set_tensor(port["index"], feeds[name])
         interpreter.invoke()
-        return [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()]
+        # Its Python interface refuses to copy an empty result.
+        return [
+            interpreter.get_tensor(port["index"]) if port["shape"].all() else np.empty(port["shape"], port["dtype"])
+            for port in interpreter.get_output_details()
+        ]
 
     load()
     return Runner(f"LiteRT {version('ai-edge-litert')}" + (" without XNNPACK" if plain else ""), run)

@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from mo.extensions.formats.litert import litert_runner
 
 import mo
 from mo import testing
-from mo.extensions.formats.litert import litert_runner
 
 
 @functools.cache

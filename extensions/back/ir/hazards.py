@@ -9,19 +9,23 @@ from mo.opset import (
     ConvTranspose,
     Div,
     Elementwise,
+    GatherElements,
     Identity,
     MatMul,
     Mish,
+    Movement,
     Mul,
     PRelu,
     Reduction,
     Reshaping,
     Shape,
+    Slice,
     Softmax,
+    Split,
     Transpose,
 )
 from mo.plugin import NotKnown, Operation, Parameter, Result, Value
-from mo.toolkit import first_operand, is_float, is_reshape, walk
+from mo.toolkit import first_operand, is_float, is_reshape, reduced_axes, walk
 
 from .neighbours import (
     MOST_STEPS,
@@ -84,6 +88,35 @@ def _reads_an_enlarging_factor(node: Operation, x: Value) -> bool:
     ):
         return False
     return is_float(x.dtype) and is_enlarged(scaled[0], x)
+
+
+def _raises_the_rank(node: Operation, x: Value) -> bool:
+    """The runtime moves an op with a single number up through reshapes, and forgets the axes that the number adds."""
+    if not isinstance(node.op, Elementwise) or computed_operands(node) != [x]:
+        return False
+    return x.rank < node.output.rank and not axes_of_constants(node)
+
+
+def _keeps_axes_before_a_new_one(node: Operation, x: Value) -> bool:
+    """The runtime moves a new axis behind a reduction, and counts its place as if the reduced axes were gone."""
+    if not isinstance(node.op, Reduction) or not node.op.keepdims or x is not first_operand(node):
+        return False
+    reshapes = (each for each in fusable_before(x) if isinstance(each.op, Reshaping))
+    adds_axis = any(first_operand(each).rank < each.output.rank for each in reshapes)
+    return adds_axis and 1 in x.shape[min(reduced_axes(node), default=x.rank) + 1 :]
+
+
+def _joins_convolved_parts(node: Operation, x: Value) -> bool:
+    """The runtime takes them for one grouped convolution, whatever their order and the axis that joins them."""
+    if not isinstance(node.op, Concat) or x is not first_operand(node):
+        return False
+    convolved = (first_operand(each) for each in producers(x, Movement) if isinstance(each.op, Conv))
+    return any(isinstance(each.op, Split | Slice) for part in convolved for each in producers(part, Movement))
+
+
+def _gathers_from_a_slice(node: Operation, x: Value) -> bool:
+    """The runtime removes a slice that starts at 0, although the gather depends on its sizes."""
+    return isinstance(node.op, GatherElements) and x is first_operand(node) and isinstance(x.producer.op, Slice)
 
 
 def _enlarges_a_norm(node: Operation, x: Value) -> bool:
@@ -158,6 +191,10 @@ _HAZARDS = (
     _scales_a_product,
     _convolves_scaled_places,
     _reads_an_enlarging_factor,
+    _raises_the_rank,
+    _keeps_axes_before_a_new_one,
+    _joins_convolved_parts,
+    _gathers_from_a_slice,
     _enlarges_a_norm,
     _breaks_attention,
     _combines_with_attention,

@@ -13,6 +13,7 @@ from mo.plugin import (
     rules_in,
     separate_outputs,
 )
+from mo.toolkit import keep_small_losses, reach_infinity
 
 from . import lowering
 from .hazards import needs_copy, output_needs_copy
@@ -44,7 +45,7 @@ class CheckInterface(BackReplacementPattern):
 class LowerToIr(Lowering):
     """Respells ops in a form that OpenVINO has and computes correctly."""
 
-    rules = rules_in(lowering)
+    rules = (*rules_in(lowering), reach_infinity, keep_small_losses)
 
 
 class SeparateHazards(BackReplacementPattern):

@@ -1,5 +1,6 @@
 """The back passes for TFLite, in running order."""
 
+from .infinities import KeepInfinities
 from .passes import (
     CheckInterface,
     CheckKernels,
@@ -11,15 +12,18 @@ from .passes import (
     PutChannelsLast,
     SeparateTfliteOutputs,
 )
+from .sharing import UnshareMemory
 
 ORDER = [
     CheckInterface,
+    KeepInfinities,
     MakeLayers,
     PutChannelsLast,
     LowerToTflite,
     FuseActivationsIntoLayers,
     MakeIntegerLayers,
     SeparateTfliteOutputs,
+    UnshareMemory,
     CheckKernels,
     NoteDelegates,
 ]

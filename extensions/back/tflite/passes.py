@@ -18,14 +18,20 @@ from mo.plugin import (
     rules_in,
     separate_outputs,
 )
-from mo.toolkit import cancel_transposes, fold_transpose_into_weights, merge_reshapes, merge_transposes
+from mo.toolkit import (
+    cancel_transposes,
+    fold_transpose_into_weights,
+    keep_small_losses,
+    merge_reshapes,
+    merge_transposes,
+)
 
 from ...formats.tflite import has_type
 from . import fusion, integer_layers, layers, layouts, ops
 from .delegates import objections
 from .layers import quantization
 from .lowering import element_types, indexing, integers, products, ranks, reduction, shapes, slices
-from .lowering.constants import fold_for_delegates
+from .lowering.constants import fold_empty, fold_for_delegates
 from .lowering.words import compute_in_words
 from .operator import operator_of
 
@@ -51,7 +57,7 @@ class CheckInterface(BackReplacementPattern):
 class MakeLayers(Lowering):
     """Puts each layer between the transposes that give it its channels last, and spells out what TFLite lacks."""
 
-    rules = rules_in(layers)
+    rules = (_on_every_op(fold_empty), keep_small_losses, *rules_in(layers))
 
 
 class PutChannelsLast(BackReplacementPattern):

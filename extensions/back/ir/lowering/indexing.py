@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mo.opset import BEYOND_ANY_AXIS, Gather, GatherElements, ScatterND, TopK, Unique
+from mo.opset import Gather, GatherElements, ScatterND, TopK, Unique
 from mo.plugin import INT64, Builder, Operation, Value, rule
 from mo.toolkit import is_float, normal_axis
 
@@ -43,8 +43,7 @@ def crop_data_to_indices(g: Builder, node: Operation[GatherElements]) -> Value |
     axes = [axis for axis in range(x.rank) if axis != along and x.shape[axis] != indices.shape[axis]]
     if not axes:
         return None
-    # The runtime would remove a slice that starts at 0, and then find that the sizes differ.
-    cropped = g.Slice(x, [-BEYOND_ANY_AXIS] * len(axes), g.Gather(g.Shape(indices), axes), axes)
+    cropped = g.Slice(x, [0] * len(axes), g.Gather(g.Shape(indices), axes), axes)
     return g.apply(GatherFittedElements(axis=along), cropped, indices)
 
 

@@ -88,6 +88,17 @@ def _stops_strides(node: Operation) -> bool:
     return len(node.outputs) > 1 or (isinstance(node.op, MaxPool) and max(node.op.dilations, default=1) > 1)
 
 
+@rule(Conv)
+def give_single_channel_a_second(g: Builder, node: Operation[Conv]) -> Value | None:
+    """With AVX-512, the runtime misreads the rows of a single channel if a strided window fits them only once."""
+    op, (x, w, *bias) = node.op, node.operands
+    if op.group > 1 or w.shape[1] != 1 or set(w.shape[2:-1]) <= {1} or op.strides[-1:] in ((), (1,)):
+        return None
+    if x.type.dims is None or lowest(node.output.shape[-1]) > 1:
+        return None
+    return g.apply(op, g.Pad(x, [0, 1], None, [1]), g.Pad(w, [0, 1], None, [1]), *bias)
+
+
 @rule(Conv, ConvTranspose)
 def simplify_convolution(g: Builder, node: Operation[Conv | ConvTranspose]) -> Value | None:
     x, w, *bias = node.operands

@@ -167,3 +167,40 @@ def stacked_recurrence(g, x):
 def test_ordinary_blocks_get_no_copy(block, shape, tmp_path):
     [path, _] = mo.save_model(build(block, x=shape), tmp_path / "model.xml")
     assert 'type="Maximum"' not in path.read_text()
+
+
+@pytest.mark.parametrize("op", ["Add", "Mul", "Max"])
+def test_number_of_a_higher_rank_behind_a_transpose(op):
+    check(lambda g, x: getattr(g, op)(g.Transpose(x, perm=[0, 2, 1]), floats(1, 1, 1, 1, 1)), x=[1, 3, 5])
+
+
+@pytest.mark.parametrize(("new", "reduced"), [(2, [0]), (3, [1]), (3, [0, 2])])
+def test_reduction_that_keeps_axes_before_a_new_one(new, reduced):
+    check(lambda g, x: g.ReduceMean(g.Relu(g.Unsqueeze(x, [new])), reduced), x=[2, 3, 4])
+
+
+@pytest.mark.parametrize(("order", "axis"), [((1, 0), 1), ((1, 1), 1), ((0, 1), 2), ((1, None), 1)])
+@pytest.mark.parametrize("by_slices", [False, True])
+def test_convolved_parts_that_are_no_grouped_convolution(order, axis, by_slices):
+    def model(g, x):
+        parts = [g.Slice(x, [i], [i + 8], [1]) for i in (0, 8)] if by_slices else g.Split(x, [8, 8], axis=1)
+        weights, constant = floats(2, 4, 8, 1, 1), floats(1, 4, 5, 5)
+        return g.Concat(*(constant if i is None else g.Conv(parts[i], w) for i, w in zip(order, weights)), axis=axis)
+
+    check(model, x=[1, 16, 5, 5])
+
+
+@pytest.mark.parametrize(("width", "kernel", "stride", "after"), [(2, 3, 3, 2), (1, 3, 2, 1), (3, 2, 3, 0)])
+@pytest.mark.parametrize("is_dynamic", [False, True])
+def test_strided_window_that_fits_one_channel_once(width, kernel, stride, after, is_dynamic):
+    def model(g, x):
+        return g.Conv(x, floats(8, 1, 3, kernel), strides=[1, stride], pads=[1, 1, 1, after])
+
+    graph, x = build(model, x=[2, 1, 5, "w" if is_dynamic else width]), floats(2, 1, 5, width)
+    assert_close(run_as(".xml", graph, [x]), evaluate(graph, x))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_elements_gathered_from_a_slice(axis):
+    indices = np.array([[-1, 0, 1], [1, -2, 0]])
+    check(lambda g, x: g.GatherElements(g.Slice(x, [0], [2], [0]), indices, axis=axis), x=[4, 3])
