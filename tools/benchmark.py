@@ -5,6 +5,7 @@ import compileall
 import importlib.util
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -23,6 +24,20 @@ TO_IR = {"bert-base.onnx": (0.7, 0.3)} | dict.fromkeys(
     ["minilm.onnx", "resnet50.onnx", "resnet50.pb", "kokoro.onnx"], (1.0, 0.7)
 )
 TO_IR |= dict.fromkeys(["resnet50.pt2", "bert-base.pt2"], (0.2, 0.2))
+# The inputs at which both sides convert, and the flags that give ours onnx2tf's order of axes.
+_NHWC = ["--layout", "nchw->nhwc"]
+_TOKENS = dict.fromkeys(["input_ids", "attention_mask", "token_type_ids"], "1,128")
+TO_TFLITE = {
+    "yolo11n.onnx": ({"images": "1,3,640,640"}, _NHWC),
+    "mobilenetv3.onnx": ({"x": "1,3,224,224"}, _NHWC),
+    "resnet50.onnx": ({"pixel_values": "1,3,224,224"}, _NHWC),
+    "minilm.onnx": (_TOKENS, []),
+}
+_BY_TENSORFLOW = """
+import pathlib, sys, keras, tensorflow
+converter = tensorflow.lite.TFLiteConverter.from_keras_model(keras.saving.load_model(sys.argv[1]))
+pathlib.Path(sys.argv[2]).write_bytes(converter.convert())
+"""
 Row = Sequence[object]
 
 
@@ -146,6 +161,40 @@ def simplified(arguments: argparse.Namespace) -> Iterator[Row]:
             yield title, f"{counted(source)} → {counted(paths[0])}", *latencies(arguments.runs, *calls)
 
 
+def tflite(arguments: argparse.Namespace) -> Iterator[Row]:
+    yield "To TFLite", "Peer", "`mo`", "Peer's", "Time ratio", "Our file, ms", "Peer's, ms", "Ratio", "Spread"
+    for name in *TO_TFLITE, "MobileNetV3Large.keras":
+        with tempfile.TemporaryDirectory() as folder:
+            ours, theirs = Path(folder, "ours.tflite"), Path(folder, f"{Path(name).stem}_float32.tflite")
+            command = ["mo", model(name), "--output_model", ours, "--compress_to_fp16=False"]
+            title, peer = "TensorFlow", ["python", "-c", _BY_TENSORFLOW, model(name), theirs]
+            if name in TO_TFLITE:
+                shapes, flags = TO_TFLITE[name]
+                command += ["--input", ",".join(f"{x}[{sizes}]" for x, sizes in shapes.items()), *flags]
+                source = shutil.copy(model(name), folder)  # it overwrites the file that it is given
+                title, peer = "onnx2tf", [arguments.onnx2tf, "-i", source, "-o", folder, "-ois"]
+                peer += [f"{x}:{sizes}" for x, sizes in shapes.items()]
+            usage, peer_usage = alternate(min(arguments.runs, 3), command, peer)
+            ratio = usage.seconds / peer_usage.seconds
+            speeds = latencies(2 * arguments.runs, on_litert(ours), on_litert(theirs))
+            yield name, title, usage, peer_usage, against(ratio, 0.3) if name in TO_TFLITE else f"{ratio:.2f}", *speeds
+
+
+def on_litert(path: Path) -> Callable[[], object]:
+    import numpy as np
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(str(path))
+    interpreter.allocate_tensors()
+
+    def run() -> None:
+        for port in interpreter.get_input_details():
+            interpreter.set_tensor(port["index"], np.ones(port["shape"], port["dtype"]))
+        interpreter.invoke()
+
+    return run
+
+
 def compile_checkout() -> None:
     """An installed package has its bytecode. A checkout may not, and would be compiled anew in every run."""
     spec = importlib.util.find_spec("mo")
@@ -155,12 +204,13 @@ def compile_checkout() -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (conversion, size, scaling, inference, simplified)}
+    tables = {table.__name__: table for table in (conversion, size, scaling, inference, simplified, tflite)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--only", choices=tables, nargs="+", default=tables)
     parser.add_argument("--models", choices=TO_IR, nargs="+", default=TO_IR)
-    parser.add_argument("--onnx", type=Path, nargs="+", help="other models for the last table")
+    parser.add_argument("--onnx", type=Path, nargs="+", help="other models to run on ONNX Runtime")
+    parser.add_argument("--onnx2tf", default="onnx2tf", help="that command, if it has an environment of its own")
     arguments = parser.parse_args()
     compile_checkout()
     for name in arguments.only:

@@ -84,7 +84,24 @@ def transformer_program(repository: str, head: str, inputs: dict[str, list[Any]]
     save_program(module, inputs, path)
 
 
-def yolo_program(path: Path) -> None:
+def export(module: Any, inputs: dict[str, list[Any]], path: Path) -> None:
+    """As ONNX or as a program, by the suffix, at fixed sizes."""
+    import torch
+
+    if path.suffix == ".pt2":
+        save_program(module, inputs, path)
+    else:
+        examples = tuple(example(name, dims) for name, dims in inputs.items())
+        torch.onnx.export(module.eval(), examples, path, input_names=list(inputs), opset_version=17, dynamo=False)
+
+
+def mobilenet(path: Path) -> None:
+    import timm
+
+    export(timm.create_model("mobilenetv3_large_100.ra_in1k", pretrained=True), {"x": [1, 3, 224, 224]}, path)
+
+
+def yolo(path: Path) -> None:
     """YOLO11n with random weights, and statistics that keep the signal alive."""
     import torch
     from ultralytics.nn.tasks import DetectionModel
@@ -95,7 +112,8 @@ def yolo_program(path: Path) -> None:
             self.net = DetectionModel("yolo11n.yaml", verbose=False)
 
         def forward(self, images: torch.Tensor) -> Any:
-            return self.net(images)
+            results = self.net(images)
+            return results[0] if path.suffix == ".onnx" and not self.training else results
 
     torch.manual_seed(0)
     detector = Detector()
@@ -105,7 +123,7 @@ def yolo_program(path: Path) -> None:
     with torch.no_grad():
         detector.train()(torch.randn(2, 3, 640, 640))
         detector.eval()(torch.randn(1, 3, 640, 640))  # its head works out the anchors in the first run
-    save_program(detector, {"images": [1, 3, 640, 640]}, path)
+    export(detector, {"images": [1, 3, 640, 640]}, path)
 
 
 def keras_application(name: str, path: Path) -> None:
@@ -201,7 +219,8 @@ RECIPES: dict[str, Callable[[Path], None]] = {
     "whisper-encoder.onnx": partial(export_transformer, "openai/whisper-tiny", "encoder", WHISPER_ENCODER),
     "whisper-decoder.onnx": partial(export_transformer, "openai/whisper-tiny", "decoder", WHISPER_DECODER),
     **{f"{name}.pt2": partial(transformer_program, *recipe) for name, recipe in PROGRAMS.items()},
-    "yolo11n.pt2": yolo_program,
+    **dict.fromkeys(["yolo11n.pt2", "yolo11n.onnx"], yolo),
+    "mobilenetv3.onnx": mobilenet,
     "resnet50.pb": partial(keras_application, "ResNet50"),
     **{f"{name}.keras": partial(keras_application, name) for name in APPLICATIONS},
     "six-gigabytes.onnx": six_gigabytes,

@@ -5,9 +5,8 @@ from mo.extensions.formats.litert import litert_runner
 from mo.extensions.formats.tflite import IDENTIFIER, LAST_SHORT_CODE, OPERATORS, OPTIONS_OF, SCHEMA
 
 import mo
-from mo import testing
 
-from .runtimes import assert_close, run_as
+from .targets import assert_right_everywhere
 
 
 class Net:
@@ -65,11 +64,7 @@ class Net:
         return mo.convert_model(self.serialize(), **flags)
 
     def check(self, tolerance=1e-4):
-        """The interpreter and three targets agree with LiteRT."""
-        graph, inputs, want = self.convert(), list(self.feeds.values()), self.run()
-        assert_close(testing.evaluate(graph, *inputs), want, tolerance)
-        for suffix in (".xml", ".onnx", ".tflite"):
-            assert_close(run_as(suffix, graph, inputs), want, tolerance)
+        assert_right_everywhere(self.convert(), list(self.feeds.values()), self.run(), tolerance)
 
 
 def words(*numbers):

@@ -21,9 +21,10 @@ def test_random_graphs_are_right_or_refused(pytestconfig):
     command = [sys.executable, "-m", "tools.differential", "--count", "150"]
     done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True, check=False)
     counts = re.findall(r"^\w+: (\d+) right, \d+ refused, 0 wrong, 0 unrunnable, 0 crashed$", done.stdout, re.MULTILINE)
-    assert len(counts) == 3, done.stdout + done.stderr
-    ir, onnx, ncnn = map(int, counts)
+    assert len(counts) == 4, done.stdout + done.stderr
+    ir, onnx, ncnn, tflite = map(int, counts)
     assert min(ir, onnx) > 140
+    assert tflite > 125
     assert ncnn > 70
 
 

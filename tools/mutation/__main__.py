@@ -15,8 +15,8 @@ from .mutators import by_byte, by_structure
 from .seeds import Seed, built_in_seeds, seeds_in
 from .trial import try_model
 
-_TASKS = ([], [], ["--output_format", "onnx"], ["--output_format", "ncnn"], ["--analyze"])
-_STRUCTURED = (".onnx", ".pb", ".pbtxt", ".meta", ".prototxt", ".caffemodel", ".json", ".params", ".pt2", ".cfg")
+_TASKS = ([], [], *(["--output_format", name] for name in ("onnx", "ncnn", "tflite")), ["--analyze"])
+_STRUCTURED = tuple(".onnx .pb .pbtxt .meta .prototxt .caffemodel .json .params .pt2 .cfg .pdmodel .tflite".split())
 
 
 def mutant(seeds: list[Seed], number: int) -> Seed:

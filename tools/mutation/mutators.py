@@ -30,8 +30,8 @@ def by_structure(data: bytes, suffix: str, random: Random) -> bytes:
         members = archives.unpacked(data)
         name = random.choice([name for name in members if name.endswith(".json")])
         return archives.packed(members | {name: by_structure(members[name], ".json", random)})
-    if suffix == ".params":  # its headers are 32-bit and 64-bit numbers
-        start = random.randrange(min(len(data), 400) // 4) * 4
+    if suffix in (".params", ".tflite"):  # the first one's headers and the second one's tables are mostly words
+        start = random.randrange((len(data) if suffix == ".tflite" else min(len(data), 400)) // 4) * 4
         return data[:start] + (random.choice(NUMBERS) % 2**32).to_bytes(4, "little") + data[start + 4 :]
     tree = json.loads(data) if suffix == ".json" else wire.decode(data)
     for _ in range(random.choice((1, 1, 2, 3))):

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import archives, darknet, wire
+import mo
+
+from . import archives, darknet, paddle, wire
 
 _EXAMPLE = Path(__file__).parents[2] / "examples" / "tiny.pbtxt"
 
@@ -71,14 +73,19 @@ class Seed(NamedTuple):
 def built_in_seeds() -> list[Seed]:
     import onnx.parser
 
+    model = onnx.parser.parse_model(_ONNX).SerializeToString()
+    [tflite] = mo.to_bytes(mo.convert_model(model), "tflite")
     return [
-        Seed({"net.onnx": onnx.parser.parse_model(_ONNX).SerializeToString()}, ["net.onnx"]),
+        Seed({"net.onnx": model}, ["net.onnx"]),
         Seed({"net.pbtxt": _EXAMPLE.read_bytes()}, ["net.pbtxt"]),
         Seed({"net.pb": _frozen_example()}, ["net.pb"]),
         Seed({"net.prototxt": _PROTOTXT.encode(), "net.caffemodel": _caffemodel()}, ["net.caffemodel"]),
         Seed(_mxnet_files(), ["net-0000.params", "--input_shape", "[1,2,6,6]"]),
         Seed({"net.pt2": archives.seed()}, ["net.pt2"]),
         Seed(darknet.seed(), ["net.weights"]),
+        Seed(paddle.json_seed(), ["net.json"]),
+        Seed(paddle.protobuf_seed(), ["net.pdmodel"]),
+        Seed({"net.tflite": tflite}, ["net.tflite"]),
     ]
 
 

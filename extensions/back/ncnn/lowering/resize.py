@@ -6,9 +6,9 @@ import numpy as np
 
 from mo.opset import Resize, ResizedAxis, SteppedResize
 from mo.plugin import FLOAT32, Array, Builder, Constant, Dim, Operation, Value, rule
-from mo.toolkit import highest, is_float, lowest, product, type_of, unknowns, with_size
+from mo.toolkit import at_most, highest, is_float, lowest, minimum, product, type_of, unknowns, with_size
 
-from ..blobs import formulas, typed, view
+from ..blobs import crop, formulas, typed, view
 from ..formulas import work_out
 from ..ops import Interpolate
 
@@ -51,7 +51,7 @@ def resize_by_interp(g: Builder, node: Operation[Resize]) -> Value | None:
         return None if resized else x
     last = [each.axis for each in resized]
     order = [*(axis for axis in range(x.rank) if axis not in last), *last]
-    moved = g.Transpose(x, perm=order)
+    moved = g.Transpose(_cropped_for_single_pixels(g, node, last), perm=order)
     images = view(g, moved, (1, product(moved.shape[: -len(last)]), *moved.shape[-len(last) :]))
     wanted = [node.output.shape[axis] for axis in order]
     sizes, operands = formulas(g, wanted[-len(last) :], images)
@@ -60,12 +60,19 @@ def resize_by_interp(g: Builder, node: Operation[Resize]) -> Value | None:
     result = typed(result, (*images.shape[:2], *wanted[-len(last) :]))
     if op.mode == "cubic" and any(lowest(x.shape[axis]) < _TAPS["cubic"] for axis in last):
         g.graph.context.journal.warn(f"ncnn computes '{node.origin}' correctly only from 4 pixels a side upwards.")
-    takes_first = op.mode != "nearest" and op.coordinate_transformation_mode == "pytorch_half_pixel"
-    if takes_first and any(lowest(node.output.shape[axis]) < 2 for axis in last):
-        g.graph.context.journal.warn(
-            f"ncnn computes '{node.origin}' correctly only for results of 2 pixels a side or more."
-        )
     return g.Transpose(view(g, result, wanted), perm=np.argsort(order).tolist())
+
+
+def _cropped_for_single_pixels(g: Builder, node: Operation[Resize], axes: list[int]) -> Value:
+    """In `pytorch_half_pixel`, a result of one pixel is the first one, where Interp takes the centre."""
+    x, op = node.operands[0], node.op
+    if op.mode == "nearest" or op.coordinate_transformation_mode != "pytorch_half_pixel":
+        return x
+    for axis in axes:
+        old, new = x.shape[axis], node.output.shape[axis]
+        if lowest(new) < 2 and not at_most(old, new):
+            x = crop(g, x, axis, 0, minimum(old, 1 + (new - 1) * old))
+    return x
 
 
 def _interp_matches(g: Builder, node: Operation[Resize], each: ResizedAxis) -> bool:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mo
-from mo import pipeline, testing
+from mo import testing
 from tests.support.ncnn_runtime import assert_runs, check, weights, with_dynamic_sizes
 
 
@@ -160,7 +160,7 @@ def test_resize_of_dynamic_sizes(mode):
     assert check(function, x=["n", 8, None, None]).count("Interp") == 2
 
 
-def test_a_resize_that_may_leave_one_pixel_draws_a_warning():
+def test_a_resize_that_leaves_one_pixel_takes_the_first():
     def function(g, x, like):
         return g.Resize(
             x,
@@ -172,5 +172,5 @@ def test_a_resize_that_may_leave_one_pixel_draws_a_warning():
             coordinate_transformation_mode="pytorch_half_pixel",
         )
 
-    lowered = pipeline.lower(testing.build(function, x=[1, 2, 5], like=[1, 2, None]), "ncnn")
-    assert "2 pixels a side" in " ".join(lowered.context.journal.warnings)
+    for size in (1, 2, 7):
+        assert "Interp" in check(function, weights(1, 2, 5), weights(1, 2, size), x=[1, 2, 5], like=[1, 2, None])
