@@ -23,6 +23,7 @@ OLDEST = {
     "ir": Release("openvino==2023.3.0"),
     "onnx": Release("onnxruntime==1.17.3", ("--opset", "17")),
     "ncnn": Release("ncnn==1.0.20250916"),
+    "tflite": Release("tflite-runtime==2.14.0"),
 }
 # They were built against NumPy 1, whose last release can read the arrays that NumPy 2 pickles.
 _NUMPY = "numpy==1.26.4"

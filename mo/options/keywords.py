@@ -76,6 +76,7 @@ class Keywords(SavingKeywords, total=False):
     mean_file_offsets: Any
     input_cfg: str | PathLike[str] | None
     input_symbol: str | PathLike[str] | None
+    input_program: str | PathLike[str] | None
     saved_model_dir: str | PathLike[str] | None
     saved_model_tags: str | Sequence[str] | None
     saved_model_signature: str | None
@@ -83,6 +84,7 @@ class Keywords(SavingKeywords, total=False):
     input_checkpoint: str | PathLike[str] | None
     input_model_is_text: bool | str | None
     allow_keras_lambda: bool | str | None
+    tflite_signature: str | None
     example_input: Any
     transformations_config: Any
     tensorflow_use_custom_operations_config: Any

@@ -110,8 +110,8 @@ class _Subgraph:
 
     def _operand(self, operand: Any, reader: str) -> int:
         if not isinstance(operand, Value | Scaled):
-            constant = Constant.of(operand, None if isinstance(operand, np.ndarray) else INT32)
-            return self._add_tensor(f"{reader}/{len(self._tensors)}", TensorType.of(constant), stored=constant)
+            numbers = Constant.of(operand, None if isinstance(operand, np.ndarray) else INT32)
+            return self._add_tensor(f"{reader}/{len(self._tensors)}", TensorType.of(numbers), stored=numbers)
         value, scaling = operand if isinstance(operand, Scaled) else (operand, None)
         if scaling in self._views.get(value, ()):
             return self._views[value][scaling]

@@ -22,7 +22,9 @@ def fuse_clamp(g: Builder, node: Operation[Relu | Clip]) -> Value | None:
     view = x.producer if isinstance(x.producer.op, Reshaping) else None
     y = first_operand(view) if view else x
     layer, bounds = y.producer, bounds_of(node)
-    if bounds not in CLAMPS or len(x.uses) > 1 or len(y.uses) > 1 or isinstance(layer.op, Activated):
+    if bounds is None or bounds not in CLAMPS:
+        return None
+    if len(x.uses) > 1 or len(y.uses) > 1 or isinstance(layer.op, Activated):
         return None
     if (operator := draft_of(layer, context_of(g.graph))) is None or not _takes_activation(operator.name):
         return None

@@ -146,7 +146,7 @@ def _layer(g: Builder, layer: Operation, operator: Operator, result: Scaling) ->
         fits = all(_is_moderate(scale / result.scales[0]) for scale in scales[: 1 if name == "PRELU" else None])
     if not fits:
         return None
-    op = Quantized(layer=layer.op, operands=tuple(x and found.get(x) for x in layer.inputs), result=own)
+    op = Quantized(layer=layer.op, operands=tuple(found.get(x) if x else None for x in layer.inputs), result=own)
     return _rescaled(
         g, g.apply(op, *(x and first_operand(x.producer) if x in found else x for x in layer.inputs)), own, result
     )

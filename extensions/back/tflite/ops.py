@@ -161,7 +161,7 @@ class Count(Movement):
         return TensorType(INT32, count.as_shape)
 
     def evaluate(self, count: Array) -> Array:
-        return np.arange(count)
+        return np.arange(int(count))
 
 
 class Coordinates(Movement):

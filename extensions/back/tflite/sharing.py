@@ -16,8 +16,8 @@ class UnshareMemory(BackReplacementPattern):
         for node in graph.ordered():
             if isinstance(_plain(node.op), Reshaping | Identity) and _is_overwritten(x := first_operand(node), node):
                 g = Builder(graph, f"{node.id}/copy", (node.lineage,))
-                if isinstance(op := node.op, Quantized):
-                    copy = Quantized(layer=Max(), operands=op.operands[:1] * 2, result=op.operands[0])
+                if isinstance(node.op, Quantized) and (scaling := node.op.operands[0]):
+                    copy = Quantized(layer=Max(), operands=(scaling, scaling), result=scaling)
                     graph.set_input(node, 0, g.apply(copy, x, x))
                 elif x.dtype == FLOAT32:
                     graph.set_input(node, 0, g.Max(x, x))

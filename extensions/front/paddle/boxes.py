@@ -66,7 +66,7 @@ def yolo_boxes(
     origins = g.cast(halves(g, g.Reshape(cell_centres(g, cells, g.const([1.0, 1.0]), (0, 0)), [-1, 4]))[0], x.dtype)
     places = g.Add(origins, affine(g, g.Sigmoid(move), scale_x_y, (1 - scale_x_y) / 2))
     sizes = g.Mul(g.Exp(growth), np.reshape(anchors, (count, 1, 2)) / downsample_ratio)
-    low, high = corners(g, *(g.Div(g.Mul(each, image), grid) for each in (places, sizes)))
+    low, high = corners(g, g.Div(g.Mul(places, image), grid), g.Div(g.Mul(sizes, image), grid))
     if clip_bbox:
         low, high = g.Relu(low), g.Min(high, g.Sub(image, 1))
     results = (g.Concat(low, high, axis=3), 4), (g.Mul(confidence, g.Sigmoid(classes)), class_num)
@@ -103,9 +103,9 @@ def default_boxes(
         larger = [(math.sqrt(side * most),) * 2 for most in max_sizes[index : index + 1]]
         sizes += [square, *larger, *oblongs] if min_max_aspect_ratios_order else [square, *oblongs, *larger]
     op = PriorBox(
-        widths=[width for width, _ in sizes],
-        heights=[height for _, height in sizes],
-        variances=variances,
+        widths=tuple(width for width, _ in sizes),
+        heights=tuple(height for _, height in sizes),
+        variances=tuple(variances),
         clip=clip,
         steps=(step_h, step_w) if step_h and step_w else (),
         offset=offset,

@@ -117,10 +117,10 @@ def to_patches(
     g: Builder,
     x: Value,
     *,
-    kernel_sizes: Sequence[int],
-    strides: Sequence[int],
-    paddings: Sequence[int],
-    dilations: Sequence[int],
+    kernel_sizes: tuple[int, ...],
+    strides: tuple[int, ...],
+    paddings: tuple[int, ...],
+    dilations: tuple[int, ...],
 ) -> Value:
     taps = window_taps(g, Conv(kernel_shape=kernel_sizes, strides=strides, pads=paddings, dilations=dilations), x)
     patches = g.Concat(*(g.Unsqueeze(tap, [2]) for tap in taps), axis=2)

@@ -90,7 +90,7 @@ def _resized(g: Builder, x: Value, sizes: Value, factors: Sequence[float], mode:
         return resize_nearest(g, x, sizes, placing, steps)
     if placing == "half_pixel" and any(new == 1 and old != 1 for old, new in pairs):
         raise Unsupported("Paddle's versions disagree on where a single pixel is read")
-    op = Resize(axes=range(2, x.rank), mode=mode, coordinate_transformation_mode=placing)
+    op = Resize(axes=tuple(range(2, x.rank)), mode=mode, coordinate_transformation_mode=placing)
     return g.apply(op if is_exact else SteppedResize(**op.attributes, steps=steps), x, None, None, sizes)
 
 

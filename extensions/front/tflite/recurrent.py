@@ -61,7 +61,8 @@ def lstm(
     diagonal_recurrent_tensors: bool,
 ) -> Value:
     require_rank(x, 3, 3)
-    ports = padded([move_axis(g, x, 0, int(not time_major)), *others], _MOST_OPERANDS)
+    steps = move_axis(g, x, 0, int(not time_major))
+    ports = padded([steps, *others], _MOST_OPERANDS)
     cell, states = _Cell.of(ports), padded(node.op.operands, _MOST_OPERANDS)[_HIDDEN_PORT : _CELL_PORT + 1]
     if ports[_HIDDEN_PORT] or ports[_CELL_PORT] or diagonal_recurrent_tensors:
         raise Unsupported("state that others share, and diagonal recurrent weights, are not supported")
@@ -78,7 +79,7 @@ def lstm(
     # With Tanh, the cell state grows by at most 1 in a step.
     never_clips = cell_clip <= 0 or at_most(x.shape[int(not time_major)], int(min(cell_clip, 2**31)))
     if cell.is_plain and activation == "TANH" and never_clips and not hidden:
-        y = _as_layer(g, ports[0], cell)
+        y = _as_layer(g, steps, cell)
     else:
         y = _as_loop(g, ports, _Step(activation, cell_clip, proj_clip, hidden))
     return move_axis(g, y, 0, int(not time_major))

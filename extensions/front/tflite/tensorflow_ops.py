@@ -6,7 +6,7 @@ from typing import Any
 from mo.plugin import Builder, NoTranslator, Operation, SourceOp, Value, context_of
 
 from ...formats.tflite import dtype_of
-from ...load.tflite.operators import FLEX, FlexOperator, Operator
+from ...load.tflite.operators import FLEX, Operator
 from ..tf import arithmetic, assembly, diagonals, images, reduction, scattering, shapes, slicing, spectra
 from .dialect import activated, tflite
 
@@ -54,7 +54,7 @@ def namesake(
 
 
 @tflite.translates(FLEX, ignores=("*",), virtual=True)
-def flex(g: Builder, *operands: Any, node: Operation[FlexOperator]) -> Sequence[Any]:
+def flex(g: Builder, *operands: Any, node: Operation[SourceOp]) -> Sequence[Any]:
     translators = context_of(g.graph).registry.translators("tf").get(("tf", node.kind))
     if not translators:
         raise NoTranslator

@@ -81,6 +81,7 @@ class Model:
     def entry(self, key: str | None) -> Entry:
         """The signature with this key, or the usual one. A model without any runs its first subgraph."""
         signatures = {signature["key"] or "": signature for signature in self.record["signatures"]}
+        signature: Record | None
         if key is None and len(signatures) < 2:
             signature = next(iter(signatures.values()), {"subgraph": 0, "inputs": [], "outputs": []})
         elif (signature := signatures.get(wanted := key or _DEFAULT_SIGNATURE)) is None:

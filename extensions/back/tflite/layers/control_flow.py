@@ -25,7 +25,7 @@ def loop_while(g: Builder, node: Operation[Loop]) -> Sequence[Value]:
         [(x, inner.type) for x, inner in zip(others[: op.carried], inputs[2:])],
         [(g.const(each.reshape(0)), TensorType(each.dtype, [unknown()])) for each in empty],
         [(g.vector(*each.shape[1:]), TensorType(INT64, [each.ndim - 1])) for each in empty if each.ndim > 1],
-        [(x, inner.type) for x, inner in captures] + [(x, x.type.without_elements()) for x in limit],
+        [*((x, inner.type) for x, inner in captures), *((x, x.type.without_elements()) for x in limit)],
     ]
 
     def parts(state: Sequence[Value]) -> list[list[Value]]:

@@ -34,8 +34,8 @@ def _restated(op: WindowedT, x: Value, kernel: Sequence[int], auto_pad: str) -> 
     """With every default filled in, and no other padding than this."""
     window = op.stated_window(x.shape[2:], kernel)
     kept = {name: getattr(op, name) for name in ("group",) if name in op.defaults}
-    strides, dilations = [axis.stride for axis in window], [axis.dilation for axis in window]
-    return type(op)(auto_pad=auto_pad, kernel_shape=kernel, strides=strides, dilations=dilations, **kept)
+    strides, dilations = tuple(axis.stride for axis in window), tuple(axis.dilation for axis in window)
+    return type(op)(auto_pad=auto_pad, kernel_shape=tuple(kernel), strides=strides, dilations=dilations, **kept)
 
 
 def _native(op: WindowedT, x: Value, kernel: Sequence[int], y: Value) -> WindowedT | None:

@@ -22,7 +22,7 @@ _NAMES = {
     "BitwiseXor": "BITWISE_XOR",
 }
 # By their bounds. They are also the activations that a layer can fuse.
-CLAMPS = {(0, math.inf): "RELU", (0, 6): "RELU6", (-1, 1): "RELU_N1_TO_1"}
+CLAMPS: dict[tuple[float, float], str] = {(0, math.inf): "RELU", (0, 6): "RELU6", (-1, 1): "RELU_N1_TO_1"}
 
 
 @tflite.writes(*_NAMES)

@@ -30,8 +30,8 @@ def channels_last(node: Operation[ChannelsLast], x: Value, *others: Any) -> Oper
             name = "DEPTH_TO_SPACE" if isinstance(layer, DepthToSpace) else "SPACE_TO_DEPTH"
             return Operator(name, x, block_size=layer.blocksize)
     assert isinstance(layer, LRN)
-    options = {"radius": layer.size // 2, "bias": layer.bias, "alpha": layer.alpha / layer.size, "beta": layer.beta}
-    return Operator("LOCAL_RESPONSE_NORMALIZATION", x, **options)
+    radius, alpha = layer.size // 2, layer.alpha / layer.size
+    return Operator("LOCAL_RESPONSE_NORMALIZATION", x, radius=radius, bias=layer.bias, alpha=alpha, beta=layer.beta)
 
 
 def _by_axis(name: str, numbers: Sequence[int]) -> dict[str, Any]:
