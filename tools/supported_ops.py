@@ -47,7 +47,10 @@ def _targets(registry: Registry) -> str:
 
 
 def _taken_by(registry: Registry, target: str) -> set[str]:
-    rules = (rule for step in registry.passes("back", target) for rule in step.rules)
+    """A rule that is tried on every op says nothing of any."""
+    rules = (
+        rule for step in registry.passes("back", target) for rule in step.rules if registry.ops.keys() - rule.roots
+    )
     return set(registry.table(target)).union(*(rule.roots for rule in rules))
 
 

@@ -182,7 +182,7 @@ class Gelu(RealFunction):
         return g.Mul(g.Mul(x, g.Add(gate, 1)), 0.5)
 
 
-class _Normalising(AlongAxis):
+class _Normalising(AlongAxis, abstract=True):
     takes_only_floats = True
 
     def cost(self, x: TensorType) -> Cost:

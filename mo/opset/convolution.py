@@ -18,7 +18,7 @@ from mo.opset.window import WindowAxis, Windowed, pad_for_window, taps
 from mo.utils.error import ShapeError
 
 
-class _Convolution(Windowed):
+class _Convolution(Windowed, abstract=True):
     group: int = 1
     same_dtype = EVERY_OPERAND
     reads_weights = True

@@ -77,7 +77,7 @@ class GatherND(Movement):
         return Axes([[*picks[: self.batch_dims], *[None] * count, *rest], [*picks, None]], [[*picks, *rest]])
 
 
-class _Scatter(Movement):
+class _Scatter(Movement, abstract=True):
     """A copy of `x` with updates written into it or, by a `reduction`, combined with it."""
 
     reduction: str = "none"

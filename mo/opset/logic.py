@@ -14,7 +14,7 @@ from mo.graph.types import BOOL, DType, TensorType
 from mo.opset.bases import Binary, Elementwise, Unary, on_dims
 
 
-class _Comparison(Binary):
+class _Comparison(Binary, abstract=True):
     symbolic = (0, 1)
     is_discontinuous = True
     is_reproducible = True

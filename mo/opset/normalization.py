@@ -70,7 +70,7 @@ def _standardised(x: Array, axes: Sequence[int], epsilon: float) -> Any:
     return (x - x.mean(tuple(axes), keepdims=True)) / np.sqrt(x.var(tuple(axes), keepdims=True) + epsilon)
 
 
-class _Norm(Op):
+class _Norm(Op, abstract=True):
     epsilon: float = 1e-5
     same_dtype = EVERY_OPERAND
     reads_weights = True
@@ -114,7 +114,7 @@ class Standardize(_Norm):
         return g.cast(g.Div(centred, g.Sqrt(g.Add(variance, self.epsilon))), x.dtype)
 
 
-class _ChannelNorm(_Norm, ChannelsFirst):
+class _ChannelNorm(_Norm, ChannelsFirst, abstract=True):
     def infer(self, x: TensorType, *vectors: TensorType) -> TensorType:
         if x.rank < 2:
             raise ShapeError("its input needs a batch axis and a channel axis")
@@ -171,7 +171,7 @@ class GroupNormalization(_ChannelNorm):
         return self._scale_and_shift(g, g.Reshape(standard, g.Shape(x)), scale, shift)
 
 
-class _TrailingNorm(_Norm):
+class _TrailingNorm(_Norm, abstract=True):
     axis: int = -1
 
     def axes(self, rank: int) -> range:

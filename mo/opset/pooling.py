@@ -145,7 +145,7 @@ class LpPool(Pool):
         return g.Pow(sums, g.const(1 / self.p, x.dtype))
 
 
-class _GlobalPool(ChannelsFirst):
+class _GlobalPool(ChannelsFirst, abstract=True):
     def infer(self, x: TensorType) -> TensorType:
         if x.rank < 3:
             raise ShapeError("it needs axes to pool, after batch and channels")

@@ -31,7 +31,7 @@ def limits(dtype: DType) -> tuple[float, float]:
     return float(info.min), float(info.max)
 
 
-class _Quantization(Op):
+class _Quantization(Op, abstract=True):
     """Operands: x, a scale and a zero point. Those are single numbers, or one for each index along `axis`, or with
     `block_size` of the rank of x, with one for each block along `axis`."""
 
@@ -186,7 +186,7 @@ class DynamicQuantizeLinear(Op):
         return g.QuantizeLinear(x, scale, zero), scale, zero
 
 
-class _QuantizedProduct(Op):
+class _QuantizedProduct(Op, abstract=True):
     """Base of the ops that compute a `product` of quantised factors."""
 
     foldable = False
@@ -218,7 +218,7 @@ class _QuantizedProduct(Op):
         return _dequantized(g, x, scale and spread(scale), zero and spread(zero))
 
 
-class _QuantizedConvolution(Windowed, _QuantizedProduct):
+class _QuantizedConvolution(Windowed, _QuantizedProduct, abstract=True):
     group: int = 1
 
     @property
@@ -229,7 +229,7 @@ class _QuantizedConvolution(Windowed, _QuantizedProduct):
         return rank - 1
 
 
-class _IntegerProduct(_QuantizedProduct):
+class _IntegerProduct(_QuantizedProduct, abstract=True):
     """Operands: both factors, then their zero points. The result is int32."""
 
     def infer(self, a: TensorType, b: TensorType, *zeros: TensorType | None) -> TensorType:
@@ -250,7 +250,7 @@ class _IntegerProduct(_QuantizedProduct):
         return g.cast(g.apply(self.product, *factors), INT32)
 
 
-class _RequantizedProduct(_QuantizedProduct):
+class _RequantizedProduct(_QuantizedProduct, abstract=True):
     """Operands: each factor with its scale and zero point, then the result's scale and zero point.
 
     A convolution may also take an int32 bias, whose scale is the product of the factors'.

@@ -16,7 +16,7 @@ from mo.opset.bases import Movement
 from mo.utils.error import ShapeError
 
 
-class _Random(Movement):
+class _Random(Movement, abstract=True):
     """Draws a tensor of the operand's shape and element type."""
 
     seed: float | None = None

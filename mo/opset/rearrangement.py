@@ -16,7 +16,7 @@ from mo.opset.bases import ChannelsFirst, Movement, positions
 from mo.utils.error import ShapeError
 
 
-class _Blocks(Movement, ChannelsFirst):
+class _Blocks(Movement, ChannelsFirst, abstract=True):
     """Trades channels for blocks of pixels. In the channel index the block is major (DCR) or minor (CRD)."""
 
     blocksize: int

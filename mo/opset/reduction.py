@@ -138,7 +138,7 @@ class ReduceLogSumExp(Reduction):
         return g.Add(g.Log(self._sum(g, g.Exp(g.Sub(x, shift)), axes)), self._sum(g, shift, axes))
 
 
-class _Running(Op):
+class _Running(Op, abstract=True):
     """Accumulates along the axis that the second operand names. `exclusive` leaves out each element itself."""
 
     exclusive: int = 0

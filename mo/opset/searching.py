@@ -54,7 +54,7 @@ class TopK(Op):
         return Axes.across([self.axis], x, results=2, reordering=Reordering(attribute="axis"))
 
 
-class _ArgExtreme(Op):
+class _ArgExtreme(Op, abstract=True):
     """The index of the first, or the last, extreme entry of an axis."""
 
     axis: int = 0

@@ -78,7 +78,8 @@ def operator_of(node: Operation, context: Context) -> Operator:
         raise Unsupported(f"TFLite has no tensors of {odd.type.dtype_name or 'an unknown type'}")
     if (kernel := KERNELS.get(operator.name)) is None:
         return operator
-    if kernel.most_rank and max(x.rank for x in tensors) > kernel.most_rank:
+    is_copy = operator.name == "MAXIMUM" and len(set(node.operands)) == 1
+    if kernel.most_rank and not is_copy and max(x.rank for x in tensors) > kernel.most_rank:
         raise Unsupported(f"{operator.name} takes at most {kernel.most_rank} axes")
     x, scaled = node.operands[data_ports(node)[0]], any(isinstance(each, Scaled) for each in operator.inputs)
     for dtype in (x.dtype, node.output.dtype) if operator.name == "CAST" else (x.dtype,):

@@ -189,7 +189,7 @@ class CombineRows(Op):
     def evaluate(self, rows: Array, numbers: Array, count: Array) -> Any:
         combine = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}[self.reduction]
         order = np.argsort(numbers, kind="stable")
-        return combine.reduceat(rows[order], np.searchsorted(numbers[order], np.arange(count)))
+        return combine.reduceat(rows[order], np.searchsorted(numbers[order], np.arange(int(count))))
 
 
 class Atan2(Binary):

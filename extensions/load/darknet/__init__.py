@@ -17,7 +17,9 @@ class DarknetLoader(TwoFileLoader):
     weights_title, weights_suffix = ".weights file", ".weights"
     signatures = (Signature(rb"\0\0\0\0[\x01\x02]\0\0\0[\0-\x05]\0\0\0", "a Darknet weights file", (".weights",)),)
     absorbed_ops = LOSSES
-    flags = (Flag("input_cfg", "the .cfg file (default: the one beside the weights)", path, None, "FILE"),)
+    flags = (
+        Flag("input_cfg", "the .cfg file (default: the one beside the weights)", path, None, "FILE", precedence=2),
+    )
 
     def read(self, network: Path, weights: Path | None) -> Graph:
         from .net import read_net

@@ -31,7 +31,16 @@ class PaddleLoader(TwoFileLoader):
     weights_title, weights_suffix = ".pdiparams file", ".pdiparams"
     signatures = (Signature(rb'\{"base_code":', "a Paddle program", (".json",)),)
     absorbed_ops = ("data", "feed", "fetch", "builtin.combine", "builtin.split", "builtin.slice", "cf.yield")
-    flags = (Flag("input_program", "the .json or .pdmodel (default: the one beside the weights)", path, None, "FILE"),)
+    flags = (
+        Flag(
+            "input_program",
+            "the .json or .pdmodel (default: the one beside the weights)",
+            path,
+            None,
+            "FILE",
+            precedence=2,
+        ),
+    )
 
     @classmethod
     def claims(cls, options: Options) -> bool:

@@ -12,7 +12,11 @@ class TFLiteLoader(Loader):
     title = "TFLite"
     suffixes = (".tflite",)
     signatures = (Signature(rb"(?s)....TFL3", "a TensorFlow Lite model", suffixes),)
-    flags = (Flag("tflite_signature", "the signature to convert (default: serving_default)", str, None, "NAME"),)
+    flags = (
+        Flag(
+            "tflite_signature", "the signature to convert (default: serving_default)", str, None, "NAME", precedence=2
+        ),
+    )
 
     def load(self) -> Graph:
         from .graphs import SubgraphReader

@@ -13,6 +13,7 @@ from ...formats.tflite import IDENTIFIER, OPERATORS, SCHEMA, SCHEMA_VERSION
 T = TypeVar("T")
 
 _DEFAULT_SIGNATURE = "serving_default"
+_NO_SIGNATURE: Record = {"subgraph": 0, "inputs": [], "outputs": []}
 
 
 class Entry(NamedTuple):
@@ -81,9 +82,8 @@ class Model:
     def entry(self, key: str | None) -> Entry:
         """The signature with this key, or the usual one. A model without any runs its first subgraph."""
         signatures = {signature["key"] or "": signature for signature in self.record["signatures"]}
-        signature: Record | None
         if key is None and len(signatures) < 2:
-            signature = next(iter(signatures.values()), {"subgraph": 0, "inputs": [], "outputs": []})
+            signature = next(iter(signatures.values()), _NO_SIGNATURE)
         elif (signature := signatures.get(wanted := key or _DEFAULT_SIGNATURE)) is None:
             advice = f"Choose one of {listing(signatures)} with --tflite_signature" if signatures else "It has none"
             raise Error(f"The model has no signature '{wanted}'. {advice}.")

@@ -4,7 +4,7 @@ import pytest
 import mo
 from mo import testing
 from mo.graph.rewrite import fold_constants, rewrite
-from mo.plugin import Const, Constant, MiddleReplacementPattern, Skip, Var, p, rule
+from mo.plugin import Const, Constant, MiddleReplacementPattern, Op, Registry, Skip, Var, p, rule
 
 
 @rule(Var("x") * p.Sigmoid(Var("x")))
@@ -112,3 +112,9 @@ def test_a_large_fold_waits_until_it_is_read():
     graph = testing.build(lambda g, x: g.Add(x, g.Neg(g.const(weight))), x=[1])
     assert (testing.op_types(graph), reads) == (["Add"], [])
     assert np.all(testing.evaluate(graph, np.zeros(1, np.float32))[0] == -1)
+
+
+def test_a_family_stands_for_every_op_that_derives_from_it():
+    for name, op in Registry().ops.items():
+        families = (base for base in op.__mro__ if base is not Op and getattr(base, "is_abstract", False))
+        assert all(name in family.kinds() for family in families), name

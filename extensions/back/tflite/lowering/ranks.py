@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from mo.opset import Elementwise, Expand, MatMul, Shape, Transpose
-from mo.plugin import Builder, Operation, Value, rule
+from mo.plugin import INT64, Builder, Operation, Value, rule
 from mo.toolkit import broadcast, first_operand, is_ascending, normal_axis, order_of, transposed, without
 
 from ..kernels import USUAL_RANK
@@ -60,7 +60,8 @@ def broadcast_sizes(g: Builder, a: Value, b: Value) -> Value:
 @rule(Elementwise)
 def merge_broadcast_axes(g: Builder, node: Operation) -> Value | None:
     y = node.output
-    if not _has_many_axes(node) or (len(node.operands) == 1 and not y.type.is_static):
+    # A cast to int64 stays behind every reshape, so that those work in words.
+    if not _has_many_axes(node) or (len(node.operands) == 1 and (not y.type.is_static or y.dtype == INT64)):
         return None
     sizes = g.vector()
     for x in node.operands:

@@ -66,9 +66,9 @@ def name_each_axis(g: Builder, node: Operation[Squeeze | Unsqueeze]) -> Value | 
         return g.Squeeze(x, [axis for axis, size in enumerate(x.shape) if size == 1])
     if not axes.is_constant or isinstance(node.op, Squeeze) or axes.type.size == 1:
         return as_reshape(g, node)
-    for axis in sorted(normal_axes(axes.ints, node.output.rank)):
-        x = g.Unsqueeze(x, [axis])
-    return x
+    new, old = normal_axes(axes.ints, node.output.rank), iter(range(x.rank))
+    sizes = [1 if axis in new else g.dim(x, next(old)) for axis in range(node.output.rank)]
+    return g.Reshape(x, g.vector(*sizes), allowzero=1)
 
 
 @rule(Concat)

@@ -145,3 +145,17 @@ def test_explanation_names_what_delegates_decline(tmp_path):
     code, out, _ = run_mo(path, "--output_model", tmp_path / "net.tflite", "--explain", "--verify")
     assert code == 0
     assert "LOG is not among its operators" in out
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda g, x: g.Less(x, floats(2, 1)),
+        lambda g, x: g.ArgMax(x, axis=4),
+        lambda g, x: g.Unsqueeze(g.ReduceSum(x, [2, 3, 4], keepdims=0), [0, 2]),
+        lambda g, x: g.Add(g.Abs(x), 0.5),
+    ],
+)
+@pytest.mark.parametrize("sizes", [[2, 3], ["n", "m"]])
+def test_five_axes(function, sizes):
+    check(function, floats(2, 3, 1, 2, 4), x=[*sizes, 1, 2, 4])
