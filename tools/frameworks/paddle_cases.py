@@ -112,13 +112,10 @@ def _shapes() -> Iterator[Case]:
 
 
 def _indexing() -> Iterator[Case]:
-    keys = (
-        ":, 1|..., -1|:, :, 1:-1|:, ::2, ::-1|:, None, 1:, 0|:, :, 3:0:-2, -9:9|:, -1, :, ::3|:, :, shape(a)[1]".split(
-            "|"
-        )
-    )
+    keys = ":, 1|..., -1|:, :, 1:-1|:, ::2, ::-1|:, None, 1:, 0|:, :, 3:0:-2, -9:9|:, -1, :, ::3".split("|")
+    keys += [":, :, shape(a)[1]", "..., 2:-9:-1", "..., :-3:-1"]
     yield from _on((X,), *(f"a[{key}]" for key in keys), "slice(a, [2], [1], [shape(a)[1]])")
-    for key in (":, 1", "..., 1:-1", ":, ::2, -1", ":, :, 3:0:-2"):
+    for key in (":, 1", "..., 1:-1", ":, ::2, -1", ":, :, 3:0:-2", "..., ::-1"):
         yield from _on((X, TIES), *(f"y = a + 0\ny = static.setitem(y, np.s_[{key}], {v})" for v in (2.5, f"b[{key}]")))
     places = np.int64([3, 0, 2])
     yield from each("gather", _ROWS, places, axis=[None, 1])

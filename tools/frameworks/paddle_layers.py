@@ -69,7 +69,9 @@ def _norms_and_products() -> Iterator[Case]:
     yield Case("layer_norm(a, [7, 6], b.flatten(), c.flatten())", (X, normal(7, 6), normal(7, 6)))
     yield from each("normalize", X, p=[1, 2], axis=[1, -1])
     yield Case("op('norm', dict(X=a), {'Out': 'float32', 'Norm': 'float32'}, axis=1, epsilon=0.1)[0]", (X,))
-    yield Case(f"op('affine_channel', dict(X=a, Scale=b, Bias=c), {_FLOAT})", (X, normal(4), normal(4)))
+    yield Case(
+        f"op('affine_channel', dict(X=a, Scale=b, Bias=c), {_FLOAT}, data_layout='NCHW')", (X, normal(4), normal(4))
+    )
     flips = {"transpose_x": [None, True], "transpose_y": [None, True]}
     for a, b in (((2, 3, 3), (2, 3, 3)), ((2, 3, 3), (3,)), ((3,), (3, 3))):
         yield from each("matmul", normal(*a), normal(*b), **flips)

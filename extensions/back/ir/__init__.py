@@ -23,9 +23,9 @@ class IrWriter(Writer):
     )
 
     def objection(self, node: Operation) -> str | None:
-        from .layer import unwritable_type
+        from .layer import unwritable_type, wide_constant
 
-        return unwritable_type(node)
+        return unwritable_type(node) or wide_constant(node)
 
     def write(self, graph: Graph, path: Path, staging: Staging) -> Mapping[str, int]:
         from .document import write_ir

@@ -48,10 +48,8 @@ def unequal(g: Builder, x: Value, y: Value, *, axis: int = -1) -> Value:
 
 
 @translates("floor_divide")
-def whole_quotient(g: Builder, x: Value, y: Value, *, node: Node, axis: int = -1) -> Value:
-    """Despite its name, it rounds integers towards zero in Paddle 2."""
-    x, y = _paired(g, x, y, axis)
-    return g.Div(x, y) if node.op.version < 3 and x.dtype.kind in "iu" else floor_divide(g, x, y)
+def whole_quotient(g: Builder, x: Value, y: Value, *, axis: int = -1) -> Value:
+    return floor_divide(g, *_paired(g, x, y, axis))
 
 
 @translates("remainder")

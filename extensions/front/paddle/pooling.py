@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mo.opset import AveragePool, MaxPool, Pool
 from mo.plugin import Builder, Unsupported, Value
-from mo.toolkit import at_most, average_to_size, max_to_size, pool_keeping_empty_windows
+from mo.toolkit import at_most, average_to_size, max_to_size, maximum, pool_keeping_empty_windows
 
 from .convolutions import window, with_one_window
 from .dialect import Ints, translates
@@ -40,6 +40,9 @@ def pool(
             return (max_to_size if is_max else average_to_size)(g, x, counts)
         geometry = window(x.rank - 2, strides, paddings, padding_algorithm)
         op: Pool = (MaxPool if is_max else AveragePool)(**geometry, kernel_shape=sizes.ints, ceil_mode=int(ceil_mode))
+        axes = op.stated_window(x.shape[2:], op.kernel_shape)
+        if (is_max or exclusive) and any(at_most(axis.extent, maximum(axis.before, axis.after)) for axis in axes):
+            raise Unsupported("its padding is as large as its window, which may so hold nothing")
         if not (is_max or exclusive):
             op = _counting_padding(op, x)
             if any(op.pads) and not ceil_mode and _may_overhang(op, x):  # what overhangs is not counted

@@ -25,11 +25,25 @@ class _Bounds(NamedTuple):
         return g.Slice(x, self.start, self.end, [self.axis if axis is None else axis], self.step)
 
 
-def _bounds(g: Builder, x: Value, axes: Sequence[int], starts: Ints, ends: Ints, steps: Ints | None) -> list[_Bounds]:
+def _bounds(
+    g: Builder, node: Node, x: Value, axes: Sequence[int], starts: Ints, ends: Ints, steps: Ints | None
+) -> list[_Bounds]:
     lists = [entries(g, numbers) for numbers in (starts, ends, steps or g.const([1] * len(axes)))]
     if any(len(numbers) != len(axes) for numbers in lists):
         raise ShapeError("it needs one start, one end and one step for each axis")
-    return list(map(_Bounds, normal_axes(axes, x.rank), *lists))
+    bounds = list(map(_Bounds, normal_axes(axes, x.rank), *lists))
+    return bounds if node.op.version >= 3 else [_with_older_end(g, node, x, each) for each in bounds]
+
+
+def _with_older_end(g: Builder, node: Node, x: Value, bounds: _Bounds) -> _Bounds:
+    """Going backwards in Paddle 2, an end of -1 takes the first entry along. In a slice, no other end does."""
+    if bounds.step.is_constant and bounds.step.ints[0] > 0:
+        return bounds
+    end = bounds.end
+    within = g.Max(end, g.Neg(g.dim(x, bounds.axis))) if node.kind == "strided_slice" else end
+    return bounds._replace(
+        end=g.Where(g.Less(bounds.step, 0), g.Where(g.Equal(end, -1), -BEYOND_ANY_AXIS, within), end)
+    )
 
 
 @translates("slice", "strided_slice", ignores=["infer_flags"], arrays=True)
@@ -48,7 +62,7 @@ def part(
     if isinstance(x, TensorArray) and decrease_axis:
         return x.read(g, vector(g, starts))
     y = x if isinstance(x, Value) else x.tensor(g)
-    bounds, dropped = _bounds(g, y, axes, starts, ends, steps), normal_axes(decrease_axis, y.rank)
+    bounds, dropped = _bounds(g, node, y, axes, starts, ends, steps), normal_axes(decrease_axis, y.rank)
     if kept := [each for each in bounds if each.axis not in dropped]:
         sliced, *numbers = zip(*kept)
         first, last, strides = (g.vector(*each) for each in numbers)
@@ -87,7 +101,7 @@ def replace_part(
         new = g.Squeeze(new, spare)
     if missing := [axis for axis in range(x.rank) if axis not in sources]:
         new = g.Unsqueeze(new, missing)
-    bounds = _bounds(g, x, axes, starts, ends, steps)
+    bounds = _bounds(g, node, x, axes, starts, ends, steps)
     return _written(g, x, [_one_entry(g, each) if each.axis in dropped else each for each in bounds], new)
 
 

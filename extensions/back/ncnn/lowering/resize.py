@@ -87,6 +87,8 @@ def _interp_matches(g: Builder, node: Operation[Resize], each: ResizedAxis) -> b
         return bool(pairs) and all(
             np.array_equal(_resize_rows(node, each, np.arange(a), b), Interpolate.nearest(a, b)) for a, b in pairs
         )
+    if isinstance(op, SteppedResize) and op.steps and not _is_ratio(op.steps[each.place], old, new):
+        return False
     if op.antialias or not is_float(x.dtype) or highest(old) < _TAPS[op.mode] or highest(new) < 2:
         return False
     if op.mode == "cubic" and (op.cubic_coeff_a != -0.75 or op.exclude_outside):
@@ -97,6 +99,11 @@ def _interp_matches(g: Builder, node: Operation[Resize], each: ResizedAxis) -> b
     return op.coordinate_transformation_mode in _HALF_PIXEL and (
         _by_sizes(node) or old * numerator == new * denominator
     )
+
+
+def _is_ratio(step: float, old: Dim, new: Dim) -> bool:
+    numerator, denominator = step.as_integer_ratio()
+    return old * denominator == new * numerator
 
 
 def _sizes_to_compare(g: Builder, old: Dim, new: Dim) -> list[tuple[Any, Any]]:

@@ -202,3 +202,9 @@ def test_broadcast_that_only_adds_an_axis():
 def test_strided_pointwise_convolution_with_padding(padded):
     graph = build(lambda g, x: padded(g, g.Relu(x), floats(3, 3, 1, 1), strides=(2, 2)), x=[1, 3, 4, 5])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
+
+
+def test_constant_beyond_32_bits_is_refused():
+    graph = build(lambda g, x: g.Add(g.cast(x, np.int64), 2**40), x=[2])
+    with pytest.raises(Unsupported, match="beyond the 32 bits"):
+        run_as(".xml", graph, [floats(2)])

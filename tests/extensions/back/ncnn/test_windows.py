@@ -3,6 +3,7 @@ import pytest
 
 import mo
 from mo import testing
+from mo.opset import SteppedResize
 from tests.support.ncnn_runtime import assert_runs, check, weights, with_dynamic_sizes
 
 
@@ -158,6 +159,11 @@ def test_resize_of_dynamic_sizes(mode):
         )
 
     assert check(function, x=["n", 8, None, None]).count("Interp") == 2
+
+
+def test_a_resize_by_its_own_steps_is_not_left_to_interp():
+    op = SteppedResize(axes=(2, 3), mode="linear", steps=(2.0, 2.0))
+    check(lambda g, x: g.apply(op, x, None, None, [3, 3]), x=[1, 2, 7, 6])
 
 
 def test_a_resize_that_leaves_one_pixel_takes_the_first():

@@ -57,11 +57,14 @@ def test_json_form(tmp_path, case):
     assert_right_everywhere(mo.convert_model(write_files(tmp_path, files)), [X], [want])
 
 
+BACKWARDS = {"axes": [2], "starts": [-1], "strides": [-1]}
 PROTOBUF_CASES = {
     "aligned at an axis": ("elementwise_add", {"Y": floats(3, 5)}, {"axis": 1}, X + floats(3, 5, 1)),
     "rows are flattened": ("mul", {"Y": floats(35, 2)}, {"x_num_col_dims": 2}, X.reshape(2, 3, 35) @ floats(35, 2)),
     "a factor in the product": ("matmul", {"Y": floats(7, 2)}, {"alpha": 0.5}, X @ floats(7, 2) / 2),
     "a tensor overrides": ("scale", {"ScaleTensor": np.float32([3])}, {"scale": 2.0}, X * 3),
+    "backwards to -1": ("strided_slice", {}, BACKWARDS | {"ends": [-1]}, X[:, :, ::-1]),
+    "backwards beyond the axis": ("strided_slice", {}, BACKWARDS | {"ends": [-99]}, X[:, :, :0:-1]),
     "halves go away from 0": ("round", {}, {}, np.trunc(X + np.copysign(np.float32(0.5), X))),
 }
 
@@ -70,7 +73,8 @@ PROTOBUF_CASES = {
 def test_protobuf_form(tmp_path, case):
     kind, operands, attributes, want = PROTOBUF_CASES[case]
     net = ProtobufProgram()
-    y = net.op(kind, {"X": net.input("x", X.shape), **operands}, {"Out": "y"}, **attributes)
+    slot = "Input" if kind == "strided_slice" else "X"
+    y = net.op(kind, {slot: net.input("x", X.shape), **operands}, {"Out": "y"}, **attributes)
     assert_right_everywhere(mo.convert_model(write_files(tmp_path, net.files(y))), [X], [want])
 
 
