@@ -53,7 +53,7 @@ def run(path: Path, feeds: dict[str, Any]) -> list[Any]:
     if path.suffix == ".tflite":
         return litert_runner(str(path), list(feeds)).run(feeds)
     model = import_runtime("openvino").Core().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-    return list(model([feeds[port.any_name] for port in model.inputs]).to_tuple())
+    return list(model([feeds[name] for port in model.inputs for name in port.names & feeds.keys()]).to_tuple())
 
 
 def runs(path: Path, feeds: dict[str, Any]) -> bool:

@@ -73,9 +73,10 @@ def _activations() -> Iterator[Network]:
 
 
 def _sampling() -> Iterator[Network]:
-    window = {"size": [None, 2, 3, 13], "stride": [None, 2, 3], "padding": [None, None, 0, 1, 3]}
+    window = {"size": [None, 2, 3, 9], "stride": [None, 2, 3], "padding": [None, None, 0, 1, 3]}
     window |= {"stride_x": [None, None, 2], "stride_y": [None, None, 1]}
     shrinking = [_layer("maxpool", **options) for options in grid(50, **window, antialiasing=[None, None, 1, 2])]
+    shrinking += [_layer("maxpool", size=13, stride=stride) for stride in (1, 3)]
     shrinking += [_layer("local_avgpool", **options) for options in grid(30, **window)]
     shrinking += [_layer("maxpool", maxpool_depth=1, **options) for options in grid(out_channels=[None, 2, 4])]
     shrinking += [_layer("upsample", **options) for options in grid(stride=[None, 1, 3, -3], scale=[None, 0.5])]

@@ -23,9 +23,10 @@ class IrWriter(Writer):
     )
 
     def objection(self, node: Operation) -> str | None:
-        from .layer import unwritable_type, wide_constant
+        from .layer import unwritable_type
+        from .words import TOO_WIDE, spreads_wide_constant
 
-        return unwritable_type(node) or wide_constant(node)
+        return TOO_WIDE if spreads_wide_constant(node) else unwritable_type(node)
 
     def write(self, graph: Graph, path: Path, staging: Staging) -> Mapping[str, int]:
         from .document import write_ir

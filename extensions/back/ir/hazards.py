@@ -119,6 +119,11 @@ def _gathers_from_a_slice(node: Operation, x: Value) -> bool:
     return isinstance(node.op, GatherElements) and x is first_operand(node) and isinstance(x.producer.op, Slice)
 
 
+def _convolves_by_computed_weights(node: Operation, x: Value) -> bool:
+    """With AVX-512, the runtime takes scaled weights for compressed constants, and fails to compile."""
+    return isinstance(node.op, Conv) and x is node.operands[1] and isinstance(x.producer.op, Mul)
+
+
 def _enlarges_a_norm(node: Operation, x: Value) -> bool:
     """The runtime takes the factor into its RMS norm, whose result has the shape of its operand."""
     scales = isinstance(node.op, Mul | Div) and computed_operands(node) == [x] and is_enlarged(x, node.output)
@@ -195,6 +200,7 @@ _HAZARDS = (
     _keeps_axes_before_a_new_one,
     _joins_convolved_parts,
     _gathers_from_a_slice,
+    _convolves_by_computed_weights,
     _enlarges_a_norm,
     _breaks_attention,
     _combines_with_attention,

@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from mo.opset import Add, Expand, Mul, Sub
-from mo.plugin import INT64, ConstOp, DType, Graph, Operation, Parameter, Table, TensorType, Unsupported
-from mo.toolkit import is_small, name_of
+from mo.plugin import ConstOp, DType, Graph, Operation, Parameter, Table, TensorType, Unsupported
+from mo.toolkit import name_of
 
 ir = Table("ir")
 
@@ -54,17 +51,6 @@ def unwritable_type(node: Operation) -> str | None:
         for value in node.outputs:
             if name_of(value.dtype) not in _ELEMENT_TYPES:
                 return f"the element type {value.type.dtype_name or 'unknown'} is not supported"
-    return None
-
-
-def wide_constant(node: Operation) -> str | None:
-    """The runtime cuts int64 to 32 bits. A number near the type's own limits only stands for "any", and may be cut."""
-    if not isinstance(node.op, Add | Sub | Mul | Expand):
-        return None
-    for x in node.operands[: 1 if isinstance(node.op, Expand) else None]:
-        sizes = np.abs(x.array.astype(float)) if x.dtype == INT64 and is_small(x) else np.zeros(())
-        if ((sizes > 2**31) & (sizes < 2**62)).any():
-            return "it has a constant beyond the 32 bits in which OpenVINO holds integers"
     return None
 
 

@@ -1,7 +1,12 @@
 """The CPU runtime holds every integer in 32 bits, and does some integer arithmetic in float32."""
 
-from mo.plugin import Expr, Unsupported, Value
+import numpy as np
 
+from mo.opset import Expand
+from mo.plugin import INT64, Expr, Operation, Result, Unsupported, Value
+from mo.toolkit import first_operand, is_small
+
+TOO_WIDE = "its constant needs more than the 32 bits in which the runtime computes"
 # Up to here float32 holds every integer.
 _EXACT_AS_FLOAT = 2**24
 
@@ -16,7 +21,15 @@ def fits_a_word(x: Value) -> bool:
 
 def require_words(*operands: Value) -> None:
     if not all(map(fits_a_word, operands)):
-        raise Unsupported("its constant needs more than the 32 bits in which the runtime computes")
+        raise Unsupported(TOO_WIDE)
+
+
+def spreads_wide_constant(node: Operation) -> bool:
+    """Whether it fills a tensor or an output with one. A number near the type's own limits only stands for "any"."""
+    if not isinstance(node.op, Expand | Result) or not is_small(x := first_operand(node)) or x.dtype != INT64:
+        return False
+    sizes = np.abs(x.array.astype(float))
+    return bool(((sizes > 2**31) & (sizes < 2**62)).any())
 
 
 def is_exact_as_float(x: Value) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mo
-from mo.testing import build, evaluate, random_inputs
+from mo.testing import build, evaluate, random_inputs, tensor
 from tests.support.onnx_text import floats
 from tests.support.runtimes import assert_close, openvino_core, run_as
 
@@ -204,3 +204,14 @@ def test_strided_window_that_fits_one_channel_once(width, kernel, stride, after,
 def test_elements_gathered_from_a_slice(axis):
     indices = np.array([[-1, 0, 1], [1, -2, 0]])
     check(lambda g, x: g.GatherElements(g.Slice(x, [0], [2], [0]), indices, axis=axis), x=[4, 3])
+
+
+def test_convolution_by_quantised_weights_that_are_fed():
+    def model(g, x, w):
+        return g.Conv(x, g.DequantizeLinear(w, np.float32(0.5), np.uint8(3)))
+
+    graph, inputs = (
+        build(model, x=[1, 1, 3, 3], w=tensor([1, 1, 1, 1], np.uint8)),
+        [floats(1, 1, 3, 3), np.uint8([[[[9]]]])],
+    )
+    assert_close(run_as(".xml", graph, inputs), evaluate(graph, *inputs))

@@ -204,7 +204,8 @@ def test_strided_pointwise_convolution_with_padding(padded):
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
 
 
-def test_constant_beyond_32_bits_is_refused():
-    graph = build(lambda g, x: g.Add(g.cast(x, np.int64), 2**40), x=[2])
-    with pytest.raises(Unsupported, match="beyond the 32 bits"):
+@pytest.mark.parametrize("size", [2, "n"])
+def test_fill_beyond_32_bits_is_refused(size):
+    graph = build(lambda g, x: g.Expand(2**40, g.Shape(x)), x=[size])
+    with pytest.raises(Unsupported, match="more than the 32 bits"):
         run_as(".xml", graph, [floats(2)])
