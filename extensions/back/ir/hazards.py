@@ -172,12 +172,14 @@ def _shares_steps(node: Operation, x: Value) -> bool:
 
 
 def _transposes_shared_memory(node: Operation, x: Value) -> bool:
-    """The runtime may make the transpose a view, and then move its operand into a Concat or a reshaped output."""
+    """The runtime may make the transpose a view, and then move its operand into a Concat, or along another view."""
     if not isinstance(node.op, Transpose) or is_reshape(node):
         return False
     *views, _ = producers(x, _VIEWS)
     origin = first_operand(views[-1]) if views else x
-    readers = (reader for reader in origin.consumers if not isinstance(reader.op, Result))
+    readers = [reader for reader in origin.consumers if not isinstance(reader.op, Result)]
+    if any(is_reshape(reader) and reader not in views for reader in readers):
+        return True
     return any(isinstance(each.op, Concat | Result) for each in readers_through_views(readers))
 
 

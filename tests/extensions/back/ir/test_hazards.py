@@ -215,3 +215,12 @@ def test_convolution_by_quantised_weights_that_are_fed():
         [floats(1, 1, 3, 3), np.uint8([[[[9]]]])],
     )
     assert_close(run_as(".xml", graph, inputs), evaluate(graph, *inputs))
+
+
+def test_transpose_of_a_tensor_that_is_also_reshaped():
+    def model(g, x, y):
+        shared = g.Gather(x, [0, 2, 1], axis=2)
+        convolved = g.Conv(g.Transpose(shared, perm=[0, 4, 1, 2, 3]), floats(2, 3, 3, 3, 1), strides=[2, 1, 2])
+        return convolved, g.Div(g.MatMul(y, g.Reshape(shared, [2, 3, 3, 3, 1])), 0.75)
+
+    check(model, x=[2, 3, 3, 1, 3], y=[2, 3, 3, 1, 3])
