@@ -92,6 +92,8 @@ class Draft(ABC):
         results = moved(0)
         need(all(0 < y.size <= _MOST_ELEMENTS and y.ndim <= 6 and _peak(y) <= _LARGEST_VALUE for y in results))
         is_rounded = any(x.errors[run].any() for x in node.tensors)
+        if is_rounded and node.op == "Equal":
+            need(not _is_near_tie(node, run))
         pairs = []
         for y, above, below in zip(results, *((moved(1), moved(-1)) if is_rounded else (results, results))):
             if y.dtype.kind != "f":
@@ -208,3 +210,11 @@ def _moved(x: Tensor, run: int, sign: int) -> np.ndarray:
 
 def _peak(x: np.ndarray) -> float:
     return float(abs(x).max())
+
+
+def _is_near_tie(node: Node, run: int) -> bool:
+    """Errors that are added in full step over a tie, which smaller ones may hit."""
+    (a, b), (above_a, above_b) = (
+        [_moved(x, run, sign) if isinstance(x, Tensor) else x for x in node.operands] for sign in (0, 1)
+    )
+    return bool(np.any((a != b) & (abs(a - b) <= abs(above_a - a) + abs(above_b - b))))

@@ -92,9 +92,9 @@ def _stops_strides(node: Operation) -> bool:
 def give_single_channel_a_second(g: Builder, node: Operation[Conv]) -> Value | None:
     """With AVX-512, the runtime misreads the rows of a single channel if a strided window fits them only once."""
     op, (x, w, *bias) = node.op, node.operands
-    if op.group > 1 or w.shape[1] != 1 or set(w.shape[2:-1]) <= {1} or op.strides[-1:] in ((), (1,)):
+    if op.group > 1 or w.shape[1] != 1 or op.strides[-1:] in ((), (1,)):
         return None
-    if x.type.dims is None or lowest(node.output.shape[-1]) > 1:
+    if x.type.dims is None or {*x.shape[2:-1], *w.shape[2:-1]} <= {1} or lowest(node.output.shape[-1]) > 1:
         return None
     return g.apply(op, g.Pad(x, [0, 1], None, [1]), g.Pad(w, [0, 1], None, [1]), *bias)
 

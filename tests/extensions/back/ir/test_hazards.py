@@ -192,9 +192,10 @@ def test_convolved_parts_that_are_no_grouped_convolution(order, axis, by_slices)
 
 @pytest.mark.parametrize(("width", "kernel", "stride", "after"), [(2, 3, 3, 2), (1, 3, 2, 1), (3, 2, 3, 0)])
 @pytest.mark.parametrize("is_dynamic", [False, True])
-def test_strided_window_that_fits_one_channel_once(width, kernel, stride, after, is_dynamic):
+@pytest.mark.parametrize("rows", [1, 3])
+def test_strided_window_that_fits_one_channel_once(width, kernel, stride, after, is_dynamic, rows):
     def model(g, x):
-        return g.Conv(x, floats(8, 1, 3, kernel), strides=[1, stride], pads=[1, 1, 1, after])
+        return g.Conv(x, floats(8, 1, rows, kernel), strides=[1, stride], pads=[rows // 2, 1, rows // 2, after])
 
     graph, x = build(model, x=[2, 1, 5, "w" if is_dynamic else width]), floats(2, 1, 5, width)
     assert_close(run_as(".xml", graph, [x]), evaluate(graph, x))
@@ -224,3 +225,11 @@ def test_transpose_of_a_tensor_that_is_also_reshaped():
         return convolved, g.Div(g.MatMul(y, g.Reshape(shared, [2, 3, 3, 3, 1])), 0.75)
 
     check(model, x=[2, 3, 3, 1, 3], y=[2, 3, 3, 1, 3])
+
+
+def test_group_norm_of_bytes_beside_them():
+    def model(g, x):
+        real = g.cast(x, np.float32)
+        return g.Add(g.GroupNormalization(real, floats(4), floats(4), num_groups=2), real)
+
+    check(model, x=tensor([8, 4, 1, 5], np.uint8))
