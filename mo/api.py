@@ -160,11 +160,13 @@ def _reported(context: Context, progress: Callable[[str], object], first_step: s
 
     progress(first_step)
     context.observers.append(observe)
+    silent, context.progress = context.progress, lambda activity, share: progress(activity)
     try:
         with collector_paused():
             yield
     finally:
         context.observers.remove(observe)
+        context.progress = silent
 
 
 @contextmanager

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from mo.graph.constants import Array
 from mo.graph.graph import Graph
 from mo.graph.journal import Journal, PassRecord
 from mo.options.options import Options
@@ -18,6 +19,18 @@ if TYPE_CHECKING:
     from mo.plugins.registry import Registry
 
 
+class Approximation(NamedTuple):
+    """A quantised graph before it is lowered, whose loss `--verify` measures instead of holding it to a tolerance."""
+
+    # The same in floats. Its results are the model's, but its inner tensors may be scaled.
+    exact: Graph
+    graph: Graph
+    # The ids that the quantised layers have in both.
+    layers: Sequence[str]
+    # Inputs to measure on, each in the graph's order.
+    samples: Sequence[Sequence[Array]] = ()
+
+
 class Context:
     def __init__(self, options: Options, registry: Registry, source: Source, interface: Interface) -> None:
         self.options, self.registry, self.source, self.interface = options, registry, source, interface
@@ -26,6 +39,9 @@ class Context:
         self.target = ""
         # The dry run that this is part of, if any.
         self.survey: Survey | None = None
+        self.approximation: Approximation | None = None
+        # A long step tells it what it is doing, and what share of that is done if it knows.
+        self.progress: Callable[[str, float | None], object] = lambda activity, share: None
         # Called after each pass.
         self.observers: list[Callable[[PassRecord, Graph], None]] = []
 

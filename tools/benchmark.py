@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from models import model
 
@@ -180,6 +180,49 @@ def tflite(arguments: argparse.Namespace) -> Iterator[Row]:
             yield name, title, usage, peer_usage, against(ratio, 0.3) if name in TO_TFLITE else f"{ratio:.2f}", *speeds
 
 
+def quantization(arguments: argparse.Namespace) -> Iterator[Row]:
+    import quantised
+
+    yield "Work", "Tool", "Cosine", "MB", "Usage", "Time ratio", "Memory ratio", "Its run, ms", "Ours, ms"
+    with tempfile.TemporaryDirectory() as folder:
+        samples = Path(folder, "samples.npz")
+        subprocess.run([sys.executable, quantised.__file__, "samples", samples], check=True)
+        # All are measured first: a child's peak is never less than what its parent holds.
+        measured = [(work, *_quantise(work, samples, arguments.runs)) for work in quantised.WORKS]
+        for work, paths, usages in measured:
+            fastest = min(usages[tool] for tool in work.peers)
+            runs = {tool: quantised.runner(path) for tool, path in paths.items()}
+            for tool, path in paths.items():
+                cosine, size = quantised.cosine(work, runs[tool]), quantised.megabytes(path)
+                if tool in work.peers:
+                    ours = runs[quantised.PEERS[tool]]
+                    calls = (partial(run, quantised.inputs(work.model)[0]) for run in (runs[tool], ours))
+                    speeds = latencies(arguments.runs, *calls)[:2]
+                    yield work.title, tool, f"{cosine:.4f}", f"{size:.1f}", usages[tool], "", "", *speeds
+                    continue
+                least = work.cosines[tool]
+                figures = f"{cosine:.4f} ({'≥' if cosine >= least else 'misses'} {least})", against(size, work.size, 1)
+                ratios = (against(a / b, goal) for a, b, goal in zip(usages[tool], fastest, work.ratios))
+                yield work.title, f"`mo`, {tool}", *figures, usages[tool], *ratios, "", ""
+    usage = measure(["mo", model("six-gigabytes.onnx"), "--quantize", "int8-weights"])
+    yield "6 GB, int8-weights", "`mo`, .xml", "", "", usage, "", against(usage.mebibytes, 600, 0), "", ""
+
+
+def _quantise(work: Any, samples: Path, runs: int) -> tuple[dict[str, Path], dict[str, Usage]]:
+    """By the suffix of each of our targets and by each peer, its result and what it took."""
+    import quantised
+
+    source, commands, paths = model(work.model), {}, {}
+    for tool in (*work.cosines, *work.peers):
+        (folder := samples.parent / f"{work.mode}{tool}").mkdir()
+        paths[tool] = folder / f"model{quantised.PEERS.get(tool, tool)}"
+        ours = ["mo", source, "--output_model", paths[tool], "--quantize", work.mode]
+        ours += ["--calibration", samples] * (work.mode == "int8")
+        theirs = ["python", quantised.__file__, tool, work.mode, source, paths[tool], samples]
+        commands[tool] = theirs if tool in work.peers else ours
+    return paths, dict(zip(commands, alternate(1 if work.mode == "int8" else min(runs, 3), *commands.values())))
+
+
 def on_litert(path: Path) -> Callable[[], object]:
     import numpy as np
     from ai_edge_litert.interpreter import Interpreter
@@ -204,7 +247,9 @@ def compile_checkout() -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (conversion, size, scaling, inference, simplified, tflite)}
+    tables = {
+        table.__name__: table for table in (conversion, size, scaling, inference, simplified, tflite, quantization)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--only", choices=tables, nargs="+", default=tables)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "CI": "true", "HF_HUB_DISABLE_TELEMETRY": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
-os.environ["YOLO_OFFLINE"] = "true"
+os.environ |= {"YOLO_OFFLINE": "true", "NNCF_CI": "1"}
 
 CACHE = Path(os.environ.get("MO_MODELS", "~/.cache/mo/models")).expanduser()
 
@@ -99,6 +99,12 @@ def mobilenet(path: Path) -> None:
     import timm
 
     export(timm.create_model("mobilenetv3_large_100.ra_in1k", pretrained=True), {"x": [1, 3, 224, 224]}, path)
+
+
+def classifier(repository: str, path: Path) -> None:
+    from transformers import AutoModelForImageClassification
+
+    export(AutoModelForImageClassification.from_pretrained(repository), {"x": [1, 3, 224, 224]}, path)
 
 
 def yolo(path: Path) -> None:
@@ -221,6 +227,7 @@ RECIPES: dict[str, Callable[[Path], None]] = {
     **{f"{name}.pt2": partial(transformer_program, *recipe) for name, recipe in PROGRAMS.items()},
     **dict.fromkeys(["yolo11n.pt2", "yolo11n.onnx"], yolo),
     "mobilenetv3.onnx": mobilenet,
+    "resnet50-logits.onnx": partial(classifier, "microsoft/resnet-50"),
     "resnet50.pb": partial(keras_application, "ResNet50"),
     **{f"{name}.keras": partial(keras_application, name) for name in APPLICATIONS},
     "six-gigabytes.onnx": six_gigabytes,

@@ -1,15 +1,37 @@
 """The base class of target formats."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
+
+import numpy as np
 
 from mo.back.runner import Runner
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation
+from mo.graph.types import DType
 from mo.options.flag import Flag
 from mo.utils.error import Unsupported
 from mo.utils.staging import Staging
+
+
+class Quantization(NamedTuple):
+    """What `--quantize` may make for a runtime. All but the first two concern the mode `int8`."""
+
+    modes: Sequence[str] = ()
+    # Weights that stand alone may be unsigned, with a zero point.
+    has_weight_zero_points: bool = False
+    activations: DType = np.dtype(np.int8)
+    has_activation_zero_points: bool = True
+    # Less than 127 where sums of full-range products can overflow.
+    largest_weight: int = 127
+    # Whether a convolution or a product has an integer kernel.
+    takes: Callable[[Operation], bool] = lambda node: True
+    # Sums, pools and the like between two layers run on integers too.
+    joins_layers: bool = True
+    # An op runs on integers only if its result is quantised as well as its operands.
+    quantises_results: bool = True
+    has_integer_ports: bool = True
 
 
 class Writer:
@@ -25,6 +47,7 @@ class Writer:
     # If no loader reads that file, a pattern for its first bytes, by which it is recognised as no source.
     signature: ClassVar[bytes | None] = None
     compresses_by_default: ClassVar[bool] = False
+    quantization: ClassVar[Quantization] = Quantization()
     # The format's own flags. Their values are attributes of the options.
     flags: ClassVar[Sequence[Flag]] = ()
 

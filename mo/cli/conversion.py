@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import deque
 from typing import TYPE_CHECKING, Any
 
 from mo import pipeline
 from mo.cli.diagnostics import diagnose, warn
-from mo.cli.progress import progress
+from mo.cli.progress import bar, progress
 from mo.cli.summary import summary
 from mo.context import Context, context_of
 from mo.graph.graph import Graph
@@ -25,7 +26,9 @@ def convert(context: Context, commands: dict[str, Any]) -> int:
         raise UsageError("--tolerance goes with --verify.")
     with progress(lambda: f"Converting: {context.journal.passes[-1].name}" if context.journal.passes else "Reading"):
         graph = pipeline.convert(context)
-    with progress(lambda: "Writing"):
+    activity = deque(["Writing"], 1)
+    context_of(graph).progress = lambda text, share: activity.append(f"{text} {bar(share)}")
+    with progress(lambda: activity[-1]):
         saved = _save(graph)
     warn(saved.graph.context.journal)
     if node := commands["explain"]:

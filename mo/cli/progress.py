@@ -8,6 +8,11 @@ from contextlib import contextmanager
 
 _PATIENCE_SECONDS = 1.0
 _REFRESH_SECONDS = 0.1
+_BAR_WIDTH = 24
+
+
+def bar(share: float | None) -> str:
+    return "" if share is None else f"[{'#' * round(share * _BAR_WIDTH):-<{_BAR_WIDTH}}]"
 
 
 @contextmanager

@@ -22,7 +22,7 @@ def summary(graph: Graph, saved: Saved) -> str:
     ]
     closing = [*context.journal.notes, *(f"Wrote {path}" for path in saved.paths)]
     sections = (
-        table(interface_rows(graph), indent=""),
+        table(interface_rows(context.approximation.graph if context.approximation else graph), indent=""),
         table(comparison, right=(1, 2), indent=""),
         "\n".join(map(printable, closing)),
     )

@@ -171,7 +171,7 @@ class Gelu(RealFunction):
 
     def evaluate(self, x: Array) -> Any:
         if self.approximate == "tanh":
-            return x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
+            return x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
         return x / 2 * (1 + erf(x / math.sqrt(2)))
 
     def expand(self, g: Builder, x: Value) -> Value:

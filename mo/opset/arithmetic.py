@@ -226,7 +226,20 @@ class Log1p(RealFunction):
         return g.Where(g.Less(g.Abs(x), 0.5), near_zero, g.Log(g.Add(x, 1)))
 
 
+# atanh(erf(x)) / x as a polynomial in x * x, fitted up to the limit so that erf has a relative error of 3e-7.
+_ERF_FACTORS = np.array(
+    [-4.078505e-9, 2.6264942e-7, -6.8667805e-6, 9.271919e-5, -6.293843e-4, -1.8433416e-4, 0.10276716, 1.1283793],
+    np.float32,
+)
+_ERF_LIMIT = 4.2
+_MOST_EXACT_ERFS = 1 << 16
+
+
 def erf(x: Array) -> Array:
+    """NumPy has none, and Python's is too slow for a large tensor."""
+    if x.size > _MOST_EXACT_ERFS and x.dtype == np.float32:
+        x = x.clip(-_ERF_LIMIT, _ERF_LIMIT)
+        return np.asarray(np.tanh(x * np.polyval(_ERF_FACTORS, x * x)))
     return np.asarray(np.frompyfunc(math.erf, 1, 1)(x.astype(np.float64)), np.float64)
 
 

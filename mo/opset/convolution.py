@@ -17,6 +17,9 @@ from mo.opset.sampling import linear_taps, sample
 from mo.opset.window import WindowAxis, Windowed, pad_for_window, taps
 from mo.utils.error import ShapeError
 
+# One product of all the windows is the fastest, and takes memory for each.
+_MOST_PATCH_ELEMENTS = 1 << 24
+
 
 class _Convolution(Windowed, abstract=True):
     group: int = 1
@@ -68,11 +71,19 @@ class Conv(_Convolution):
     def evaluate(self, x: Array, w: Array, bias: Array | None = None) -> Any:
         shape = self.infer(TensorType.holding(x), TensorType.holding(w)).static_shape
         window, places = self.window(x.shape[2:], w.shape[2:]), math.prod(shape[2:])
-        padded = pad_for_window(x.astype(_accumulator(x)), window, 0)
-        grouped = self._by_place(w.astype(padded.dtype))
-        y = np.zeros((len(x), self.group, len(w) // self.group, places), padded.dtype)
-        for place, met in taps(window, shape[2:]):
-            y += grouped[place] @ padded[met].reshape(len(x), self.group, w.shape[1], places)
+        padded, w = (
+            pad_for_window(x.astype(_accumulator(x), copy=False), window, 0),
+            w.astype(_accumulator(x), copy=False),
+        )
+        met = {place: padded[part] for place, part in taps(window, shape[2:])}
+        if w.shape[1] > 1 and len(met) * math.prod(x.shape[:2]) * places <= _MOST_PATCH_ELEMENTS:
+            patches = np.stack(list(met.values()), 2).reshape(len(x), self.group, w.shape[1] * len(met), places)
+            y = w.reshape(self.group, len(w) // self.group, patches.shape[2]) @ patches
+        else:
+            grouped, multiply = self._by_place(w), np.multiply if w.shape[1] == 1 else np.matmul
+            y = np.zeros((len(x), self.group, len(w) // self.group, places), w.dtype)
+            for place, part in met.items():
+                y += multiply(grouped[place], part.reshape(len(x), self.group, w.shape[1], places))
         return _with_bias(y.reshape(shape), bias)
 
     def cost(self, x: TensorType, w: TensorType, bias: TensorType | None = None) -> Cost:

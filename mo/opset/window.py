@@ -115,7 +115,7 @@ def pad_for_window(x: Array, window: Sequence[WindowAxis], fill: float) -> Array
     if padded - x.size > MOST_PADDING:
         raise Unsupported(f"it would pad a tensor by more than {MOST_PADDING:,} elements")
     kept = tuple(slice(before, -after or None) for before, after in np.maximum(-amounts, 0).tolist())
-    return np.pad(x, np.maximum(amounts, 0), constant_values=fill)[kept]
+    return np.pad(x, np.maximum(amounts, 0), constant_values=fill)[kept] if amounts.any() else x
 
 
 def taps(window: Sequence[WindowAxis], counts: Sequence[int]) -> Iterator[tuple[tuple[int, ...], tuple[slice, ...]]]:

@@ -49,6 +49,11 @@ class SavingKeywords(TypedDict, total=False):
     remove_memory: bool | str | None
     integer_kernels: bool | str | None
     opset: int | str | None
+    quantize: Any
+    calibration: Any
+    group_size: Any
+    keep_float: str | Sequence[str] | None
+    integer_io: bool | str | None
 
 
 class Keywords(SavingKeywords, total=False):

@@ -204,5 +204,5 @@ def _listed_in(folder: str) -> list[Any]:
 
 def _flags_of(owner: type[Loader | Writer | Step]) -> list[Flag]:
     group = getattr(owner, "title", "passes and plugins")
-    flags = [flag._replace(group=group) for flag in owner.flags]
+    flags = [flag._replace(group=flag.group or group) for flag in owner.flags]
     return flags if is_built_in(owner) else [flag._replace(precedence=PLUGIN_PRECEDENCE) for flag in flags]

@@ -46,6 +46,7 @@ def write_conversion_report(
         sections.figures(headline),
         section("Inputs and outputs", table(["", "Name", "Type", ""], interface_rows(graph)), remarks, wide=True),
         sections.verification(verification) if verification else Markup(),
+        sections.quality(verification) if verification and verification.quality else Markup(),
         sections.cost_chart(cost),
         sections.op_counts({"Before": source.ops, "After": saved.ops}),
         sections.passes(context.journal.passes, turned_off(saved.graph)),

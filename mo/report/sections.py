@@ -100,6 +100,22 @@ def verification(result: Verification) -> Markup:
     )
 
 
+def quality(result: Verification) -> Markup:
+    outputs = [(breakable(name), *likeness.cells) for name, likeness in result.quality.items()]
+    worst = list(result.layer_quality.items())[:_LAYERS_CHARTED]
+    noises = [min(10 ** (-likeness.decibels / 20), 1) for _, likeness in worst]
+    rows = [(breakable(name), bar(noise / noises[0]), *each.cells[:2]) for (name, each), noise in zip(worst, noises)]
+    return section(
+        "Loss by quantising",
+        table(["Output", "Cosine", "Signal to noise", ""], outputs, (1, 2), id="quality"),
+        table(["Layer by itself", "Noise", "Cosine", "Signal to noise"], rows, (2, 3), id="losses")
+        if rows
+        else Markup(),
+        tag("p", f"Measured on {result.measured_on}. {result.advice}"),
+        wide=True,
+    )
+
+
 def source_nodes(graph: Graph, cost: Mapping[str, Any] | None) -> Markup:
     costs = {layer["name"]: [count(layer[key]) for key in _COSTS] for layer in (cost or {}).get("layers", ())}
     rows = (

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from mo.utils.tables import table
@@ -10,6 +12,7 @@ from mo.verify.blame import Blame
 from mo.verify.comparison import Difference
 
 Verdict = Literal["ok", "mismatch", "not verified"]
+_LAYERS_SHOWN = 5
 
 
 class Check(NamedTuple):
@@ -22,6 +25,22 @@ class Check(NamedTuple):
     remark: str = ""
 
 
+class Likeness(NamedTuple):
+    """Of a quantised tensor to the exact one. Both numbers are NaN where only the remark applies."""
+
+    cosine: float
+    decibels: float
+    remark: str = ""
+
+    @property
+    def cells(self) -> tuple[str, str, str]:
+        return (
+            ("", "", self.remark)
+            if math.isnan(self.cosine)
+            else (f"{self.cosine:.5f}", f"{self.decibels:.1f} dB", self.remark)
+        )
+
+
 class Verification:
     """`source` and `result` name what ran each side. `notes` say what else the reader should know."""
 
@@ -32,6 +51,11 @@ class Verification:
         # For a mismatch or a crash, what is at fault. Where nothing could be shown, why not.
         self.blame: Blame | None = None
         self.verdict: Verdict = "ok"
+        # For a quantised result: each output, and each layer by itself with the worst first. `checks` are then those
+        # of an unquantised copy.
+        self.quality: dict[str, Likeness] = {}
+        self.layer_quality: dict[str, Likeness] = {}
+        self.measured_on = self.advice = ""
 
     def fail(self, blame: Blame) -> None:
         self.verdict, self.blame = "mismatch", blame
@@ -58,6 +82,8 @@ class Verification:
             return f"Verification failed. {self.blame}"
         if self.verdict == "not verified":
             return f"The result is written, but not verified. {self.blame}"
+        if self.quality:
+            return f"Verification passed. Judge by your task whether the loss is small enough. {self.advice}".strip()
         return "Verification passed, so the result is ready to use. --verify_inputs also checks it on data of your own."
 
     @property
@@ -72,7 +98,18 @@ class Verification:
             f"Verification: the source on {self.source}, the result on {self.result}",
             table([("Output", "Error", "Tolerance", "", ""), *rows]),
         ]
-        return "\n".join([*lines, *map(printable, [self.inputs, *self.notes])])
+        return "\n".join([*lines, *map(printable, [self.inputs, *self.notes]), *self._quality_lines()])
+
+    def _quality_lines(self) -> list[str]:
+        if not self.quality:
+            return []
+        outputs = ((name, *likeness.cells) for name, likeness in self.quality.items())
+        layers = [(name, *likeness.cells) for name, likeness in islice(self.layer_quality.items(), _LAYERS_SHOWN)]
+        return [
+            f"That was an unquantised copy. The quantised result, on {self.measured_on}:",
+            table([("Output", "Cosine", "Signal to noise", ""), *outputs]),
+            *([table([("Layer that loses most", "Cosine", "Signal to noise", ""), *layers])] if layers else []),
+        ]
 
     def __str__(self) -> str:
         return "\n".join(filter(None, (self.table(), printable(self.conclusion))))

@@ -20,6 +20,7 @@ from mo.verify.examination import Examination
 from mo.verify.inputs import RANGES, InputSet, read_inputs
 from mo.verify.losses import is_lossy, judge_losses, narrow_arithmetic_note
 from mo.verify.probes import hidden_tensors, named_values, with_probes
+from mo.verify.quality import measure_quality
 from mo.verify.reference import behind_interface, framework_runner, interpreter_runner, result_runner
 from mo.verify.reference_runs import Run, Unverifiable, run_probes, run_source
 from mo.verify.replay import Replay
@@ -78,10 +79,17 @@ class _Verifier:
         else:
             self._look_within(outputs, trials)
         ordinary = [trial for trial in outputs.calm if trial.inputs.is_ordinary][:2] or outputs.calm[:1] or trials[:1]
+        quantised = context_of(self.saved.graph).approximation
         if found.passed and exact is not self.saved and (written := self._load(self.saved)):
-            judge_losses(found, graph, self.saved.graph, written, ordinary, self.tolerance)
+            if quantised:
+                names = [x.name for x in graph.inputs]
+                set_aside = [] if given else [dict(zip(names, sample)) for sample in quantised.samples]
+                found.measured_on = "calibration samples that were set aside" if set_aside else "those inputs"
+                measure_quality(found, graph, quantised, result, written, set_aside or [t.feeds for t in ordinary])
+            else:
+                judge_losses(found, graph, self.saved.graph, written, ordinary, self.tolerance)
         if found.passed:
-            found.notes += filter(None, [narrow_arithmetic_note(graph, self.saved, ordinary)])
+            found.notes += filter(None, [narrow_arithmetic_note(graph, exact if quantised else self.saved, ordinary)])
             found.notes += filter(None, [untaken_branches_note(graph, [trial.feeds for trial in trials])])
 
     def _run_source(self, given: InputSet | None) -> list[Run]:

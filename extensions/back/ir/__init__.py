@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from mo.plugin import Flag, Graph, Operation, Runner, Staging, Writer, import_runtime, isolated, switch
+import numpy as np
+
+from mo.plugin import Flag, Graph, Operation, Quantization, Runner, Staging, Writer, import_runtime, isolated, switch
 
 
 class IrWriter(Writer):
@@ -13,6 +15,14 @@ class IrWriter(Writer):
     companions = (".bin",)
     signature = rb"(?s)(\xef\xbb\xbf)?\s*(<\?xml.*)?<net\b"
     compresses_by_default = True
+    # On x86 without VNNI, two products of a byte and a weight are added in 16 bits.
+    quantization = Quantization(
+        ("int8-weights", "int4-weights", "int8"),
+        has_weight_zero_points=True,
+        activations=np.dtype(np.uint8),
+        largest_weight=64,
+        quantises_results=False,
+    )
     flags = (
         Flag(
             "integer_kernels",

@@ -3,7 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from mo.plugin import Graph, Runner, Staging, Writer, isolated
+from mo.opset import Conv
+from mo.plugin import Graph, Operation, Quantization, Runner, Staging, Writer, isolated
+
+
+def has_integer_kernel(node: Operation) -> bool:
+    """A grouped convolution has one scale for each group, and that of a sequence or a volume has none."""
+    return not isinstance(node.op, Conv) or (node.output.rank == 4 and node.op.group in (1, node.output.shape[1]))
 
 
 class NcnnWriter(Writer):
@@ -12,6 +18,14 @@ class NcnnWriter(Writer):
     suffix = ".param"
     companions = (".bin",)
     signature = rb"7767517\s"
+    quantization = Quantization(
+        ("int8",),
+        has_activation_zero_points=False,
+        takes=has_integer_kernel,
+        joins_layers=False,
+        quantises_results=False,
+        has_integer_ports=False,
+    )
 
     def write(self, graph: Graph, path: Path, staging: Staging) -> Mapping[str, int]:
         from .document import write_ncnn

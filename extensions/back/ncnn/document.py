@@ -31,7 +31,7 @@ from .names import Names
 from .precision import full_precision_nodes, numbers_read
 
 _MAGIC = 7767517
-_TYPE_TAGS = {FLOAT32: 0, FLOAT16: 0x01306B47}
+_TYPE_TAGS = {FLOAT32: 0, FLOAT16: 0x01306B47, np.dtype(np.int8): 0x000D4B38}
 _FIRST_ARRAY_KEY = -23300
 # On the GPU, all blobs have one format.
 _FULL_PRECISION = {TURNED_OFF: FP16_ARITHMETIC | FP16_STORAGE | BF16_STORAGE | GPU}
@@ -174,8 +174,8 @@ def _number(value: float) -> str:
 def _store(file: WeightFile, weights: Weights, policy: WeightPolicy) -> None:
     source, stream = weights.source, file.file
     constant: Constant = source.producer.op.constant if isinstance(source, Value) else source
-    if weights.arrange or constant.dtype != FLOAT32:
-        constant = Constant.deferred(FLOAT32, [constant.size], weights.arrange or np.asarray, constant)
+    if weights.arrange or constant.dtype != weights.dtype:
+        constant = Constant.deferred(weights.dtype, [constant.size], weights.arrange or np.asarray, constant)
     if not weights.tagged:
         file.store(constant)
         return

@@ -6,7 +6,19 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mo.plugin import Array, Builder, Constant, Operation, Table, Unsupported, Value, context_of, declined
+from mo.plugin import (
+    FLOAT32,
+    Array,
+    Builder,
+    Constant,
+    DType,
+    Operation,
+    Table,
+    Unsupported,
+    Value,
+    context_of,
+    declined,
+)
 from mo.toolkit import is_float, normal_axis
 
 from .blobs import MOST_BLOB_AXES, aligned, is_blob
@@ -30,6 +42,7 @@ class Weights(NamedTuple):
     source: Value | Constant
     tagged: bool = True
     arrange: Callable[[Array], Array] | None = None
+    dtype: DType = FLOAT32
 
 
 class Layer:

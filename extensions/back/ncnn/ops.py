@@ -13,6 +13,9 @@ from mo.toolkit import interpret, product, with_size
 
 from .formulas import Formula, work_out
 
+# An integer kernel's numbers reach this far from 0.
+MOST_STEPS = 127
+
 
 def as_sample(type: TensorType) -> TensorType:
     return type.with_shape(with_size(type.shape, 0, 1)) if type.rank else type
@@ -211,6 +214,33 @@ class Activated(Op):
 
     def evaluate(self, *inputs: Array) -> Any:
         return self.activation.evaluate(self.layer.evaluate(*inputs), *map(np.array, self.bounds))
+
+
+class Rounded(Unary):
+    """The nearest multiple of `scale` that an integer kernel can hold."""
+
+    scale: float
+    standard = False
+    quantises = True
+
+    def evaluate(self, x: Array) -> Any:
+        return np.rint(x / self.scale).clip(-MOST_STEPS, MOST_STEPS) * self.scale
+
+
+class OnIntegers(Op):
+    """A layer that rounds its input to `scale`. With a `result_scale`, it rounds its result for the next one."""
+
+    layer: Op
+    scale: float
+    result_scale: float = 0
+    standard = False
+    quantises = True
+
+    def infer(self, *inputs: TensorType) -> Any:
+        return self.layer.infer(*inputs)
+
+    def evaluate(self, x: Array, *weights: Array) -> Any:
+        return self.layer.evaluate(Rounded(scale=self.scale).evaluate(x), *weights)
 
 
 class Interpolate(Sized):

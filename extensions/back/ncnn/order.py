@@ -8,12 +8,15 @@ from .passes import (
     FoldWeights,
     FuseLayers,
     LowerToNcnn,
+    MakeIntegerLayers,
+    MarkIntegerLayers,
     RunPerSample,
     SpellSizes,
     UnrollLoops,
 )
 
 ORDER = [
+    MarkIntegerLayers,
     FoldWeights,
     UnrollLoops,
     CheckInterface,
@@ -23,5 +26,6 @@ ORDER = [
     LowerToNcnn,
     DecodeIntegers,
     FuseLayers,
+    MakeIntegerLayers,
     AvoidFourAxes,
 ]

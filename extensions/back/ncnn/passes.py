@@ -19,7 +19,7 @@ from mo.plugin import (
 )
 from mo.toolkit import is_float
 
-from . import empty_slices, four_axes, fusion, lowering, unrolling
+from . import empty_slices, four_axes, fusion, integer_layers, lowering, unrolling
 from .batch.samples import run_per_sample
 from .blobs import MOST_BLOB_AXES
 from .integers import MOST_EXACT_INTEGER, holds_int32, takes_int32
@@ -27,6 +27,14 @@ from .lowering import sizes
 from .names import is_blob_name
 from .ops import Decode
 from .weights import fold_into_weights
+
+
+class MarkIntegerLayers(BackReplacementPattern):
+    """Finds the quantised layers that ncnn can run on integers, if that is asked for."""
+
+    required = True
+    rules = (integer_layers.mark_rounded_input,)
+    graph_condition = (lambda graph: bool(graph.context.options.integer_kernels or graph.context.options.quantize),)
 
 
 class FoldWeights(BackReplacementPattern):
@@ -142,6 +150,17 @@ class FuseLayers(BackReplacementPattern):
     """Merges biases, scales and activations into the layers that can hold them."""
 
     rules = rules_in(fusion)
+
+
+class MakeIntegerLayers(BackReplacementPattern):
+    """Lets each quantised layer round its own input."""
+
+    required = True
+    graph_condition = MarkIntegerLayers.graph_condition
+
+    def find_and_replace_pattern(self, graph: Graph) -> None:
+        rewrite(graph, [integer_layers.round_after_view, integer_layers.round_within_layer])
+        rewrite(graph, [integer_layers.hand_integers_on, integer_layers.spell_rounding, *rules_in(lowering)])
 
 
 class AvoidFourAxes(BackReplacementPattern):

@@ -17,7 +17,7 @@ from mo.toolkit import highest, is_float, walk
 
 from .integers import holds_int32
 from .nans import beneath_views
-from .ops import Activated, Embed, Recur, RunningSum, Scale, Sized, View
+from .ops import Activated, Embed, OnIntegers, Recur, RunningSum, Scale, Sized, View
 
 # bfloat16 holds each whole number up to the first. FP16 holds sizes from the second to the third.
 _MOST_WHOLE = 256.0
@@ -28,7 +28,7 @@ _MOST_TERMS = 256
 _LEAST_FAST_AXIS = 5
 _MOST_VIEWS_FOLLOWED = 8
 
-_PRODUCTS = opset.Conv | opset.ConvTranspose | Activated | Recur
+_PRODUCTS = opset.Conv | opset.ConvTranspose | Activated | OnIntegers | Recur
 _SQUASHING = opset.Sigmoid | opset.HardSigmoid | opset.Tanh | opset.Erf | opset.Sin | opset.Cos | opset.Softmax
 _NORMS = opset.LayerNormalization | opset.RMSNormalization | opset.GroupNormalization | opset.InstanceNormalization
 _TAMING = _NORMS | opset.Standardize | opset.Log | Embed

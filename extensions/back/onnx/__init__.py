@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from mo.plugin import Flag, Graph, Runner, Staging, Unsupported, Writer, context_of, isolated
+import numpy as np
+
+from mo.plugin import Flag, Graph, Quantization, Runner, Staging, Unsupported, Writer, context_of, isolated
 
 
 def _opset(value: int | str) -> int:
@@ -19,6 +21,13 @@ class OnnxWriter(Writer):
     format = "onnx"
     title = "ONNX"
     suffix = ".onnx"
+    # On x86 without VNNI, two products of a byte and a weight are added in 16 bits.
+    quantization = Quantization(
+        ("int8-weights", "int4-weights", "int8"),
+        has_weight_zero_points=True,
+        activations=np.dtype(np.uint8),
+        largest_weight=64,
+    )
     flags = (Flag("opset", "the opset to write (default: an ONNX source's own, else 17)", _opset, None, "N"),)
 
     def write(self, graph: Graph, path: Path, staging: Staging) -> Mapping[str, int]:

@@ -9,6 +9,7 @@ from ...formats.onnx_schemas import NEWEST_OPSET
 
 OLDEST_OPSET = 13
 _USUAL_OPSET = 17
+_FIRST_WITH_FOUR_BITS = 21
 NEWEST_THAT_RUNS = 28  # on ONNX Runtime
 # The first opset of each version of the file format. Runtimes reject a version that is newer than they are.
 _IR_VERSIONS = {13: 7, 15: 8, 19: 9, 21: 10, 23: 11, 24: 12, 25: 13, 28: 14}
@@ -28,7 +29,8 @@ def opset_of(context: Context) -> int:
     if context.options.opset is not None:
         return int(context.options.opset)
     own = source_opset(context)
-    return min(own, NEWEST_THAT_RUNS, NEWEST_OPSET) if own >= OLDEST_OPSET else _USUAL_OPSET
+    usual = min(own, NEWEST_THAT_RUNS, NEWEST_OPSET) if own >= OLDEST_OPSET else _USUAL_OPSET
+    return max(usual, _FIRST_WITH_FOUR_BITS) if context.options.quantize == "int4-weights" else usual
 
 
 def ir_version_for(opset: int) -> int:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from mo.plugin import Graph, Runner, Staging, Writer, isolated
+from mo.plugin import Graph, Quantization, Runner, Staging, Writer, isolated
 
 
 class TfliteWriter(Writer):
     format = "tflite"
     title = "TFLite"
     suffix = ".tflite"
+    quantization = Quantization(("int8-weights", "int8"))
 
     def write(self, graph: Graph, path: Path, staging: Staging) -> Mapping[str, int]:
         from .document import write_tflite

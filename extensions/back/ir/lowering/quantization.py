@@ -19,7 +19,7 @@ def quantize_for_integer_kernels(g: Builder, node: Operation[QuantizeLinear]) ->
     step, zero = op.spread(g, scale, x).array, op.spread(g, zeros[0], x).array.astype(FLOAT32) if zeros else 0
     if step.min() <= 0:
         return None
-    if not g.graph.context.options.integer_kernels:
+    if not (options := g.graph.context.options).integer_kernels and options.quantize != "int8":
         g.graph.context.journal.note("Quantised layers compute in floats. See --integer_kernels for more speed.")
         return None
     least, most = limits(y.dtype)

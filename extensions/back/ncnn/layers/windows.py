@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from mo.opset import (
     AveragePool,
     Clip,
@@ -19,7 +21,7 @@ from mo.opset import (
     WindowAxis,
     Windowed,
 )
-from mo.plugin import Array, Op, Operation, Unsupported, Value
+from mo.plugin import FLOAT32, Array, Constant, Op, Operation, Unsupported, Value
 from mo.toolkit import is_float
 
 from ..formulas import expression
@@ -34,7 +36,7 @@ from ..layer import (
     size_of,
     vectors,
 )
-from ..ops import Activated, Interpolate, MatMulByWeights
+from ..ops import MOST_STEPS, Activated, Interpolate, MatMulByWeights, OnIntegers
 from .elementwise import HARD_SWISH
 
 ACTIVATION_CODES: dict[type[Op], int] = {Relu: 1, LeakyRelu: 2, Clip: 3, Sigmoid: 4, Mish: 5, HardSwish: 6}
@@ -43,6 +45,9 @@ _SUFFIXES = {1: "1D", 2: "", 3: "3D"}
 _SAME_PADDING = {"SAME_UPPER": -233, "SAME_LOWER": -234}
 _POOL_MODES = {"SAME_UPPER": 2, "SAME_LOWER": 3}
 _ROUND_DOWN = 1
+_DEQUANTISES, _REQUANTISES = 1, 101
+# A channel of smaller weights would need a factor that overflows.
+_LEAST_WEIGHT = 1e-20
 
 
 @ncnn.writes(MatMul)
@@ -128,6 +133,32 @@ def activated(node: Operation[Activated], *operands: Value) -> Layer:
     function = node.op.activation
     numbers = HARD_SWISH if isinstance(function, HardSwish) else (*node.op.bounds, *function.attributes.values())
     layer.parameters |= {9: ACTIVATION_CODES[type(function)]} | ({10: list(map(float, numbers))} if numbers else {})
+    return layer
+
+
+@ncnn.writes(OnIntegers)
+def on_integers(node: Operation[OnIntegers], x: Value, w: Value, bias: Value | None = None) -> Layer:
+    """ncnn's scales are the factors that give integers."""
+    op, plain = node.op, Operation(node.id, node.op.layer, node.lineage)
+    plain.inputs, plain.outputs = node.inputs, node.outputs
+    write = {Activated: activated, MatMulByWeights: inner_product}.get(type(op.layer), convolution)
+    layer, stored = write(plain, x, w, bias), w.producer.op.constant
+
+    def factors(numbers: Array) -> Array:
+        largest = np.abs(numbers).reshape(len(numbers), -1).max(1)
+        return np.asarray(MOST_STEPS / np.where(largest > _LEAST_WEIGHT, largest, 1))
+
+    def integers(numbers: Array) -> Array:
+        return np.asarray(np.rint(numbers.reshape(len(numbers), -1) * factors(numbers)[:, None]))
+
+    ends = [Constant.of([1 / scale], FLOAT32) for scale in (op.scale, op.result_scale) if scale]
+    scales = [Constant.deferred(FLOAT32, stored.shape[:1], factors, stored), *ends]
+    layer.parameters[8] = _REQUANTISES if op.result_scale else _DEQUANTISES
+    layer.weights = [
+        Weights(stored, arrange=integers, dtype=np.dtype(np.int8)),
+        *vectors(bias),
+        *(Weights(each, tagged=False) for each in scales),
+    ]
     return layer
 
 

@@ -1,0 +1,1 @@
+"""Passes that trade accuracy for size or speed."""

@@ -1,0 +1,69 @@
+"""Goes through the calibration data once, and keeps what quantising needs. That does not grow with the data."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+
+import numpy as np
+
+from mo.plugin import Array, Error, Graph, Value, context_of
+
+from .lockstep import Sample, run_together
+from .ranges import Histogram
+from .samples import read_samples
+
+_RUN_TOGETHER = 4
+# The most of the first samples, and of those that are set aside.
+_MOST_KEPT = 8
+_SET_ASIDE_EVERY = 5
+
+
+class Calibration:
+    """`first` can be looked at before `run`. `set_aside` has no part in either, and is empty if the samples are few."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.count = graph, 0
+        self.set_aside: list[Sample] = []
+        self.histograms: dict[Value, Histogram] = {}
+        self._axes: Mapping[Value, int] = {}
+        self._sums: dict[Value, tuple[Array | float, int]] = {}
+        self._others = self._samples()
+        self.first = list(islice(self._others, _MOST_KEPT))
+        if not self.first:
+            raise Error("The calibration data holds no samples. A generator can be used only once.")
+
+    def _samples(self) -> Iterator[Sample]:
+        context = context_of(self.graph)
+        for sample, share in read_samples(self.graph, context.options.calibration):
+            self.count += 1
+            context.progress(f"Calibrating on sample {self.count:,}", share)
+            if not self.count % _SET_ASIDE_EVERY and len(self.set_aside) < _MOST_KEPT:
+                self.set_aside.append(sample)
+            else:
+                yield sample
+
+    def run(self, tensors: Iterable[Value], channel_axes: Mapping[Value, int]) -> None:
+        """Makes a histogram of each of the `tensors`, and finds the means of the others."""
+        self.histograms, self._axes, varies = {x: Histogram() for x in tensors}, channel_axes, False
+        samples = chain(self.first, self._others)
+        while some := list(islice(samples, _RUN_TOGETHER)):
+            pairs = (pair for sample in some for pair in zip(sample, self.first[0]) if pair[1].size)
+            varies = varies or any((x != first.flat[0]).any() for x, first in pairs)
+            run_together(self.graph, some, self._observe)
+        if not varies:
+            raise Error("The calibration data is constant. Give samples like those that the model will be fed.")
+
+    def mean(self, x: Value) -> Array:
+        """Of each channel."""
+        total, count = self._sums[x]
+        return np.asarray(total / max(count, 1))
+
+    def _observe(self, x: Value, arrays: list[Array]) -> None:
+        for array in arrays:
+            if x in self.histograms and not self.histograms[x].add(array):
+                raise Error(
+                    f"On the calibration data, node '{x.producer.origin}' gives numbers that are not finite. "
+                    "Check the data, or leave the layers around it alone with --keep_float."
+                )
+            if x in self._axes:
+                channels, (total, count) = np.moveaxis(array, self._axes[x], 0), self._sums.get(x, (0, 0))
+                self._sums[x] = total + channels.sum(tuple(range(1, array.ndim))), count + channels[0].size
