@@ -49,7 +49,7 @@ def read_samples(graph: Graph, data: Any) -> Iterator[tuple[Sample, float | None
         raise Error("The calibration data must be a path, arrays by name, or an iterable of samples.")
     count = len(items) if isinstance(items, Sequence) else None
     for index, item in enumerate(items):
-        where = str(item) if isinstance(item, Path) else "it" if is_stack else f"its item {index}"
+        where = f" in {item}" if isinstance(item, Path) else "" if is_stack else f" in item {index}"
         with _blaming(where), ExitStack() as files:
             arrays = _by_input(graph, _opened(graph, item, files) if isinstance(item, Path) else item)
             for sample, share in _split(graph.inputs, arrays, is_stack):
@@ -61,7 +61,7 @@ def _blaming(where: str) -> Iterator[None]:
     try:
         yield
     except (Error, OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise Error(f"The calibration data cannot be used. In {where}: {str(error).rstrip('.')}.") from error
+        raise Error(f"The calibration data{where} cannot be used: {str(error).rstrip('.')}.") from error
 
 
 def _files_in(folder: Path) -> list[Path]:

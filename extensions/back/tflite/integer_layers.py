@@ -12,7 +12,7 @@ from mo.toolkit import Scaling, first_operand, holds_floats, is_small
 from .kernels import KERNELS
 from .operator import Operator, draft_of
 from .operators.quantization import tensor_scaling
-from .ops import Activated, Quantized
+from .ops import Activated, FullyConnected, Hybrid, Quantized
 
 INT8, UINT8 = np.dtype(np.int8), np.dtype(np.uint8)
 # These choose among their operands' elements, and so commute with quantising.
@@ -167,6 +167,16 @@ def _weighted(g: Builder, layer: Operation, operator: Operator, result: Scaling)
     sums = Scaling(INT32, tuple(scales.tolist()), (0,) * len(scales))
     op = Quantized(layer=layer.op, operands=(activations, weights, sums, *[None] * len(others)), result=result)
     return g.apply(op, first_operand(x.producer), stored, g.const(steps, INT32), *others)
+
+
+@rule(FullyConnected)
+def keep_weights_narrow(g: Builder, node: Operation[FullyConnected]) -> Value | None:
+    x, w, bias = node.operands
+    scaling = Scaling.before(w)
+    if scaling is None or scaling.dtype != INT8 or any(scaling.zeros) or scaling.axis:
+        return None
+    stored = first_operand(w.producer)
+    return g.apply(Hybrid(weights=scaling), x, stored, bias) if stored.is_constant else None
 
 
 def _is_filter(stored: Value, scaling: Scaling, operator: Operator) -> bool:

@@ -81,7 +81,8 @@ def operator_of(node: Operation, context: Context) -> Operator:
     is_copy = operator.name == "MAXIMUM" and len(set(node.operands)) == 1
     if kernel.most_rank and not is_copy and max(x.rank for x in tensors) > kernel.most_rank:
         raise Unsupported(f"{operator.name} takes at most {kernel.most_rank} axes")
-    x, scaled = node.operands[data_ports(node)[0]], any(isinstance(each, Scaled) for each in operator.inputs)
+    x = node.operands[data_ports(node)[0]]
+    scaled = any(isinstance(each, Scaled) and each.value is x for each in operator.inputs)
     for dtype in (x.dtype, node.output.dtype) if operator.name == "CAST" else (x.dtype,):
         if (version := kernel.version_for(dtype, scaled=scaled)) is None:
             raise Unsupported(f"{operator.name} does not take {name_of(dtype)}")

@@ -95,6 +95,20 @@ class Quantized(Op):
         return tuple(map(self.result.quantized, results if isinstance(results, tuple) else [results]))
 
 
+class Hybrid(Op):
+    """FullyConnected with integer weights. The runtime rounds each row of the input to 8 bits as it runs."""
+
+    weights: Scaling
+    standard = False
+    foldable = False
+
+    def infer(self, x: TensorType, weights: TensorType, bias: TensorType) -> TensorType:
+        return FullyConnected().infer(x, weights.with_dtype(FLOAT32), bias)
+
+    def evaluate(self, x: Array, weights: Array, bias: Array) -> Any:
+        return FullyConnected().evaluate(x, self.weights.dequantized(weights), bias)
+
+
 class CastBack(Cast):
     """Returns to the type that an op was meant to compute in. The next op may undo it, rounding and all."""
 

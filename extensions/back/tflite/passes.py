@@ -87,6 +87,13 @@ class LowerToTflite(Lowering):
     )
 
 
+class KeepWeightsNarrow(BackReplacementPattern):
+    """Lets products read the weights of `--quantize int8-weights` as they are stored."""
+
+    rules = (integer_layers.keep_weights_narrow,)
+    graph_condition = (lambda graph: graph.context.options.quantize == "int8-weights",)
+
+
 class FuseActivationsIntoLayers(BackReplacementPattern):
     """Takes ReLU, ReLU6 and the clamp to 1 into the layers that can hold them."""
 

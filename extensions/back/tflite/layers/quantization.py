@@ -7,6 +7,7 @@ from mo.opset import (
     DepthToSpace,
     DequantizeLinear,
     Gather,
+    MatMul,
     MaxPool,
     QLinearConv,
     QLinearMatMul,
@@ -60,7 +61,10 @@ _WEIGHTS = p.DequantizeLinear(Const("stored"), ..., name="dequantisation")
 
 @rule(p.Transpose(_WEIGHTS, name="view"), any_reshape(_WEIGHTS, "view"))
 def rearrange_stored_weights(g: Builder, stored: Value, dequantisation: Operation, view: Operation) -> Value | None:
-    if (scaling := Scaling.of(dequantisation)) is None:
+    # A product takes its weights by row, which undoes a transpose.
+    is_undone = isinstance(view.op, Transpose) and stored.rank == 2
+    is_undone = is_undone and all(isinstance(reader.op, MatMul) and port for reader, port in view.output.uses)
+    if is_undone or (scaling := Scaling.of(dequantisation)) is None:
         return None
     if (axis := 0 if scaling.is_per_tensor else axis_after(view, scaling.axis)) is None:
         return None

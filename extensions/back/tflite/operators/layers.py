@@ -7,8 +7,8 @@ from mo.opset import LRN, AveragePool, Conv, ConvTranspose, DepthToSpace, MatMul
 from mo.plugin import Context, Operation, Unsupported, Value
 from mo.toolkit import holds_floats
 
-from ..operator import Operator, described, tflite, with_op, words
-from ..ops import DEPTHWISE_ORDER, Activated, ChannelsLast, FullyConnected
+from ..operator import Operator, Scaled, described, tflite, with_op, words
+from ..ops import DEPTHWISE_ORDER, Activated, ChannelsLast, FullyConnected, Hybrid
 from .elementwise import CLAMPS
 
 
@@ -67,6 +67,13 @@ def fully_connected(node: Operation[FullyConnected], x: Value, weights: Value, b
     keeps_axes = x.rank != 2
     version = 5 if keeps_axes else 1
     return Operator("FULLY_CONNECTED", x, weights, bias, version=version, filter_axis=0, keep_num_dims=keeps_axes)
+
+
+@tflite.writes(Hybrid)
+def hybrid(node: Operation[Hybrid], x: Value, weights: Value, bias: Value) -> Operator:
+    operands = x, Scaled(weights, node.op.weights), bias
+    options: dict[str, Any] = {"keep_num_dims": x.rank != 2, "asymmetric_quantize_inputs": True}
+    return Operator("FULLY_CONNECTED", *operands, version=12, filter_axis=0, **options)
 
 
 @tflite.writes(MatMul)
