@@ -47,8 +47,8 @@ def quantize_layers(graph: Graph) -> None:
     ports = [x for x in (*graph.inputs, *graph.outputs) if whole and x.dtype == FLOAT32 and not x.is_constant]
     leaders = {x: region.leaders.get(x, x) for x in (*region.readers, *ports)}
     biases = {layer.node: place for layer in layers if (place := bias_of(layer.node))}
-    inputs = {node: first_operand(node) for node in biases}
-    calibration.run(leaders.values(), {x: channel_axis(node) for node, x in inputs.items()})
+    inputs = {node: (first_operand(node), channel_axis(node)) for node in biases}
+    calibration.run(leaders.values(), inputs.values())
     scalings = {
         x: calibration.histograms[leader].scaling(scheme.activations, has_zero_point=scheme.has_activation_zero_points)
         for x, leader in leaders.items()
@@ -62,7 +62,7 @@ def quantize_layers(graph: Graph) -> None:
     graph.prune()
 
     context.progress("Correcting biases", None)
-    shifts = {node: shift_of(node, exact.operations[node.id], calibration.mean(x)) for node, x in inputs.items()}
+    shifts = {node: shift_of(node, exact.operations[node.id], calibration.mean(*x)) for node, x in inputs.items()}
     is_corrected = bool(calibration.set_aside) and lower_the_error(shifts, exact, graph, calibration.set_aside)
     for node, place in biases.items():
         _store_bias(graph, node, place, shifts[node] if is_corrected else None, scheme)

@@ -1,6 +1,6 @@
 """Goes through the calibration data once, and keeps what quantising needs. That does not grow with the data."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -24,8 +24,8 @@ class Calibration:
         self.graph, self.count = graph, 0
         self.set_aside: list[Sample] = []
         self.histograms: dict[Value, Histogram] = {}
-        self._axes: Mapping[Value, int] = {}
-        self._sums: dict[Value, tuple[Array | float, int]] = {}
+        # By tensor and channel axis, the sum of each channel and the count of its elements.
+        self._sums: dict[tuple[Value, int], tuple[Array | float, int]] = {}
         self._others = self._samples()
         self.first = list(islice(self._others, _MOST_KEPT))
         if not self.first:
@@ -41,9 +41,9 @@ class Calibration:
             else:
                 yield sample
 
-    def run(self, tensors: Iterable[Value], channel_axes: Mapping[Value, int]) -> None:
-        """Makes a histogram of each of the `tensors`, and finds the means of the others."""
-        self.histograms, self._axes, varies = {x: Histogram() for x in tensors}, channel_axes, False
+    def run(self, tensors: Iterable[Value], channels: Iterable[tuple[Value, int]]) -> None:
+        """Makes a histogram of each of the `tensors`, and finds the means of the `channels` along axis 1 or -1."""
+        self.histograms, self._sums, varies = {x: Histogram() for x in tensors}, dict.fromkeys(channels, (0, 0)), False
         samples = chain(self.first, self._others)
         while some := list(islice(samples, _RUN_TOGETHER)):
             pairs = (pair for sample in some for pair in zip(sample, self.first[0]) if pair[1].size)
@@ -52,9 +52,8 @@ class Calibration:
         if not varies:
             raise Error("The calibration data is constant. Give samples like those that the model will be fed.")
 
-    def mean(self, x: Value) -> Array:
-        """Of each channel."""
-        total, count = self._sums[x]
+    def mean(self, x: Value, axis: int) -> Array:
+        total, count = self._sums[x, axis]
         return np.asarray(total / max(count, 1))
 
     def _observe(self, x: Value, arrays: list[Array]) -> None:
@@ -64,6 +63,6 @@ class Calibration:
                     f"On the calibration data, node '{x.producer.origin}' gives numbers that are not finite. "
                     "Check the data, or leave the layers around it alone with --keep_float."
                 )
-            if x in self._axes:
-                channels, (total, count) = np.moveaxis(array, self._axes[x], 0), self._sums.get(x, (0, 0))
-                self._sums[x] = total + channels.sum(tuple(range(1, array.ndim))), count + channels[0].size
+            for axis in (axis for axis in (1, -1) if (x, axis) in self._sums):
+                channels, (total, count) = np.moveaxis(array, axis, 0), self._sums[x, axis]
+                self._sums[x, axis] = total + channels.sum(tuple(range(1, array.ndim))), count + channels[0].size

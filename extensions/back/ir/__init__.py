@@ -5,7 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from mo.opset import Conv
 from mo.plugin import Flag, Graph, Operation, Quantization, Runner, Staging, Writer, import_runtime, isolated, switch
+
+
+def _has_integer_kernel(node: Operation) -> bool:
+    """With AVX-512, the one that makes several channels of each misreads some narrow images."""
+    weights = node.operands[1]
+    return not (isinstance(node.op, Conv) and weights.shape[1] == 1 and 1 < node.op.group != weights.shape[0])
 
 
 class IrWriter(Writer):
@@ -21,6 +28,7 @@ class IrWriter(Writer):
         has_weight_zero_points=True,
         activations=np.dtype(np.uint8),
         largest_weight=64,
+        takes=_has_integer_kernel,
         quantises_results=False,
     )
     flags = (

@@ -7,6 +7,7 @@ from mo.opset import (
     Concat,
     Conv,
     ConvTranspose,
+    DequantizeLinear,
     Div,
     Elementwise,
     GatherElements,
@@ -124,6 +125,20 @@ def _convolves_by_computed_weights(node: Operation, x: Value) -> bool:
     return isinstance(node.op, Conv) and x is node.operands[1] and isinstance(x.producer.op, Mul)
 
 
+def _moves_integer_sums(node: Operation, x: Value) -> bool:
+    """The runtime carries an integer layer's scales on through the next ops, and misplaces them in some."""
+    if isinstance(node.op, Elementwise | FakeQuantize | Result | Shape) or not is_float(x.dtype):
+        return False
+    return any(map(_runs_on_integers, producers(x, Elementwise)))
+
+
+def _runs_on_integers(node: Operation) -> bool:
+    if not node.op.multiplies_matrices and not isinstance(node.op, Conv | GroupedConvolution):
+        return False
+    before = producers(first_operand(node), Elementwise | DequantizeLinear)
+    return any(isinstance(each.op, FakeQuantize) for each in before)
+
+
 def _enlarges_a_norm(node: Operation, x: Value) -> bool:
     """The runtime takes the factor into its RMS norm, whose result has the shape of its operand."""
     scales = isinstance(node.op, Mul | Div) and computed_operands(node) == [x] and is_enlarged(x, node.output)
@@ -203,6 +218,7 @@ _HAZARDS = (
     _joins_convolved_parts,
     _gathers_from_a_slice,
     _convolves_by_computed_weights,
+    _moves_integer_sums,
     _enlarges_a_norm,
     _breaks_attention,
     _combines_with_attention,

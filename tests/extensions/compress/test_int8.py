@@ -139,3 +139,23 @@ def test_quantised_source_is_refused():
     source = mo.to_bytes(mo.convert_model(network()), "onnx", **INT8)[0]
     with pytest.raises(mo.Error, match="quantised already"):
         mo.to_bytes(mo.convert_model(source), "ir", **INT8)
+
+
+ODD = {
+    "new axis after a product": (lambda g, x: g.Unsqueeze(g.MatMul(x, numbers(6, 8)), [4]), [2, 16, 4, 6]),
+    "several channels of each": (lambda g, x: g.Conv(x, numbers(6, 1, 3, 3), group=3, strides=[1, 2]), [3, 3, 8, 3]),
+    "volume": (lambda g, x: g.Conv(x, numbers(4, 3, 2, 2, 2)), [1, 3, 4, 4, 4]),
+    "sequence": (lambda g, x: g.Conv(x, numbers(4, 3, 2)), [1, 3, 9]),
+    "two kinds of reader": (
+        lambda g, x: g.Add(g.Conv(x, numbers(3, 3, 1, 1)), g.MatMul(x, numbers(4, 4))),
+        [1, 3, 4, 4],
+    ),
+}
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("case", ODD)
+def test_odd_layers(tmp_path, case, suffix):
+    graph, inputs = build(ODD[case][0], x=ODD[case][1]), [numbers(*ODD[case][1])]
+    path, *_ = mo.save_model(graph, tmp_path / f"net{suffix}", quantize="int8", calibration=inputs)
+    assert decibels(run_file(path, graph, inputs)[0], evaluate(graph, *inputs)[0]) > 30

@@ -131,6 +131,8 @@ def merge_free_axes(g: Builder, node: Operation) -> Sequence[Value] | None:
     """For an op that names the axes which it works across, and keeps their number."""
     if not _has_many_axes(node) or isinstance(node.op, Elementwise | Expand | Shape):
         return None
+    if all(x.is_constant for x in node.operands):  # such as quantised weights, which are stored as they are read
+        return None
     op, x = node.op, first_operand(node)
     axes = op.label_axes(*node.input_types)
     if axes is None or (how := axes.reordering) is None or not (how.attribute or how.axes is not None or how.per_axis):
