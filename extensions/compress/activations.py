@@ -82,7 +82,7 @@ def _layers(graph: Graph, is_kept: Callable[[Operation], bool]) -> tuple[list[La
 
 def _runs_on_integers(layer: Layer, scheme: Quantization) -> bool:
     node = layer.node
-    is_layer = layer.kind != "embedding" and not isinstance(node.op, ConvTranspose)
+    is_layer = layer.terms > 1 and layer.kind != "embedding" and not isinstance(node.op, ConvTranspose)
     is_layer = is_layer and not node.op.attributes.get("transA") and first_operand(node).type.dims is not None
     return is_layer and node.output.dtype == FLOAT32 and not first_operand(node).is_constant and scheme.takes(node)
 

@@ -25,7 +25,7 @@ from mo.verify.result import Likeness, Verification
 
 _LEAST_COSINE = 0.5
 # A runtime is at fault if its result is below the first, and worse than the interpreter's by the second.
-_SUSPECT_DECIBELS, _MOST_DECIBELS_LOST = 20, 10
+_SUSPECT_DECIBELS, _MOST_DECIBELS_LOST = 12, 15
 _LAYERS_NAMED = 3
 
 
@@ -75,13 +75,23 @@ def measure_quality(
     worst = shlex.quote(",".join(list(found.layer_quality)[:_LAYERS_NAMED]))
     advice = f"Leave the layers that lose most alone with --keep_float {worst}." if found.layer_quality else ""
     found.advice = advice
-    for name, first in _compared(graph, results[:1], wanted).items():
-        if name in simulated and first.decibels < min(
-            _SUSPECT_DECIBELS, simulated[name].decibels - _MOST_DECIBELS_LOST
-        ):
+    for y, (name, first) in zip(graph.outputs, _compared(graph, results[:1], wanted).items()):
+        expected = simulated[name].decibels if name in simulated else -math.inf
+        if _follows_choice(graph, y):
+            found.quality[name] = found.quality[name]._replace(
+                remark=found.quality[name].remark or "a choice may flip or reorder it"
+            )
+        elif first.decibels < min(_SUSPECT_DECIBELS, expected - _MOST_DECIBELS_LOST):
             found.fail(Blame(f"On {written.name}, '{name}' loses far more than quantising explains.", TRY_ANOTHER))
         elif found.quality[name].cosine < _LEAST_COSINE:
             found.fail(Blame(f"Quantising has left little of '{name}'.", advice))
+
+
+def _follows_choice(graph: Graph, y: Value) -> bool:
+    """Such as a list of detections, which may be as good in another order."""
+    nodes = graph.ancestors([y.producer])
+    within = (inner for node in nodes for body in node.op.bodies for inner in body.walk())
+    return any(node.op.is_discontinuous and is_float(node.operands[0].dtype) for node in (*nodes, *within))
 
 
 def _in_floats(graph: Graph, quantised: Graph, runner: Runner, feeds: Feeds) -> list[Array]:

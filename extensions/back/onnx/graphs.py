@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mo.opset import DequantizeLinear
 from mo.plugin import (
     UNKNOWN,
     ConstOp,
@@ -40,6 +41,7 @@ class GraphWriter:
 
     def __init__(self, graph: Graph, message: Any) -> None:
         self.context, self.opset = context_of(graph), opset_of(context_of(graph))
+        self._outermost = graph
         self.table = self.context.registry.table("onnx")
         source = source_model(self.context).graph
         self.declared = {info.name: info for info in (*source.value_info, *source.input, *source.output)}
@@ -77,9 +79,11 @@ class GraphWriter:
         for node in graph.ordered():
             if not isinstance(node.op, Parameter | ConstOp | Result):
                 spelled = self.table[node.op.kind](node, self.context)
-                nodes.append(
-                    self._verbatim(node, spelled) if isinstance(spelled, Verbatim) else self._node(node, spelled)
-                )
+                made = self._verbatim(node, spelled) if isinstance(spelled, Verbatim) else self._node(node, spelled)
+                if graph is not self._outermost and _widens_weights(node) and node.output not in outputs:
+                    self.initializers.casts.append(made)
+                    continue
+                nodes.append(made)
                 for value in node.outputs:
                     if value.uses and value not in outputs and (value.dtype != UNKNOWN or self._declared(value)):
                         self._describe(message.value_info.add(name=self._name(value)), value)
@@ -190,3 +194,8 @@ def _trimmed(names: list[str], least: int) -> list[str]:
     while len(names) > least and not names[-1]:
         names.pop()
     return names
+
+
+def _widens_weights(node: Operation) -> bool:
+    """ONNX Runtime fuses that with a product, and fails unless the weights belong to the same graph."""
+    return isinstance(node.op, DequantizeLinear) and all(x.is_constant for x in node.operands)

@@ -51,7 +51,7 @@ class Initializers:
     def __init__(self, graph: Any, namespace: Namespace, policy: WeightPolicy) -> None:
         self.graph, self.namespace, self.policy = graph, namespace, policy
         self._dtypes: dict[Value, DType] = {}
-        # The nodes that widen FP16 weights again.
+        # The nodes that widen weights again.
         self.casts: list[Any] = []
         self._names: dict[Hashable, str] = {}
         self._taken: set[str] = set()

@@ -110,3 +110,13 @@ def test_half_weights_behind_a_cast(tmp_path):
 def test_refusals(format, flags, message):
     with pytest.raises(mo.Error, match=message):
         mo.to_bytes(mo.convert_model(two_products()), format, **flags)
+
+
+@pytest.mark.parametrize("suffix", [".xml", ".onnx", ".tflite"])
+def test_weights_within_a_loop(tmp_path, suffix):
+    text = """n (float[2,64] x, int64 steps) => (y) {
+        y = Loop (steps, , x) <body = step (int64 i, bool on, float[2,64] a) => (bool again, float[2,64] b) {
+            again = Identity (on) product = MatMul (a, w) b = Tanh (product) }> }"""
+    inputs = [numbers(2, 64), np.array(2)]
+    source = model(text, w=numbers(64, 64) / 8)
+    assert 30 < saved_quality(tmp_path / f"net{suffix}", source, inputs, quantize="int8-weights") < 60
