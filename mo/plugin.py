@@ -60,5 +60,5 @@ __all__ = [
     "context_of", "declined", "emit_with_bodies", "find_blockers", "import_runtime", "inline", "isolated",
     "lacks_weights", "map_file", "names", "opset", "p", "path", "read_text", "release_pages", "require_input_rank",
     "require_shapes", "retype", "rewrite", "rule", "rules_in", "separate_outputs", "stand_in", "stored_bytes",
-    "stored_size", "switch", "toolkit", "translate"
+    "stored_size", "switch", "toolkit", "translate",
 ]  # fmt: skip

@@ -47,7 +47,7 @@ def test_a_layer_imports_only_those_below(layer):
             assert root != "mo" or target in below or file.as_posix().endswith(OLD_PATHS), f"{file} imports {module}"
 
 
-@pytest.mark.parametrize("folder", ["load", "front", "middle", "back", "formats"])
+@pytest.mark.parametrize("folder", ["load", "front", "middle", "compress", "back", "formats"])
 def test_extensions_use_only_what_plugins_can_import(folder):
     for file in ROOT.glob(f"extensions/{folder}/**/*.py"):
         for module, name in imports(file, everywhere=True):

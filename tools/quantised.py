@@ -86,8 +86,7 @@ def runner(path: Path) -> Run:
     if path.suffix == ".xml":
         import openvino
 
-        settings = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": "f32"}
-        compiled = openvino.compile_model(path, "CPU", settings)
+        compiled = openvino.compile_model(path, "CPU", {"INFERENCE_NUM_THREADS": 1})
         return lambda feeds: compiled(feeds)[0]
     if path.suffix == ".onnx":
         import onnxruntime

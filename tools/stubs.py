@@ -36,9 +36,9 @@ PARSER_TYPES = {
 }
 KEYWORD_TYPES = {
     "progress": "Callable[[str], object] | bool",
-    **dict.fromkeys(("batch", "opset", "verify_timeout"), "int | str"),
+    **dict.fromkeys(("batch", "opset", "group_size", "verify_timeout"), "int | str"),
     "scale": "float | str",
-    **dict.fromkeys(("framework", "model_name", "data_type"), "str"),
+    **dict.fromkeys(("framework", "model_name", "data_type", "quantize"), "str"),
 }
 HEADER = "# Written by tools/stubs.py.\n# fmt: off\n# ruff: noqa\n"
 

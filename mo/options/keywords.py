@@ -49,9 +49,9 @@ class SavingKeywords(TypedDict, total=False):
     remove_memory: bool | str | None
     integer_kernels: bool | str | None
     opset: int | str | None
-    quantize: Any
+    quantize: str | None
     calibration: Any
-    group_size: Any
+    group_size: int | str | None
     keep_float: str | Sequence[str] | None
     integer_io: bool | str | None
 

@@ -10,7 +10,8 @@ from ...formats.onnx_schemas import NEWEST_OPSET
 OLDEST_OPSET = 13
 _USUAL_OPSET = 17
 _FIRST_WITH_FOUR_BITS = 21
-NEWEST_THAT_RUNS = 28  # on ONNX Runtime
+# On ONNX Runtime.
+NEWEST_THAT_RUNS, _NEWEST_THAT_RUNS_QUANTISED = 28, 27
 # The first opset of each version of the file format. Runtimes reject a version that is newer than they are.
 _IR_VERSIONS = {13: 7, 15: 8, 19: 9, 21: 10, 23: 11, 24: 12, 25: 13, 28: 14}
 _NO_SOURCE = proto.ModelProto()
@@ -30,7 +31,10 @@ def opset_of(context: Context) -> int:
         return int(context.options.opset)
     own = source_opset(context)
     usual = min(own, NEWEST_THAT_RUNS, NEWEST_OPSET) if own >= OLDEST_OPSET else _USUAL_OPSET
-    return max(usual, _FIRST_WITH_FOUR_BITS) if context.options.quantize == "int4-weights" else usual
+    if context.options.quantize is None:
+        return usual
+    least = _FIRST_WITH_FOUR_BITS if context.options.quantize == "int4-weights" else OLDEST_OPSET
+    return min(max(usual, least), _NEWEST_THAT_RUNS_QUANTISED)
 
 
 def ir_version_for(opset: int) -> int:

@@ -120,3 +120,9 @@ def test_weights_within_a_loop(tmp_path, suffix):
     inputs = [numbers(2, 64), np.array(2)]
     source = model(text, w=numbers(64, 64) / 8)
     assert 30 < saved_quality(tmp_path / f"net{suffix}", source, inputs, quantize="int8-weights") < 60
+
+
+def test_source_of_an_opset_without_integer_kernels(tmp_path):
+    source = two_products()
+    source.opset_import[0].version = 28
+    assert saved_quality(tmp_path / "net.onnx", source, [numbers(3, 128)], quantize="int8-weights") > 20
