@@ -190,7 +190,7 @@ def quantization(arguments: argparse.Namespace) -> Iterator[Row]:
         # All are measured first: a child's peak is never less than what its parent holds.
         measured = [(work, *_quantise(work, samples, arguments.runs)) for work in quantised.WORKS]
         for work, paths, usages in measured:
-            fastest = min(usages[tool] for tool in work.peers)
+            fastest = min(usages[tool] for tool in quantised.TIMED_PEERS)
             runs = {tool: quantised.runner(path) for tool, path in paths.items()}
             for tool, path in paths.items():
                 cosine, size = quantised.cosine(work, runs[tool]), quantised.megabytes(path)

@@ -1,6 +1,9 @@
 """What the benchmark of quantisation needs: its inputs, its measure of accuracy, and the peers' recipes."""
 
+import shutil
+import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -21,7 +24,12 @@ class Work(NamedTuple):
     cosines: dict[str, float]
     size: float
     ratios: tuple[float, float]
-    peers: tuple[str, ...] = ("NNCF", "ONNX Runtime")
+
+    @property
+    def peers(self) -> list[str]:
+        """ncnn's tools come in no package, so they take part only where they have been built."""
+        tools = [tool for tool, suffix in PEERS.items() if suffix in self.cosines]
+        return [tool for tool in tools if tool != "ncnn" or shutil.which("ncnn2int8")]
 
     @property
     def title(self) -> str:
@@ -37,11 +45,12 @@ WORKS = [
         dict.fromkeys((".xml", ".onnx", ".tflite"), 0.973) | {".param": 0.945},
         28,
         (1, 0.5),
-        ("NNCF", "ONNX Runtime"),
     ),
 ]
 # The suffix of what each peer writes.
-PEERS = {"NNCF": ".xml", "ONNX Runtime": ".onnx"}
+PEERS = {"NNCF": ".xml", "ONNX Runtime": ".onnx", "LiteRT": ".tflite", "ncnn": ".param"}
+# The others cannot read the source, so they start from our result in floats, and their times do not compare.
+TIMED_PEERS = ("NNCF", "ONNX Runtime")
 _SENTENCES = (
     "A converter reads a trained model and writes it for a runtime.",
     "The ferry leaves the harbour at a quarter past six.",
@@ -174,8 +183,38 @@ def _by_onnx_runtime(mode: str, source: str, result: str, samples: str) -> None:
     quantization.quantize_static(source, result, Reader(), per_channel=True, **types)
 
 
+def _in_floats(source: str, path: Path) -> str:
+    import mo
+
+    mo.save_model(mo.convert_model(source), path, compress_to_fp16=False)
+    return str(path)
+
+
+def _by_litert(mode: str, source: str, result: str, samples: str) -> None:
+    from ai_edge_quantizer import quantizer, recipe
+
+    with tempfile.TemporaryDirectory() as folder:
+        tool = quantizer.Quantizer(_in_floats(source, Path(folder, "floats.tflite")), recipe.static_wi8_ai8())
+        ranges = tool.calibrate({"serving_default": [{"x": image[None]} for image in np.load(samples)["x"]]})
+        tool.quantize(ranges).export_model(result, overwrite=True)
+
+
+def _by_ncnn(mode: str, source: str, result: str, samples: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        floats = _in_floats(source, Path(folder, "floats.param")), f"{folder}/floats.bin"
+        images = {f"{folder}/{index}.npy": image for index, image in enumerate(np.load(samples)["x"])}
+        for name, image in images.items():
+            np.save(name, image)
+        (listing := Path(folder, "list")).write_text("\n".join(images))
+        table, options = Path(folder, "table"), ("shape=[224,224,3]", "method=kl", "type=1")
+        subprocess.run(["ncnn2table", *floats, listing, table, *options], check=True, capture_output=True)
+        results = result, Path(result).with_suffix(".bin")
+        subprocess.run(["ncnn2int8", *floats, *results, table], check=True, capture_output=True)
+
+
 if __name__ == "__main__":
     if sys.argv[1] == "samples":
         np.savez(sys.argv[2], x=crops(_CALIBRATION_CROPS, 0))
     else:
-        {"NNCF": _by_nncf, "ONNX Runtime": _by_onnx_runtime}[sys.argv[1]](*sys.argv[2:])
+        recipes = {"NNCF": _by_nncf, "ONNX Runtime": _by_onnx_runtime, "LiteRT": _by_litert, "ncnn": _by_ncnn}
+        recipes[sys.argv[1]](*sys.argv[2:])

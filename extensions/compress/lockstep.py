@@ -44,7 +44,7 @@ def fixed(x: Value) -> Array:
         numbers = node.op.constant.read()
         node.op.constant.release()
         return numbers
-    return _evaluated(node, [each and fixed(each) for each in node.inputs])[x.index]
+    return _evaluated(node, [fixed(each) if each else None for each in node.inputs])[x.index]
 
 
 def _evaluated(node: Operation, operands: Sequence[Array | None]) -> list[Array]:

@@ -43,8 +43,10 @@ class _Sums:
             return
         a, b = (each[is_ordinary(want)].astype(np.float64) for each in (got, want))
         a = np.where(is_ordinary(a), a, 0)
-        self.product, self.got, self.want = self.product + a @ b, self.got + a @ a, self.want + b @ b
-        self.noise += (a - b) @ (a - b)
+        self.product += float(a @ b)
+        self.got += float(a @ a)
+        self.want += float(b @ b)
+        self.noise += float((a - b) @ (a - b))
         self.count += want.size
 
     @property

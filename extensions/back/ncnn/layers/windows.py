@@ -1,6 +1,6 @@
 """Matrix products, convolutions, pools and interpolation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -141,8 +141,8 @@ def on_integers(node: Operation[OnIntegers], x: Value, w: Value, bias: Value | N
     """ncnn's scales are the factors that give integers."""
     op, plain = node.op, Operation(node.id, node.op.layer, node.lineage)
     plain.inputs, plain.outputs = node.inputs, node.outputs
-    write = {Activated: activated, MatMulByWeights: inner_product}.get(type(op.layer), convolution)
-    layer, stored = write(plain, x, w, bias), w.producer.op.constant
+    writers: dict[type, Callable[..., Layer]] = {Activated: activated, MatMulByWeights: inner_product}
+    layer, stored = writers.get(type(op.layer), convolution)(plain, x, w, bias), w.producer.op.constant
 
     def factors(numbers: Array) -> Array:
         largest = np.abs(numbers).reshape(len(numbers), -1).max(1)
