@@ -159,6 +159,13 @@ def _breaks_attention(node: Operation, x: Value) -> bool:
     return any(isinstance(each.op, Softmax | ScaledDotProductAttention) for each in nearby)
 
 
+def _weighs_values_of_more_axes(node: Operation, x: Value) -> bool:
+    """The runtime's attention kernel gives the scores the result's rank, and forgets to move the softmax's axis."""
+    if not isinstance(node.op, MatMul) or x.rank >= node.output.rank:
+        return False
+    return any(isinstance(each.op, Softmax) for each in producers(x, Elementwise | Reshaping, branching=True))
+
+
 def _combines_with_attention(node: Operation, x: Value) -> bool:
     """The runtime crashes as it tries to merge its attention kernel with the kernel of the other operand."""
     if not isinstance(node.op, Elementwise) or len(computed_operands(node)) < 2:
@@ -221,6 +228,7 @@ _HAZARDS = (
     _moves_integer_sums,
     _enlarges_a_norm,
     _breaks_attention,
+    _weighs_values_of_more_axes,
     _combines_with_attention,
     _shares_steps,
     _overwrites_shared_memory,

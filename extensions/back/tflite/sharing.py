@@ -1,9 +1,10 @@
-"""XNNPACK computes some ops in their operand's memory, and may so overwrite a tensor that is still to be read."""
+"""The runtime computes some ops in their operand's memory, and may so overwrite a tensor that is still to be read."""
 
 from mo.opset import Elementwise, Identity, Max, Reshaping, Shape, Softmax
-from mo.plugin import FLOAT32, BackReplacementPattern, Builder, Graph, Op, Operation, Value
+from mo.plugin import BackReplacementPattern, Builder, Graph, Op, Operation, Value
 from mo.toolkit import first_operand
 
+from .kernels import KERNELS
 from .ops import Activated, Quantized
 
 
@@ -19,7 +20,7 @@ class UnshareMemory(BackReplacementPattern):
                 if isinstance(node.op, Quantized) and (scaling := node.op.operands[0]):
                     copy = Quantized(layer=Max(), operands=(scaling, scaling), result=scaling)
                     graph.set_input(node, 0, g.apply(copy, x, x))
-                elif x.dtype == FLOAT32:
+                elif KERNELS["MAXIMUM"].version_for(x.dtype):  # no arithmetic takes the other types
                     graph.set_input(node, 0, g.Max(x, x))
 
 

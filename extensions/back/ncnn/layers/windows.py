@@ -1,6 +1,6 @@
 """Matrix products, convolutions, pools and interpolation."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -139,10 +139,14 @@ def activated(node: Operation[Activated], *operands: Value) -> Layer:
 @ncnn.writes(OnIntegers)
 def on_integers(node: Operation[OnIntegers], x: Value, w: Value, bias: Value | None = None) -> Layer:
     """ncnn's scales are the factors that give integers."""
-    op, plain = node.op, Operation(node.id, node.op.layer, node.lineage)
+    op = node.op
+    plain: Operation[Any] = Operation(node.id, op.layer, node.lineage)
     plain.inputs, plain.outputs = node.inputs, node.outputs
-    writers: dict[type, Callable[..., Layer]] = {Activated: activated, MatMulByWeights: inner_product}
-    layer, stored = writers.get(type(op.layer), convolution)(plain, x, w, bias), w.producer.op.constant
+    if isinstance(op.layer, Activated):
+        layer = activated(plain, *node.operands)
+    else:
+        layer = (inner_product if isinstance(op.layer, MatMulByWeights) else convolution)(plain, x, w, bias)
+    stored = w.producer.op.constant
 
     def factors(numbers: Array) -> Array:
         largest = np.abs(numbers).reshape(len(numbers), -1).max(1)

@@ -122,6 +122,11 @@ def test_scores_that_are_enlarged_within_attention():
     check(lambda g, q, k, wide: g.MatMul(g.Softmax(g.Add(g.MatMul(q, k), wide)), floats(2, 16)), **shapes)
 
 
+@pytest.mark.parametrize(("queries", "values"), [((1, 3), (1, 2, 3)), ((4, 3), (5, 2, 3)), ((2, 4, 3), (3, 2, 2, 3))])
+def test_values_with_more_axes_than_the_scores(queries, values):
+    check(lambda g, q, k, v: g.MatMul(g.Softmax(g.Div(g.MatMul(q, k), 0.5)), v), q=queries, k=(3, 2), v=values)
+
+
 def test_mish_within_attention():
     check(lambda g, q, k, v: g.MatMul(g.Softmax(g.Mish(g.MatMul(q, k))), v), q=HEADS, k=[1, 2, 8, 6], v=HEADS)
 

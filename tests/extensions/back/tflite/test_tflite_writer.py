@@ -100,6 +100,16 @@ def test_tensor_with_two_readers_is_not_overwritten_through_a_reshape(batch):
     check(model, floats(3, 4), x=[batch, 4])
 
 
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_integers_with_two_readers_are_not_overwritten_through_a_reshape(dtype):
+    def model(g, x):
+        shared = g.Sub(np.array(15, dtype), g.Cast(g.Mul(x, 9.0), to=np.dtype(dtype)))
+        doubled = g.Mul(g.Reshape(shared, [4, 1]), np.array(-2, dtype))
+        return g.Concat(g.Reshape(doubled, [1, 4]), g.Reshape(g.Neg(g.Reshape(shared, [2, 2])), [1, 4]), axis=0)
+
+    check(model, floats(4), x=[4])
+
+
 LOWEST = np.finfo(np.float32).min
 
 
