@@ -11,6 +11,7 @@ from mo.opset import (
     Div,
     Elementwise,
     GatherElements,
+    GroupNormalization,
     Identity,
     MatMul,
     Mish,
@@ -173,6 +174,15 @@ def _combines_with_attention(node: Operation, x: Value) -> bool:
     return any(map(_ends_attention, fusable_before(x)))
 
 
+def _combines_with_a_group_norm(node: Operation, x: Value) -> bool:
+    """It crashes in the same way with that kernel, unless both operands come from it, as a SiLU's do."""
+    if not isinstance(node.op, Elementwise):
+        return False
+    *_, origin = fusable_before(x)
+    others = (fusable_before(operand) for operand in computed_operands(node))
+    return isinstance(origin.op, GroupNormalization) and not all(origin in each for each in others)
+
+
 def _ends_attention(node: Operation) -> bool:
     if isinstance(node.op, MatMul):
         inputs = (
@@ -230,6 +240,7 @@ _HAZARDS = (
     _breaks_attention,
     _weighs_values_of_more_axes,
     _combines_with_attention,
+    _combines_with_a_group_norm,
     _shares_steps,
     _overwrites_shared_memory,
     _transposes_shared_memory,

@@ -127,6 +127,21 @@ def test_values_with_more_axes_than_the_scores(queries, values):
     check(lambda g, q, k, v: g.MatMul(g.Softmax(g.Div(g.MatMul(q, k), 0.5)), v), q=queries, k=(3, 2), v=values)
 
 
+AFTER_A_GROUP_NORM = {
+    "residual": lambda g, y, x, z: g.Sub(y, x),
+    "another input": lambda g, y, x, z: g.Add(g.Erf(z), y),
+    "gated residual": lambda g, y, x, z: g.Add(g.Mul(g.Sigmoid(y), y), x),
+}
+
+
+@pytest.mark.parametrize("finish", AFTER_A_GROUP_NORM)
+def test_arithmetic_after_a_group_norm(finish):
+    def model(g, x, z):
+        return AFTER_A_GROUP_NORM[finish](g, g.GroupNormalization(x, floats(8), floats(8), num_groups=4), x, z)
+
+    check(model, x=[1, 8, 4, 4], z=[1, 8, 4, 4])
+
+
 def test_mish_within_attention():
     check(lambda g, q, k, v: g.MatMul(g.Softmax(g.Mish(g.MatMul(q, k))), v), q=HEADS, k=[1, 2, 8, 6], v=HEADS)
 
