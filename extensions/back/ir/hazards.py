@@ -3,7 +3,10 @@
 Each test takes a node of the lowered graph and one of its computed operands.
 """
 
+from collections.abc import Sequence
+
 from mo.opset import (
+    Add,
     Concat,
     Conv,
     ConvTranspose,
@@ -26,7 +29,7 @@ from mo.opset import (
     Split,
     Transpose,
 )
-from mo.plugin import NotKnown, Operation, Parameter, Result, Value
+from mo.plugin import Dim, NotKnown, Operation, Parameter, Result, Value
 from mo.toolkit import first_operand, is_float, is_reshape, reduced_axes, walk
 
 from .neighbours import (
@@ -106,6 +109,38 @@ def _keeps_axes_before_a_new_one(node: Operation, x: Value) -> bool:
     reshapes = (each for each in fusable_before(x) if isinstance(each.op, Reshaping))
     adds_axis = any(first_operand(each).rank < each.output.rank for each in reshapes)
     return adds_axis and 1 in x.shape[min(reduced_axes(node), default=x.rank) + 1 :]
+
+
+def _reduces_a_false_unsqueeze(node: Operation, x: Value) -> bool:
+    """The runtime takes a reshape that adds axes of size 1 for an unsqueeze, without checking the old last axis."""
+    if not isinstance(node.op, Reduction) or x is not first_operand(node):
+        return False
+    shapes = ((first_operand(each).shape, each.output.shape) for each in fusable_before(x) if is_reshape(each))
+    return any(
+        len(old) < len(new) and new.count(1) > old[:-1].count(1) and not _is_within(old, new) for old, new in shapes
+    )
+
+
+def _is_within(dims: Sequence[Dim], others: Sequence[Dim]) -> bool:
+    rest = iter(others)
+    return all(dim in rest for dim in dims)
+
+
+def _looks_like_a_shuffle(node: Operation, x: Value) -> bool:
+    """The runtime fails to compile as it tries to read the number of groups from a dynamic axis 1."""
+    if not isinstance(node.op, Transpose) or not is_reshape(x.producer) or x.rank < 4 or isinstance(x.shape[1], int):
+        return False
+    image = first_operand(x.producer).shape
+    is_fixed = len(image) == 4 and all(isinstance(dim, int) for dim in image[1:])
+    return is_fixed and any(map(is_reshape, node.output.consumers))
+
+
+def _adds_to_a_narrow_convolution(node: Operation, x: Value) -> bool:
+    """With AVX-512, a sum that is fused into a dynamic convolution of few channels is wrong on small images."""
+    if not isinstance(node.op, Add) or x.type.is_static or len(computed_operands(node)) < 2:
+        return False
+    images = (first_operand(each) for each in producers(x, Elementwise) if isinstance(each.op, Conv))
+    return any(image.shape[1] in (1, 2, 3) for image in images)
 
 
 def _joins_convolved_parts(node: Operation, x: Value) -> bool:
@@ -232,6 +267,9 @@ _HAZARDS = (
     _reads_an_enlarging_factor,
     _raises_the_rank,
     _keeps_axes_before_a_new_one,
+    _reduces_a_false_unsqueeze,
+    _looks_like_a_shuffle,
+    _adds_to_a_narrow_convolution,
     _joins_convolved_parts,
     _gathers_from_a_slice,
     _convolves_by_computed_weights,

@@ -253,3 +253,25 @@ def test_group_norm_of_bytes_beside_them():
         return g.Add(g.GroupNormalization(real, floats(4), floats(4), num_groups=2), real)
 
     check(model, x=tensor([8, 4, 1, 5], np.uint8))
+
+
+@pytest.mark.parametrize(("old", "new"), [([2, 1], [1, 1, 2]), ([2, 3, 1], [1, 2, 1, 3]), ([2, 6], [1, 2, 2, 3])])
+@pytest.mark.parametrize("keepdims", [0, 1])
+def test_reduction_of_a_reshape_that_resembles_an_unsqueeze(old, new, keepdims):
+    check(lambda g, x: g.ReduceMax(g.Reshape(g.Tanh(x), new), [-1], keepdims=keepdims), x=old)
+
+
+def test_reshapes_around_a_transpose_with_a_dynamic_axis_1():
+    def model(g, x):
+        return g.Reshape(g.Transpose(g.Reshape(g.Tanh(x), [2, -1, 2, 3]), perm=(0, 3, 1, 2)), [-1, 2])
+
+    check(model, x=["n", 2, 2, 3])
+
+
+@pytest.mark.parametrize("size", [(1, 5), (1, 1), (2, 2)])
+def test_sum_with_a_dynamic_convolution_of_one_channel(size):
+    def model(g, x):
+        return g.Add(g.Conv(g.Tanh(x), floats(1, 1, 3, 3), auto_pad="SAME_UPPER"), x)
+
+    graph, image = build(model, x=[1, 1, "height", "width"]), floats(1, 1, *size)
+    assert_close(run_as(".xml", graph, [image]), evaluate(graph, image))
