@@ -3,7 +3,8 @@
 Each test takes a node of the lowered graph and one of its computed operands.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from types import UnionType
 
 from mo.opset import (
     Add,
@@ -29,7 +30,7 @@ from mo.opset import (
     Split,
     Transpose,
 )
-from mo.plugin import Dim, NotKnown, Operation, Parameter, Result, Value
+from mo.plugin import Dim, Graph, NotKnown, Operation, Parameter, Result, Value
 from mo.toolkit import first_operand, is_float, is_reshape, reduced_axes, walk
 
 from .neighbours import (
@@ -45,11 +46,18 @@ from .neighbours import (
 from .ops import FakeQuantize, GroupedConvolution, RecurrentSequence, ScaledDotProductAttention
 
 _VIEWS = Reshaping | Identity
+Hazard = Callable[[Operation, Value], bool]
 
 
-def needs_copy(node: Operation, x: Value) -> bool:
+def hazards_in(graph: Graph) -> list[Hazard]:
+    """Those that the graph has the ops for. Most tests walk, so it pays to leave out the others."""
+    kinds = {type(node.op) for node in graph.operations.values()}
+    return [hazard for hazard, needed in _HAZARDS.items() if any(issubclass(kind, needed) for kind in kinds)]
+
+
+def needs_copy(node: Operation, x: Value, hazards: Sequence[Hazard]) -> bool:
     try:
-        return not is_folded(x) and any(hazard(node, x) for hazard in _HAZARDS)
+        return not is_folded(x) and any(hazard(node, x) for hazard in hazards)
     except NotKnown:  # beside a tensor of unknown rank, nothing can be ruled out
         return True
 
@@ -260,26 +268,27 @@ def _overwrites_shared_memory(node: Operation, x: Value) -> bool:
     return any(each.output.type.size == x.type.size for each in readers)
 
 
-_HAZARDS = (
-    _scales_a_reduction,
-    _scales_a_product,
-    _convolves_scaled_places,
-    _reads_an_enlarging_factor,
-    _raises_the_rank,
-    _keeps_axes_before_a_new_one,
-    _reduces_a_false_unsqueeze,
-    _looks_like_a_shuffle,
-    _adds_to_a_narrow_convolution,
-    _joins_convolved_parts,
-    _gathers_from_a_slice,
-    _convolves_by_computed_weights,
-    _moves_integer_sums,
-    _enlarges_a_norm,
-    _breaks_attention,
-    _weighs_values_of_more_axes,
-    _combines_with_attention,
-    _combines_with_a_group_norm,
-    _shares_steps,
-    _overwrites_shared_memory,
-    _transposes_shared_memory,
-)
+# Each with the op without which it cannot arise.
+_HAZARDS: dict[Hazard, type | UnionType] = {
+    _scales_a_reduction: Reduction,
+    _scales_a_product: Elementwise,
+    _convolves_scaled_places: Conv | ConvTranspose | GroupedConvolution,
+    _reads_an_enlarging_factor: Mul | Div,
+    _raises_the_rank: Elementwise,
+    _keeps_axes_before_a_new_one: Reduction,
+    _reduces_a_false_unsqueeze: Reduction,
+    _looks_like_a_shuffle: Transpose,
+    _adds_to_a_narrow_convolution: Conv,
+    _joins_convolved_parts: Concat,
+    _gathers_from_a_slice: GatherElements,
+    _convolves_by_computed_weights: Conv,
+    _moves_integer_sums: FakeQuantize,
+    _enlarges_a_norm: Mul | Div,
+    _breaks_attention: Softmax | ScaledDotProductAttention,
+    _weighs_values_of_more_axes: Softmax,
+    _combines_with_attention: Softmax | ScaledDotProductAttention,
+    _combines_with_a_group_norm: GroupNormalization,
+    _shares_steps: RecurrentSequence,
+    _overwrites_shared_memory: Elementwise,
+    _transposes_shared_memory: Transpose,
+}

@@ -16,7 +16,7 @@ from mo.plugin import (
 from mo.toolkit import keep_small_losses, reach_infinity
 
 from . import lowering
-from .hazards import needs_copy, output_needs_copy
+from .hazards import hazards_in, needs_copy, output_needs_copy
 from .layer import element_type
 from .tensor_ops import Copy
 
@@ -54,9 +54,10 @@ class SeparateHazards(BackReplacementPattern):
     required = True
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
+        hazards = hazards_in(graph)
         for node in graph.ordered():
             for port, x in enumerate(node.inputs):
-                if x is not None and x.type.dims is not None and needs_copy(node, x):
+                if x is not None and x.type.dims is not None and needs_copy(node, x, hazards):
                     graph.set_input(node, port, _copied(graph, x))
 
 
