@@ -51,10 +51,15 @@ def rounded(weights: Constant, axis: int, grid: Grid, real: DType, least_scale: 
             whole[rows] = _steps(piece, scale[rows], zero[rows], grid)
         return np.moveaxis(whole.reshape(np.moveaxis(numbers, axis, 0).shape), 0, axis).view(dtype)
 
+    def channels() -> Iterator[Array]:
+        for rows, piece in _pieces(_grouped(weights.read(), axis, grid), weights):
+            yield _steps(piece, scale[rows], zero[rows], grid).astype(byte).view(dtype)
+
     def listed(numbers: Array) -> Constant:
         return Constant.of(np.moveaxis(numbers[..., 0], 0, axis) if grid.group_size else numbers.reshape(-1))
 
     whole = Constant.deferred(dtype, weights.shape, integers, weights)
+    whole = whole if axis else whole.streamed(channels)
     along = 1 - axis if grid.group_size else axis
     return Rounded(whole, listed(scale), listed(zero.astype(byte).view(dtype)), along, grid.group_size)
 

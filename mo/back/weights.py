@@ -1,6 +1,7 @@
 """Streams constants into a binary file, a chunk at a time."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -21,7 +22,9 @@ def stored_bytes(constant: Constant) -> Iterator[Array]:
     """A constant's bytes, a chunk at a time. Numbers narrower than a byte share one, the first in the lowest bits."""
     if bits := PACKED_BITS.get(name_of(constant.dtype)):
         fields = np.pad(np.ravel(constant.read()).view(np.uint8) & (1 << bits) - 1, (0, -constant.size % (8 // bits)))
-        yield np.bitwise_or.reduce(fields.reshape(-1, 8 // bits) << np.arange(0, 8, bits, dtype=np.uint8), axis=1)
+        yield reduce(
+            np.bitwise_or, (part << bits * place for place, part in enumerate(fields.reshape(-1, 8 // bits).T))
+        )
         constant.release()
     else:
         yield from (chunk.view(np.uint8) for chunk in constant.chunks())

@@ -19,7 +19,7 @@ _MOST_DEFERRED_STEPS = 24
 class Constant:
     """Read-only numbers. Make one with `of`, `mapped` or `deferred`."""
 
-    __slots__ = ("_mappings", "_read", "_steps", "dtype", "shape")
+    __slots__ = ("_mappings", "_read", "_read_pieces", "_steps", "dtype", "shape")
 
     def __init__(
         self,
@@ -30,6 +30,7 @@ class Constant:
         steps: int = 0,
     ) -> None:
         self.dtype, self.shape, self._read, self._mappings, self._steps = dtype, shape, read, mappings, steps
+        self._read_pieces: Callable[[], Iterator[Array]] | None = None
 
     @classmethod
     def of(cls, numbers: Any, dtype: Any = None) -> Constant:
@@ -56,6 +57,12 @@ class Constant:
             return cls.of(read())
         mappings = tuple(dict.fromkeys(mapping for source in sources for mapping in source._mappings))
         return cls(np.dtype(dtype), tuple(shape), read, mappings, steps)
+
+    def streamed(self, read_pieces: Callable[[], Iterator[Array]]) -> Constant:
+        """The same numbers, which `read_pieces` gives in row-major order, so that writing never holds them all."""
+        constant = Constant(self.dtype, self.shape, self._read, self._mappings, self._steps)
+        constant._read_pieces = read_pieces
+        return constant
 
     @property
     def size(self) -> int:
@@ -84,7 +91,7 @@ class Constant:
 
     def chunks(self) -> Iterator[Array]:
         """The numbers in row-major order as flat, contiguous pieces. A piece's pages are released after its use."""
-        for piece in _pieces(self.read()):
+        for piece in self._read_pieces() if self._read_pieces else _pieces(self.read()):
             yield np.ascontiguousarray(piece).reshape(-1)
             self.release()
 

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -126,3 +128,15 @@ def test_source_of_an_opset_without_integer_kernels(tmp_path):
     source = two_products()
     source.opset_import[0].version = 28
     assert saved_quality(tmp_path / "net.onnx", source, [numbers(3, 128)], quantize="int8-weights") > 20
+
+
+@pytest.mark.parametrize("suffix", [".xml", ".onnx", ".tflite"])
+def test_large_table_is_never_held_whole(tmp_path, suffix):
+    table = numbers(16_000, 1024)
+    graph = mo.convert_model(model("n (int64[1,9] x) => (y) { y = Gather (w, x) }", w=table))
+    mo.save_model(mo.convert_model(language_model()), tmp_path / f"warm{suffix}", quantize="int8-weights")
+    tracemalloc.start()
+    mo.save_model(graph, tmp_path / f"net{suffix}", quantize="int8-weights")
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert most < table.size / 2 < size(tmp_path)
