@@ -163,6 +163,8 @@ def simplified(arguments: argparse.Namespace) -> Iterator[Row]:
 
 def tflite(arguments: argparse.Namespace) -> Iterator[Row]:
     yield "To TFLite", "Peer", "`mo`", "Peer's", "Time ratio", "Our file, ms", "Peer's, ms", "Ratio", "Spread"
+    # It calls onnxsim, without which some of its files do not run.
+    os.environ["PATH"] += f"{os.pathsep}{(BIN / arguments.onnx2tf).parent}"
     for name in *TO_TFLITE, "MobileNetV3Large.keras":
         with tempfile.TemporaryDirectory() as folder:
             ours, theirs = Path(folder, "ours.tflite"), Path(folder, f"{Path(name).stem}_float32.tflite")

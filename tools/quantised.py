@@ -195,6 +195,8 @@ def _by_litert(mode: str, source: str, result: str, samples: str) -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         tool = quantizer.Quantizer(_in_floats(source, Path(folder, "floats.tflite")), recipe.static_wi8_ai8())
+        for end in "INPUT", "OUTPUT":  # they stay floats, as ours do
+            tool.update_quantization_recipe(".*", end, algorithm_key="no_quantize")
         ranges = tool.calibrate({"serving_default": [{"x": image[None]} for image in np.load(samples)["x"]]})
         tool.quantize(ranges).export_model(result, overwrite=True)
 
