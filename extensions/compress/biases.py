@@ -8,7 +8,7 @@ from mo.opset import Conv, Gemm
 from mo.plugin import FLOAT32, Array, Graph, Operation, Value
 from mo.toolkit import is_float
 
-from .lockstep import Sample, fixed, run_together
+from .lockstep import Sample, fixed, run_together, side_by_side
 
 # By a layer's node, a number for each channel.
 Shifts = Mapping[Operation, Array]
@@ -35,8 +35,9 @@ def lower_the_error(shifts: Shifts, exact: Graph, quantised: Graph, samples: Seq
         trailing = arrays[0].ndim - 2 if channel_axis(y.producer) > 0 else 0
         return [array + shift.reshape(-1, *[1] * trailing) for array in arrays]
 
-    want = run_together(exact, samples)
-    before, after = (run_together(quantised, samples, observe) for observe in (None, shifted))
+    with side_by_side(len(samples)) as pool:
+        want = run_together(pool, exact, samples)
+        before, after = (run_together(pool, quantised, samples, observe) for observe in (None, shifted))
     return sum(map(_relative_error, after, want)) < sum(map(_relative_error, before, want))
 
 

@@ -1,19 +1,21 @@
 """Goes through the calibration data once, and keeps what quantising needs. That does not grow with the data."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 
 from mo.plugin import Array, Error, Graph, Value, context_of
 
-from .lockstep import Sample, run_together
+from .lockstep import Sample, run_together, side_by_side
 from .ranges import Histogram
 from .samples import read_samples
 
 _RUN_TOGETHER = 4
 # The most of the first samples, and of those that are set aside.
-_MOST_KEPT = 8
+_MOST_KEPT = 4
 _SET_ASIDE_EVERY = 5
 
 
@@ -45,10 +47,11 @@ class Calibration:
         """Makes a histogram of each of the `tensors`, and finds the means of the `channels` along axis 1 or -1."""
         self.histograms, self._sums, varies = {x: Histogram() for x in tensors}, dict.fromkeys(channels, (0, 0)), False
         samples = chain(self.first, self._others)
-        while some := list(islice(samples, _RUN_TOGETHER)):
-            pairs = (pair for sample in some for pair in zip(sample, self.first[0]) if pair[1].size)
-            varies = varies or any((x != first.flat[0]).any() for x, first in pairs)
-            run_together(self.graph, some, self._observe)
+        with side_by_side(_RUN_TOGETHER) as pool:
+            while some := list(islice(samples, _RUN_TOGETHER)):
+                pairs = (pair for sample in some for pair in zip(sample, self.first[0]) if pair[1].size)
+                varies = varies or any((x != first.flat[0]).any() for x, first in pairs)
+                run_together(pool, self.graph, some, partial(self._observe, pool))
         if not varies:
             raise Error("The calibration data is constant. Give samples like those that the model will be fed.")
 
@@ -56,13 +59,14 @@ class Calibration:
         total, count = self._sums[x, axis]
         return np.asarray(total / max(count, 1))
 
-    def _observe(self, x: Value, arrays: list[Array]) -> None:
+    @np.errstate(all="ignore")  # a sum that overflows only keeps the biases as they are
+    def _observe(self, pool: Executor, x: Value, arrays: list[Array]) -> None:
+        if x in self.histograms and not self.histograms[x].add(pool, arrays):
+            raise Error(
+                f"On the calibration data, node '{x.producer.origin}' gives numbers that are not finite. "
+                "Check the data, or leave the layers around it alone with --keep_float."
+            )
         for array in arrays:
-            if x in self.histograms and not self.histograms[x].add(array):
-                raise Error(
-                    f"On the calibration data, node '{x.producer.origin}' gives numbers that are not finite. "
-                    "Check the data, or leave the layers around it alone with --keep_float."
-                )
             for axis in (axis for axis in (1, -1) if (x, axis) in self._sums):
                 channels, (total, count) = np.moveaxis(array, axis, 0), self._sums[x, axis]
                 self._sums[x, axis] = total + channels.sum(tuple(range(1, array.ndim))), count + channels[0].size

@@ -8,7 +8,7 @@ from mo.opset import AveragePool, Conv, LeakyRelu, MaxPool, Relu
 from mo.plugin import Array, Builder, Graph, Operation, Value
 from mo.toolkit import Weighted, first_operand, walk
 
-from .lockstep import Sample, run_together
+from .lockstep import Sample, run_together, side_by_side
 
 # A positive factor for each channel passes through these.
 _PASSING = Relu | LeakyRelu | MaxPool | AveragePool
@@ -28,7 +28,8 @@ def equalise(graph: Graph, layers: Collection[Operation], samples: Sequence[Samp
             largest[read[x]] = np.max([abs(each).max((0, *range(2, each.ndim)), initial=0) for each in arrays], 0)
 
     if stretches:
-        run_together(graph, samples, observe)
+        with side_by_side(len(samples)) as pool:
+            run_together(pool, graph, samples, observe)
     for node, sizes in largest.items():
         if 0 < sizes.max() < np.inf:
             _rescale(graph, node, *stretches[node], np.sqrt(np.maximum(sizes / sizes.max(), _LEAST_SHARE)))

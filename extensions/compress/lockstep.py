@@ -1,7 +1,12 @@
 """Runs a graph on several samples, node by node, so that each weight is read once for all and then let go."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+
+from threadpoolctl import ThreadpoolController
 
 from mo.plugin import Array, ConstOp, Error, Graph, Operation, Parameter, Result, Unsupported, Value
 from mo.toolkit import evaluate
@@ -12,7 +17,19 @@ Sample = Sequence[Array]
 Observer = Callable[[Value, list[Array]], list[Array] | None]
 
 
-def run_together(graph: Graph, samples: Sequence[Sample], observe: Observer | None = None) -> list[list[Array]]:
+@contextmanager
+def side_by_side(count: int) -> Iterator[Executor]:
+    """Shares the cores out among `count` samples, since NumPy itself uses them only for products."""
+    blas = ThreadpoolController().select(user_api="blas")
+    cores = max((library["num_threads"] for library in blas.info()), default=1)
+    workers = min(count, cores)
+    with blas.limit(limits=cores // workers), ThreadPoolExecutor(workers) as pool:
+        yield pool
+
+
+def run_together(
+    pool: Executor, graph: Graph, samples: Sequence[Sample], observe: Observer | None = None
+) -> list[list[Array]]:
     """For each output that depends on the inputs, its arrays."""
     arrays: dict[Value, list[Array]] = {}
     readers_left = Counter(x for node in graph.operations.values() for x in node.operands)
@@ -26,7 +43,7 @@ def run_together(graph: Graph, samples: Sequence[Sample], observe: Observer | No
         if isinstance(node.op, Parameter | Result) or not any(x in arrays for x in node.operands):
             continue
         columns = [arrays[x] if x in arrays else [x and fixed(x)] * len(samples) for x in node.inputs]
-        results = [_evaluated(node, operands) for operands in zip(*columns)]
+        results = list(pool.map(partial(_evaluated, node), zip(*columns)))
         del columns
         for x in node.operands:
             readers_left[x] -= 1

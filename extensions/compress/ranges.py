@@ -1,5 +1,8 @@
 """Chooses the range of a tensor by the error that rounding to it would make."""
 
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
 import numpy as np
 
 from mo.opset import limits
@@ -19,9 +22,10 @@ class Histogram:
         self.counts = np.zeros(_BINS)
         self.reach = self.low = self.high = 0.0
 
-    def add(self, numbers: Array) -> bool:
+    def add(self, pool: Executor, arrays: Sequence[Array]) -> bool:
         """False unless they are finite."""
-        self.low, self.high = float(numbers.min(initial=self.low)), float(numbers.max(initial=self.high))
+        for numbers in arrays:
+            self.low, self.high = float(numbers.min(initial=self.low)), float(numbers.max(initial=self.high))
         if not np.isfinite(largest := np.maximum(-self.low, self.high)):
             return False
         if largest < np.finfo(np.float32).tiny * _BINS:
@@ -29,13 +33,18 @@ class Histogram:
         self.reach = self.reach or float(largest)
         while self.reach < largest:
             self.counts, self.reach = np.pad(self.counts.reshape(-1, 2).sum(1), _BINS // 4), 2 * self.reach
-        flat = numbers.ravel("K")
+        self.counts += sum(pool.map(self._counted, arrays))
+        return True
+
+    def _counted(self, numbers: Array) -> Array:
+        flat, counts = numbers.ravel("K"), np.zeros(_BINS)
         for start in range(0, flat.size, _CHUNK_ELEMENTS):
             piece = flat[start : start + _CHUNK_ELEMENTS]
-            bins = (piece * (_BINS / 2 / self.reach) + _BINS / 2).astype(np.intp)
-            self.counts += np.bincount(bins.clip(0, _BINS - 1, out=bins), minlength=_BINS)
-            self.counts[_BINS // 2] -= np.count_nonzero(piece == 0)  # every grid holds 0
-        return True
+            places = piece.compress(piece != 0)  # every grid holds 0
+            places *= _BINS / 2 / self.reach
+            places += _BINS / 2
+            counts += np.bincount(places.clip(0, _BINS - 1, out=places).astype(np.intp), minlength=_BINS)
+        return counts
 
     def scaling(self, dtype: DType, *, has_zero_point: bool) -> Scaling:
         least, most = map(int, limits(dtype))

@@ -53,7 +53,8 @@ class _Convolution(Windowed, abstract=True):
 
 
 def _with_bias(y: Array, bias: Array | None) -> Any:
-    return y if bias is None else y + bias.reshape(-1, *[1] * (y.ndim - 2))
+    """Overwrites `y`."""
+    return y if bias is None else np.add(y, bias.reshape(-1, *[1] * (y.ndim - 2)), out=y)
 
 
 def _accumulator(x: Array) -> Any:
@@ -77,7 +78,8 @@ class Conv(_Convolution):
         )
         met = {place: padded[part] for place, part in taps(window, shape[2:])}
         if w.shape[1] > 1 and len(met) * math.prod(x.shape[:2]) * places <= _MOST_PATCH_ELEMENTS:
-            patches = np.stack(list(met.values()), 2).reshape(len(x), self.group, w.shape[1] * len(met), places)
+            patches = np.stack(list(met.values()), 2) if len(met) > 1 else next(iter(met.values()))
+            patches = patches.reshape(len(x), self.group, w.shape[1] * len(met), places)
             y = w.reshape(self.group, len(w) // self.group, patches.shape[2]) @ patches
         else:
             grouped, multiply = self._by_place(w), np.multiply if w.shape[1] == 1 else np.matmul

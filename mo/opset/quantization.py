@@ -102,9 +102,11 @@ class QuantizeLinear(_Quantization):
     def evaluate(self, x: Array, scale: Array, zero: Array | None = None) -> Any:
         dtype = self.output_dtype if self.output_dtype is not None else UINT8 if zero is None else zero.dtype
         precision = self._divides_in(scale.dtype)
-        y = (x.astype(precision) / self._spread(scale, x).astype(precision)).astype(FLOAT32)
-        y = (y if is_float(dtype) else np.rint(y)) + (0 if zero is None else self._spread(zero, x).astype(FLOAT32))
-        return y if is_float(dtype) and not self.saturate else np.clip(y, *limits(dtype))
+        y = np.asarray(np.asarray(x, precision) / self._spread(scale, x).astype(precision), FLOAT32)
+        if not is_float(dtype):
+            np.rint(y, out=y)
+        y += 0 if zero is None else self._spread(zero, x).astype(FLOAT32)
+        return y if is_float(dtype) and not self.saturate else y.clip(*limits(dtype), out=y)
 
     def expand(self, g: Builder, x: Value, scale: Value, zero: Value | None = None) -> Value:
         dtype, precision = self.infer(x.type, scale.type, type_of(zero)).dtype, self._divides_in(scale.dtype)
@@ -122,8 +124,11 @@ class DequantizeLinear(_Quantization):
         return scale.dtype
 
     def evaluate(self, x: Array, scale: Array, zero: Array | None = None) -> Any:
-        shifted = x.astype(FLOAT32) - (0 if zero is None else self._spread(zero, x).astype(FLOAT32))
-        return shifted * self._spread(scale, x).astype(FLOAT32)
+        y = x.astype(FLOAT32)
+        if zero is not None:
+            y -= self._spread(zero, x).astype(FLOAT32)
+        y *= self._spread(scale, x).astype(FLOAT32)
+        return y
 
     @staticmethod
     def only_widens(scale: Value, zero: Value | None = None) -> bool:

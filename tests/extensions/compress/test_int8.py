@@ -6,6 +6,7 @@ import onnx
 import onnxruntime
 import pytest
 from ai_edge_litert.interpreter import Interpreter
+from mo.extensions.compress.lockstep import side_by_side
 from mo.extensions.compress.ranges import Histogram
 
 import mo
@@ -82,8 +83,9 @@ def test_bias_makes_up_for_weights_that_round_one_way(tmp_path):
 
 def test_range_leaves_out_a_rare_outlier():
     histogram = Histogram()
-    for part in (numbers(1 << 21), np.float32([60]), numbers(1 << 21, seed=1)):
-        histogram.add(part)
+    with side_by_side(1) as pool:
+        for part in (numbers(1 << 21), np.float32([60]), numbers(1 << 21, seed=1)):
+            histogram.add(pool, [part])
     scaling = histogram.scaling(np.dtype(np.uint8), has_zero_point=True)
     ordinary = numbers(1000)
     assert scaling.scales[0] * 255 < 40
