@@ -38,6 +38,13 @@ import pathlib, sys, keras, tensorflow
 converter = tensorflow.lite.TFLiteConverter.from_keras_model(keras.saving.load_model(sys.argv[1]))
 pathlib.Path(sys.argv[2]).write_bytes(converter.convert())
 """
+# A process's peak counts what its parent held, so a small one starts it.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 Row = Sequence[object]
 
 
@@ -52,14 +59,12 @@ class Usage(NamedTuple):
 def measure(command: Sequence[object]) -> Usage:
     """Runs in an empty folder, so that no run pays for deleting another's files."""
     with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [BIN / str(command[0]), *map(str, command[1:])], cwd=folder, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"Failed: {command}")
-        return Usage(time.perf_counter() - start, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024))
+        launcher = [sys.executable, "-c", _LAUNCHER, BIN / str(command[0]), *map(str, command[1:])]
+        done = subprocess.run(launcher, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(f"Failed: {command}\n{done.stderr}")
+    seconds, peak = map(float, done.stdout.split())
+    return Usage(seconds, peak / (1024**2 if sys.platform == "darwin" else 1024))
 
 
 def alternate(runs: int, *commands: Sequence[object]) -> list[Usage]:
@@ -189,9 +194,8 @@ def quantization(arguments: argparse.Namespace) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         samples = Path(folder, "samples.npz")
         subprocess.run([sys.executable, quantised.__file__, "samples", samples], check=True)
-        # All are measured first: a child's peak is never less than what its parent holds.
-        measured = [(work, *_quantise(work, samples, arguments.runs)) for work in quantised.WORKS]
-        for work, paths, usages in measured:
+        for work in quantised.WORKS:
+            paths, usages = _quantise(work, samples, arguments.runs)
             fastest = min(usages[tool] for tool in quantised.TIMED_PEERS)
             runs = {tool: quantised.runner(path) for tool, path in paths.items()}
             for tool, path in paths.items():

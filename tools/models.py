@@ -240,7 +240,7 @@ RECIPES: dict[str, Callable[[Path], None]] = {
 
 
 def model(name: str) -> Path:
-    """Builds in a process of its own, so that the caller stays small and can measure its children."""
+    """Builds in a process of its own, so that the caller stays small."""
     if not (CACHE / f"{name}.done").exists():
         print(f"Preparing {name}", file=sys.stderr)
         subprocess.run([sys.executable, __file__, name], check=True, stdout=subprocess.DEVNULL)
