@@ -12,6 +12,7 @@ from .ops import FakeQuantize
 # How far to look. The runtime's patterns are shorter.
 MOST_STEPS = 32
 _MOST_FOLDED_STEPS = 5
+_FOLDED = Elementwise | DequantizeLinear | Reshaping | Transpose
 
 
 def readers_through_views(nodes: Iterable[Operation]) -> Iterator[Operation]:
@@ -42,7 +43,7 @@ def computed_operands(node: Operation) -> list[Value]:
 
 def is_folded(x: Value, steps: int = _MOST_FOLDED_STEPS) -> bool:
     """Whether the runtime has it as a constant, as it has dequantised weights."""
-    if steps and isinstance(x.producer.op, Elementwise | DequantizeLinear | Reshaping | Transpose):
+    if steps and isinstance(x.producer.op, _FOLDED):
         return all(is_folded(operand, steps - 1) for operand in x.producer.operands)
     return x.is_constant
 
