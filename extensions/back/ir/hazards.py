@@ -14,6 +14,7 @@ from mo.opset import (
     DequantizeLinear,
     Div,
     Elementwise,
+    Erf,
     GatherElements,
     GroupNormalization,
     Identity,
@@ -268,6 +269,14 @@ def _overwrites_shared_memory(node: Operation, x: Value) -> bool:
     return any(each.output.type.size == x.type.size for each in readers)
 
 
+def _overwrites_its_operand(node: Operation, x: Value) -> bool:
+    """In the fused kernels of older releases, an Erf spoils its operand for the other readers."""
+    if not isinstance(node.op, Erf):
+        return False
+    *views, _ = producers(x, _VIEWS)
+    return any(len(each.consumers) > 1 for each in (x, *map(first_operand, views)))
+
+
 # Each with the op without which it cannot arise.
 _HAZARDS: dict[Hazard, type | UnionType] = {
     _scales_a_reduction: Reduction,
@@ -291,4 +300,5 @@ _HAZARDS: dict[Hazard, type | UnionType] = {
     _shares_steps: RecurrentSequence,
     _overwrites_shared_memory: Elementwise,
     _transposes_shared_memory: Transpose,
+    _overwrites_its_operand: Erf,
 }

@@ -40,6 +40,15 @@ def test_op_has_an_old_form(name, sizes, tmp_path):
         assert_close(run_ir(path, inputs), evaluate(graph, *inputs))
 
 
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_erf_reads_a_copy_of_a_shared_operand(is_shared, tmp_path):
+    graph = build(lambda g, x: g.Add(g.Erf(y := g.Sin(x)), g.Tanh(y) if is_shared else 1), x=[2, 3])
+    [path, _] = mo.save_model(graph, tmp_path / "model.xml", compress_to_fp16=False)
+    assert ('type="Maximum"' in path.read_text()) == is_shared
+    inputs = random_inputs(graph)
+    assert_close(run_ir(path, inputs), evaluate(graph, *inputs))
+
+
 def test_no_two_layers_share_a_name(tmp_path):
     split = helper.make_node("Split", ["x", "split/1"], ["y", "z"], "split")
     model = make_model([split], {"x": np.zeros(3, np.float32)}, ["y", "z"], {"split/1": [1, 2]})
