@@ -26,6 +26,7 @@ from mo.opset import (
     Movement,
     Mul,
     OneHot,
+    Pad,
     Range,
     Reduction,
     Resize,
@@ -174,3 +175,15 @@ def expand_broadcasting_einsum(g: Builder, node: Operation[Einsum]) -> Value | N
 def expand_zero_points_per_channel(g: Builder, node: Operation) -> Any:
     zero = node.input(3)
     return node.op.expand(g, *node.inputs) if zero and zero.type.size != 1 else None
+
+
+@rule(Pad)
+def crop_after_padding(g: Builder, node: Operation[Pad]) -> Value | None:
+    """Older runtimes go wrong where one end of an axis is padded and the other cropped by the whole input."""
+    x, pads = node.operands[:2]
+    if node.op.mode != "constant" or (amounts := pads.type.known_ints) is None:
+        return None
+    if all(before * after >= 0 for before, after in np.reshape(amounts, (2, -1)).T.tolist()):
+        return None
+    grown = g.Pad(x, np.maximum(amounts, 0), *node.inputs[2:])
+    return g.Pad(grown, np.minimum(amounts, 0), *node.inputs[2:])

@@ -1,13 +1,13 @@
 """States the geometry of convolutions and pools so that the checker and the runtime read it as we do."""
 
 from collections.abc import Sequence
-from operator import ge
+from operator import add, ge
 
 import numpy as np
 
 from mo.opset import AveragePool, Conv, ConvTranspose, MaxPool, WindowAxis, Windowed, along_channels
 from mo.plugin import Builder, Operation, Value, context_of, rule
-from mo.toolkit import is_float
+from mo.toolkit import is_float, minimum
 
 from ..opsets import opset_of
 
@@ -66,12 +66,14 @@ def _after_padding(g: Builder, op: Windowed, pads: Value, x: Value, *others: Val
 
 @rule(MaxPool, AveragePool)
 def end_at_last_window(g: Builder, node: Operation) -> Value | None:
-    """Before opset 22, the checker also counts a window that would start in the padding."""
+    """Before opset 22, the checker and older runtimes also count a window that would start in the padding."""
     op, [x] = node.op, node.operands
     if not op.ceil_mode or op.pads_to_same or opset_of(context_of(g.graph)) >= 22:
         return None
     window, changed = op.window(x.shape[2:], op.kernel_shape), False
     pads = [axis.before for axis in window] + [axis.after for axis in window]
+    if any(not isinstance(axis.size, int) and axis.after + axis.stride > axis.extent for axis in window):
+        return _rounding_down(g, op, window, x)
     for index, (axis, count) in enumerate(zip(window, node.output.shape[2:])):
         if not isinstance(axis.size, int):
             continue
@@ -80,6 +82,16 @@ def end_at_last_window(g: Builder, node: Operation) -> Value | None:
             pads[len(window) + index], changed = max(after, 0), True
             x = g.Slice(x, [0], [after], [2 + index]) if after < 0 else x
     return g.apply(op.replace(auto_pad="NOTSET", pads=pads), x) if changed else None
+
+
+def _rounding_down(g: Builder, op: MaxPool | AveragePool, window: Sequence[WindowAxis], x: Value) -> Value:
+    """The same windows at any size, with padding for what the last one reaches."""
+    before, after = [axis.before for axis in window], [axis.after for axis in window]
+    beyond = [minimum(axis.stride - 1, axis.extent - 1 - axis.after) for axis in window]
+    op = op.replace(auto_pad="NOTSET", ceil_mode=0)
+    if isinstance(op, AveragePool) and op.count_include_pad:
+        return _after_padding(g, op.replace(pads=[0] * len(window) + beyond), op.build_pads(g, x, window), x)
+    return g.apply(op.replace(pads=[*before, *map(add, after, beyond)]), x)
 
 
 @rule(AveragePool)

@@ -164,6 +164,22 @@ def test_random_windows(seed):
     check(graph, floats(*shape), opset=17 if seed % 4 < 2 else 22)
 
 
+@pytest.mark.parametrize("pool", [{}, {"count_include_pad": 0}, {"count_include_pad": 1}], ids=str)
+@pytest.mark.parametrize(("kernel", "stride", "pads"), [(1, 2, [0, 0]), (2, 3, [1, 0]), (3, 2, [1, 2]), (2, 2, [1, 1])])
+def test_last_window_is_not_left_to_an_older_runtime(pool, kernel, stride, pads):
+    window = {"kernel_shape": [kernel], "strides": [stride], "pads": pads, "ceil_mode": 1}
+    graph = build(lambda g, x: (g.AveragePool if pool else g.MaxPool)(x, **window, **pool), x=[1, 2, "w"])
+    attributes = [each for node in written(graph, opset=17).graph.node for each in node.attribute]
+    assert not any(each.i for each in attributes if each.name == "ceil_mode")
+    for size in range(3, 8):
+        check(graph, floats(1, 2, size))
+
+
+def test_crop_of_the_whole_input_follows_its_padding():
+    graph = build(lambda g, x: g.Pad(x, [0, 2, 0, -1], 0.5), x=[2, 1])
+    assert check(graph, floats(2, 1)) == ["Pad", "Pad"]
+
+
 def test_output_padding_beyond_the_stride():
     w, bias = floats(2, 3, 2), floats(3)
     window = {"strides": [2], "dilations": [4], "pads": [1, 2], "output_padding": [3]}
