@@ -12,7 +12,7 @@ import numpy as np
 from mo.graph.axes import Axes
 from mo.graph.builder import Builder
 from mo.graph.constants import Array
-from mo.graph.dims import minimum, unknown_shape
+from mo.graph.dims import unknown_shape
 from mo.graph.op import Cost
 from mo.graph.operation import Value
 from mo.graph.types import INT64, DType, TensorType
@@ -48,8 +48,7 @@ class Pool(Windowed, abstract=True):
         if not self.ceil_mode or self.pads_to_same:
             return x
         window = self.stated_window(x.shape[2:], self.kernel_shape)
-        # A last window must start before the padding.
-        beyond = [minimum(axis.stride - 1, axis.extent - 1 - axis.after) for axis in window]
+        beyond = [axis.reach - axis.after for axis in window]
         return g.Pad(x, [0] * (x.rank + 2) + beyond, overhang)
 
     def plain(self, kind: type[Pool]) -> Pool:

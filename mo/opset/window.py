@@ -35,6 +35,11 @@ class WindowAxis(NamedTuple):
     def extent(self) -> int:
         return (self.kernel - 1) * self.dilation + 1
 
+    @property
+    def reach(self) -> Dim:
+        """The padding after it with which rounding down gives, at any size, the windows that rounding up does."""
+        return minimum(self.after + self.stride - 1, self.extent - 1)  # a last window starts before the padding
+
 
 class Windowed(ChannelsFirst, abstract=True):
     """Base of convolutions and pools. `pads` holds the amount before each axis, then after each."""

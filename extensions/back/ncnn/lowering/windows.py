@@ -72,7 +72,7 @@ def round_up_by_padding(g: Builder, node: Operation[Pool]) -> Value | None:
 def _reach(axis: WindowAxis, count: Dim) -> Dim:
     """The padding after an axis with which rounding down gives as many windows as rounding up does."""
     needed = maximum((count - 1) * axis.stride + axis.extent - axis.size - axis.before, 0)
-    return needed if isinstance(needed, int) else minimum(axis.after + axis.stride - 1, axis.extent - 1)
+    return needed if isinstance(needed, int) else axis.reach
 
 
 @rule(AveragePool)
