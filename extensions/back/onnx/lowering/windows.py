@@ -1,7 +1,7 @@
 """States the geometry of convolutions and pools so that the checker and the runtime read it as we do."""
 
 from collections.abc import Sequence
-from operator import add, ge
+from operator import ge
 
 import numpy as np
 
@@ -44,11 +44,13 @@ def pad_separately(g: Builder, node: Operation) -> Value | None:
         return None
     if not any(op.pads):
         return g.apply(op.replace(count_include_pad=0), x)
+    spatial = node.output.type.with_shape(node.output.shape[2:])
+    if op.ceil_mode and not spatial.is_static:
+        return _rounding_down(g, op, x)
     y = _after_padding(g, op.replace(pads=()), g.const([0, 0, *op.pads[:axes], 0, 0, *op.pads[axes:]]), x)
     if not op.ceil_mode:
         return y
-    counts = node.output.type.with_shape(node.output.shape[2:]).static_shape
-    return g.Slice(y, [0] * axes, counts, range(2, 2 + axes))
+    return g.Slice(y, [0] * axes, spatial.static_shape, range(2, 2 + axes))
 
 
 def _after_padding(g: Builder, op: Windowed, pads: Value, x: Value, *others: Value) -> Value:
@@ -71,9 +73,9 @@ def end_at_last_window(g: Builder, node: Operation) -> Value | None:
     if not op.ceil_mode or op.pads_to_same or opset_of(context_of(g.graph)) >= 22:
         return None
     window, changed = op.window(x.shape[2:], op.kernel_shape), False
-    pads = [axis.before for axis in window] + [axis.after for axis in window]
     if any(not isinstance(axis.size, int) and axis.after + axis.stride > axis.extent for axis in window):
-        return _rounding_down(g, op, window, x)
+        return _rounding_down(g, op, x)
+    pads = [axis.before for axis in window] + [axis.after for axis in window]
     for index, (axis, count) in enumerate(zip(window, node.output.shape[2:])):
         if not isinstance(axis.size, int):
             continue
@@ -84,14 +86,14 @@ def end_at_last_window(g: Builder, node: Operation) -> Value | None:
     return g.apply(op.replace(auto_pad="NOTSET", pads=pads), x) if changed else None
 
 
-def _rounding_down(g: Builder, op: MaxPool | AveragePool, window: Sequence[WindowAxis], x: Value) -> Value:
+def _rounding_down(g: Builder, op: MaxPool | AveragePool, x: Value) -> Value:
     """The same windows at any size, with padding for what the last one reaches."""
-    before, after = [axis.before for axis in window], [axis.after for axis in window]
-    beyond = [minimum(axis.stride - 1, axis.extent - 1 - axis.after) for axis in window]
-    op = op.replace(auto_pad="NOTSET", ceil_mode=0)
-    if isinstance(op, AveragePool) and op.count_include_pad:
-        return _after_padding(g, op.replace(pads=[0] * len(window) + beyond), op.build_pads(g, x, window), x)
-    return g.apply(op.replace(pads=[*before, *map(add, after, beyond)]), x)
+    window, op = op.window(x.shape[2:], op.kernel_shape), op.replace(auto_pad="NOTSET", ceil_mode=0)
+    if not op.attributes.get("count_include_pad"):
+        return g.apply(op.replace(pads=[axis.before for axis in window] + [axis.reach for axis in window]), x)
+    counted = [axis._replace(after=minimum(axis.after, axis.reach)) for axis in window]
+    beyond = [axis.reach - part.after for axis, part in zip(window, counted)]
+    return _after_padding(g, op.replace(pads=[0] * len(window) + beyond), op.build_pads(g, x, counted), x)
 
 
 @rule(AveragePool)

@@ -175,6 +175,16 @@ def test_last_window_is_not_left_to_an_older_runtime(pool, kernel, stride, pads)
         check(graph, floats(1, 2, size))
 
 
+@pytest.mark.parametrize("pool", [{}, {"count_include_pad": 0}, {"count_include_pad": 1}], ids=str)
+@pytest.mark.parametrize(("kernel", "stride", "pads"), [(1, 1, [0, 2]), (2, 1, [1, 2]), (2, 3, [0, 4])])
+@pytest.mark.parametrize("opset", [17, 22])
+def test_rounding_up_with_padding_beyond_the_kernel(pool, kernel, stride, pads, opset):
+    window = {"kernel_shape": [kernel], "strides": [stride], "pads": pads, "ceil_mode": 1}
+    graph = build(lambda g, x: (g.AveragePool if pool else g.MaxPool)(x, **window, **pool), x=[1, 2, "w"])
+    for size in range(3, 8):
+        check(graph, floats(1, 2, size), opset=opset)
+
+
 def test_crop_of_the_whole_input_follows_its_padding():
     graph = build(lambda g, x: g.Pad(x, [0, 2, 0, -1], 0.5), x=[2, 1])
     assert check(graph, floats(2, 1)) == ["Pad", "Pad"]
