@@ -9,9 +9,9 @@ from mo.context import Context, context_of
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation
-from mo.graph.rewrite import rewrite
+from mo.graph.rewrite import Rewriter
 from mo.graph.rules import Replacement, Rule, rule
-from mo.graph.structure import ConstOp, Opaque, Parameter, Result
+from mo.graph.structure import ConstOp, Opaque, Parameter, Result, SourceOp
 from mo.graph.types import UNKNOWN
 from mo.passes.steps import BackReplacementPattern
 from mo.utils.error import Unsupported
@@ -23,6 +23,8 @@ class Lowering(BackReplacementPattern):
     required = True
     run_not_recursively = True  # it recurses by itself, outermost first, since lowering may make new bodies
     rules: ClassVar[Sequence[Rule]] = ()
+    # The rules avoid faults of the runtime that the table does not know of, so a node at which one fails is refused.
+    rules_are_workarounds: ClassVar[bool] = False
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
         context = context_of(graph)
@@ -33,9 +35,21 @@ class Lowering(BackReplacementPattern):
 
         present = (type(node.op) for node in graph.operations.values())
         expandable = {op for op in (*context.registry.ops.values(), *present) if hasattr(op, "expand")}
-        rewrite(graph, [*self.rules, rule(*expandable)(expand)])
+        rewriter = Rewriter(graph, [*self.rules, rule(*expandable)(expand)])
+        rewriter.run_everywhere()
+        if self.rules_are_workarounds:
+            for node, reason in rewriter.failures.items():
+                # Without ranks, a rule cannot even tell whether it applies.
+                is_ranked = all(value.type.dims is not None for value in (*node.operands, *node.outputs))
+                if is_ranked and graph.holds(node) and declined(table, node, context) is None:
+                    node.op = _unwritable(node, reason)
         for body in [body for node in graph.operations.values() for body in node.op.bodies]:
             self.find_and_replace_pattern(body)
+
+
+def _unwritable(node: Operation, reason: str) -> Opaque:
+    types = tuple(value.type for value in node.outputs)
+    return Opaque(source=SourceOp(dialect="mo", op_type=node.kind, attrs={}), types=types, reason=reason)
 
 
 def declined(table: dict[str, Entry], node: Operation, context: Context) -> str | None:

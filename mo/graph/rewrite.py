@@ -25,8 +25,7 @@ _MOST_CONSUMERS_REVISITED = 4
 
 def rewrite(graph: Graph, rules: Sequence[Rule]) -> None:
     """Applies the rules until none fits. Where several fit a node, the first in the list wins."""
-    rewriter = Rewriter(graph, rules)
-    rewriter.run(operation for operation in graph.ordered() if operation.op.kind in rewriter.rules)
+    Rewriter(graph, rules).run_everywhere()
 
 
 def fold_constants(graph: Graph) -> None:
@@ -44,14 +43,20 @@ class Rewriter:
         for rule in rules:
             for kind in rule.roots:
                 self.rules[kind].append(rule)
+        # The nodes at which a rule gave up by raising `Unsupported`, with its reason.
+        self.failures: dict[Operation, str] = {}
         self._admitting: dict[tuple[str | None, ...], list[Rule]] = {}
         self._pending: dict[Operation, None] = {}  # a stack without repeats
         self._rewrites_left = _REWRITES_PER_NODE * (len(graph) + 50)
+
+    def run_everywhere(self) -> None:
+        self.run(operation for operation in self.graph.ordered() if operation.op.kind in self.rules)
 
     def run(self, operations: Iterable[Operation] = ()) -> None:
         self._push(operations)
         while self._pending:
             node, _ = self._pending.popitem()
+            self.failures.pop(node, None)
             if self.graph.holds(node) and node.outputs and not self._fold(node):
                 for rule in self._candidates(node):
                     if self._apply(rule, node):
@@ -126,6 +131,7 @@ class Rewriter:
         try:
             replacement = rule.build(g, match)
         except Unsupported as error:
+            self.failures[root] = str(error)
             replacement = Skip(str(error))
         if isinstance(replacement, Skip):
             journal.skipped(rule.name, lineage, replacement.reason)

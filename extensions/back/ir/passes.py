@@ -46,6 +46,7 @@ class LowerToIr(Lowering):
     """Respells ops in a form that OpenVINO has and computes correctly."""
 
     rules = (*rules_in(lowering), reach_infinity, keep_small_losses)
+    rules_are_workarounds = True
 
 
 class SeparateHazards(BackReplacementPattern):

@@ -9,6 +9,7 @@ class LowerToOnnx(Lowering):
     """Respells ops in a form that the chosen opset has, and ONNX Runtime runs."""
 
     rules = rules_in(lowering)
+    rules_are_workarounds = True
 
 
 class SeparateOutputs(BackReplacementPattern):

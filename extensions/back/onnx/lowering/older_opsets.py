@@ -20,7 +20,7 @@ from mo.opset import (
     Split,
     along_channels,
 )
-from mo.plugin import Builder, Operation, Value, context_of, rule
+from mo.plugin import INT64, Builder, Operation, Value, context_of, rule
 from mo.toolkit import is_float, lowest, normal_axes, normal_axis
 
 from ..opsets import opset_of
@@ -74,7 +74,12 @@ def pad_every_axis(g: Builder, node: Operation[Pad]) -> Value | None:
     if len(node.inputs) < 4 or node.inputs[3] is None:
         return None
     x, pads, *_, axes = node.operands
-    return g.Pad(x, _for_every_axis(g, pads, axes.ints, x.rank, 0, 0), node.inputs[2], mode=node.op.mode)
+    if axes.is_constant:
+        pads = _for_every_axis(g, pads, axes.ints, x.rank, 0, 0)
+    else:
+        axes = g.Mod(g.cast(axes, INT64), x.rank)
+        pads = g.ScatterElements(np.zeros(2 * x.rank, INT64), g.Concat(axes, g.Add(axes, x.rank), axis=0), pads)
+    return g.Pad(x, pads, node.inputs[2], mode=node.op.mode)
 
 
 def _for_every_axis(g: Builder, given: Value, axes: Sequence[int], rank: int, *neutral: float) -> Value:

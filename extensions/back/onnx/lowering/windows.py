@@ -48,6 +48,8 @@ def pad_separately(g: Builder, node: Operation) -> Value | None:
     if op.ceil_mode and not spatial.is_static:
         return _rounding_down(g, op, x)
     y = _after_padding(g, op.replace(pads=()), g.const([0, 0, *op.pads[:axes], 0, 0, *op.pads[axes:]]), x)
+    if isinstance(op, MaxPool) and is_float(x.dtype):  # the runtime's maximum of padding alone is finite
+        y = g.Where(g.Equal(y, g.const(np.finfo(x.dtype).min, x.dtype)), -np.inf, y)
     if not op.ceil_mode:
         return y
     return g.Slice(y, [0] * axes, spatial.static_shape, range(2, 2 + axes))

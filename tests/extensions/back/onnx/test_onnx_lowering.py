@@ -185,6 +185,27 @@ def test_rounding_up_with_padding_beyond_the_kernel(pool, kernel, stride, pads, 
         check(graph, floats(1, 2, size), opset=opset)
 
 
+def test_maximum_of_padding_alone_is_minus_infinity():
+    graph = build(lambda g, x: g.MaxPool(x, kernel_shape=[2], pads=[3, 0]), x=[1, 1, 2])
+    [y] = run_onnx(written(graph), [np.float32([[[1, 2]]])])
+    np.testing.assert_array_equal(y, [[[-np.inf, -np.inf, 1, 2]]])
+
+
+def test_pad_axes_given_at_run_time_survive_a_transpose():
+    graph = build(
+        lambda g, x, axes: g.Transpose(g.Pad(g.Transpose(x), [1, 2, 0, 3], None, axes)),
+        x=[2, 3, 4],
+        axes=tensor([2], np.int32),
+    )
+    check(graph, floats(2, 3, 4), np.int32([-1, 1]), opset=18)
+
+
+def test_node_whose_workaround_cannot_be_built_is_refused():
+    graph = build(lambda g, x, w: g.Conv(x, w, auto_pad="SAME_UPPER", dilations=[2]), x=[1, 1, 8], w=[1, 1, "k"])
+    with pytest.raises(mo.Error, match=r"Conv \(1 node.*fixed shape"):
+        written(graph)
+
+
 def test_crop_of_the_whole_input_follows_its_padding():
     graph = build(lambda g, x: g.Pad(x, [0, 2, 0, -1], 0.5), x=[2, 1])
     assert check(graph, floats(2, 1)) == ["Pad", "Pad"]
