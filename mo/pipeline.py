@@ -124,6 +124,8 @@ def lower(graph: Graph, target: str, *, lossless: bool = False, **given: Any) ->
     """A copy of the graph that is ready for the target's writer. `lossless` leaves out FP16 and the lossy passes."""
     context = context_of(graph).fork(**given)
     context.target, options = target, context.options
+    if options.stateful and not (writer := context.registry.writers[target]).keeps_states:
+        raise UsageError(f"{writer.title} keeps nothing between calls. Leave out --stateful, or write IR.")
     if lossless or options.compress_to_fp16 is None:
         options.compress_to_fp16 = not lossless and context.registry.writers[target].compresses_by_default
     warn_of_slips(context, f"back/{target}")

@@ -12,6 +12,7 @@ from mo.back.weights import Span, WeightFile, stored_bytes, stored_size
 from mo.back.writer import Quantization, Writer
 from mo.context import Approximation, Context, context_of
 from mo.front.dialect import ANY_OP, LAST_RESORT, Dialect, NonTensor, NoTranslator
+from mo.front.interface import BEAM_INDICES, Size, State
 from mo.front.loader import Loader
 from mo.front.stand_ins import lacks_weights, stand_in
 from mo.front.translation import MOST_NESTING, NodeError, emit_with_bodies, inline, retype, translate
@@ -48,17 +49,17 @@ from mo.utils.staging import Staging
 from mo.utils.version import VERSION
 
 __all__ = [
-    "ANY_OP", "AnalyzeAction", "Approximation", "Array", "Axes", "BOOL", "BackReplacementPattern", "Blocker", "Builder",
-    "CompressReplacementPattern", "Const", "ConstOp", "Constant", "Context", "Cost", "Curable", "DType", "Dialect",
-    "Dim", "Error", "Expr", "FLOAT16", "FLOAT32", "FLOAT64", "Finish", "Flag", "FrontReplacementPattern", "Graph",
-    "INT32", "INT64", "InputSpec", "LAST_RESORT", "Loader", "Lowering", "MOST_NESTING", "Match", "Maybe",
-    "MiddleReplacementPattern", "NetworkFile", "NoTranslator", "NodeError", "NonTensor", "NotKnown", "OneOf", "Op",
-    "OpPattern", "Opaque", "Operation", "Options", "Parameter", "Pattern", "Quantization", "Refusal", "Registry",
-    "Rejection", "Reordering", "Replacement", "Result", "Retype", "Runner", "STRING", "Shape", "ShapeError",
-    "Signature", "Skip", "SourceOp", "Span", "Staging", "Start", "Table", "TensorType", "TwoFileLoader", "UNKNOWN",
-    "Unsupported", "UsageError", "VERSION", "Value", "Var", "WeightFile", "WeightPolicy", "Writer", "as_half",
-    "context_of", "declined", "emit_with_bodies", "find_blockers", "import_runtime", "inline", "isolated",
-    "lacks_weights", "map_file", "names", "opset", "p", "path", "read_text", "release_pages", "require_input_rank",
-    "require_shapes", "retype", "rewrite", "rule", "rules_in", "separate_outputs", "stand_in", "stored_bytes",
-    "stored_size", "switch", "toolkit", "translate",
+    "ANY_OP", "AnalyzeAction", "Approximation", "Array", "Axes", "BEAM_INDICES", "BOOL", "BackReplacementPattern",
+    "Blocker", "Builder", "CompressReplacementPattern", "Const", "ConstOp", "Constant", "Context", "Cost", "Curable",
+    "DType", "Dialect", "Dim", "Error", "Expr", "FLOAT16", "FLOAT32", "FLOAT64", "Finish", "Flag",
+    "FrontReplacementPattern", "Graph", "INT32", "INT64", "InputSpec", "LAST_RESORT", "Loader", "Lowering",
+    "MOST_NESTING", "Match", "Maybe", "MiddleReplacementPattern", "NetworkFile", "NoTranslator", "NodeError",
+    "NonTensor", "NotKnown", "OneOf", "Op", "OpPattern", "Opaque", "Operation", "Options", "Parameter", "Pattern",
+    "Quantization", "Refusal", "Registry", "Rejection", "Reordering", "Replacement", "Result", "Retype", "Runner",
+    "STRING", "Shape", "ShapeError", "Signature", "Size", "Skip", "SourceOp", "Span", "Staging", "Start", "State",
+    "Table", "TensorType", "TwoFileLoader", "UNKNOWN", "Unsupported", "UsageError", "VERSION", "Value", "Var",
+    "WeightFile", "WeightPolicy", "Writer", "as_half", "context_of", "declined", "emit_with_bodies", "find_blockers",
+    "import_runtime", "inline", "isolated", "lacks_weights", "map_file", "names", "opset", "p", "path", "read_text",
+    "release_pages", "require_input_rank", "require_shapes", "retype", "rewrite", "rule", "rules_in",
+    "separate_outputs", "stand_in", "stored_bytes", "stored_size", "switch", "toolkit", "translate"
 ]  # fmt: skip

@@ -33,31 +33,60 @@ def example(name: str, dims: list[Any]) -> Any:
 
 
 def export_transformer(repository: str, part: str, inputs: dict[str, list[Any]], path: Path) -> None:
-    """Exports a model, or the submodule `part`. A dim that is a name is dynamic."""
+    """Exports a model, or the submodule `part`, by the exporter that the path names. A dim that is a name is dynamic."""
     import torch
     from transformers import AutoModel
 
     class Wrapper(torch.nn.Module):
         def __init__(self) -> None:
             super().__init__()
-            self.model = AutoModel.from_pretrained(repository).get_submodule(part)
+            attention = "eager" if "swin" in repository else None  # its default does not export
+            self.model = AutoModel.from_pretrained(repository, attn_implementation=attention).get_submodule(part)
             self.model.config.use_cache = False
 
         def forward(self, *tensors: torch.Tensor) -> torch.Tensor:
             return self.model(**dict(zip(inputs, tensors))).last_hidden_state
 
+    dynamic = {name: {i: dim for i, dim in enumerate(dims) if isinstance(dim, str)} for name, dims in inputs.items()}
+    by_tracing = {"dynamo": False, "dynamic_axes": dynamic, "opset_version": 17}
     torch.onnx.export(
         Wrapper().eval(),
         tuple(example(name, dims) for name, dims in inputs.items()),
         path,
         input_names=list(inputs),
         output_names=["output"],
-        dynamic_axes={
-            name: {i: dim for i, dim in enumerate(dims) if isinstance(dim, str)} for name, dims in inputs.items()
-        },
-        opset_version=17,
-        dynamo=False,
+        **{"dynamic_shapes": (tuple(dynamic.values()),)} if "dynamo" in path.name else by_tracing,
     )
+
+
+def decoder_step(repository: str, path: Path) -> None:
+    """A language model that takes its cache as `past_<layer>_<0 or 1>`, and gives `present_<layer>_<key or value>`."""
+    import torch
+    from transformers import AutoModelForCausalLM, DynamicCache
+
+    class Step(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.net = AutoModelForCausalLM.from_pretrained(repository, dtype=torch.float32)
+
+        def forward(self, input_ids: Any, attention_mask: Any, position_ids: Any, past: list[list[Any]]) -> Any:
+            cache = DynamicCache()
+            for layer, (keys, values) in enumerate(past):
+                cache.update(keys, values, layer)
+            logits = self.net(input_ids, attention_mask, position_ids, past_key_values=cache, use_cache=True).logits
+            return {"logits": logits, "present": [{"key": x.keys, "value": x.values} for x in cache.layers]}
+
+    step, dynamic = Step().eval(), torch.export.Dim.DYNAMIC
+    layers, heads, size = (getattr(step.net.config, x) for x in ("num_hidden_layers", "num_key_value_heads", "head_dim"))
+    tokens = [torch.ones(2, length, dtype=torch.int64) for length in (3, 3 + 5, 3)]
+    past = [[torch.randn(2, heads, 5, size) for _ in "kv"] for _ in range(layers)]
+    shapes = (*[{0: dynamic, 1: dynamic}] * 3, [[{0: dynamic, 2: dynamic}] * 2] * layers)
+    program = torch.export.export(step, (*tokens, past), dynamic_shapes=shapes)
+    if path.suffix == ".pt2":
+        torch.export.save(program, path)
+    else:
+        names = [f"present_{layer}_{part}" for layer in range(layers) for part in ("key", "value")]
+        torch.onnx.export(program, (), path, output_names=["logits", *names])
 
 
 def save_program(module: Any, inputs: dict[str, list[Any]], path: Path) -> None:
@@ -212,6 +241,14 @@ PROGRAMS = {
     "whisper-tiny": ("openai/whisper-tiny", "ForSpeechSeq2Seq", WHISPER_ENCODER | DECODED),
     "wav2vec2": ("facebook/wav2vec2-base-960h", "ForCTC", {"input_values": ["batch", "samples"]}),
 }
+DYNAMO = {
+    "bert-base": ("google-bert/bert-base-uncased", "", TOKENS),
+    "vit": ("google/vit-base-patch16-224", "", IMAGES),
+    "whisper-encoder": ("openai/whisper-tiny", "encoder", WHISPER_ENCODER),
+    "whisper-decoder": ("openai/whisper-tiny", "decoder", WHISPER_DECODER),
+    "swin": ("microsoft/swin-tiny-patch4-window7-224", "", IMAGES),
+}
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M"
 APPLICATIONS = ("ResNet50", "MobileNetV3Large", "EfficientNetB0", "ConvNeXtTiny")
 
 RECIPES: dict[str, Callable[[Path], None]] = {
@@ -225,6 +262,8 @@ RECIPES: dict[str, Callable[[Path], None]] = {
     "whisper-encoder.onnx": partial(export_transformer, "openai/whisper-tiny", "encoder", WHISPER_ENCODER),
     "whisper-decoder.onnx": partial(export_transformer, "openai/whisper-tiny", "decoder", WHISPER_DECODER),
     **{f"{name}.pt2": partial(transformer_program, *recipe) for name, recipe in PROGRAMS.items()},
+    **{f"{name}-dynamo.onnx": partial(export_transformer, *recipe) for name, recipe in DYNAMO.items()},
+    **dict.fromkeys(["smollm2.pt2", "smollm2-dynamo.onnx"], partial(decoder_step, SMOLLM2)),
     **dict.fromkeys(["yolo11n.pt2", "yolo11n.onnx"], yolo),
     "mobilenetv3.onnx": mobilenet,
     "resnet50-logits.onnx": partial(classifier, "microsoft/resnet-50"),

@@ -4,6 +4,7 @@ from .advice import BlockersAnalysis, CommandAnalysis
 from .cost import CostAnalysis
 from .inputs import InputsAnalysis
 from .overview import IntermediatesNodesAnalysis, OpsAnalysis, OutputsAnalysis
+from .states import StatesAnalysis
 from .switches import TrainingPhaseAnalysis
 
 ORDER = [
@@ -13,6 +14,7 @@ ORDER = [
     IntermediatesNodesAnalysis,
     BlockersAnalysis,
     TrainingPhaseAnalysis,
+    StatesAnalysis,
     CommandAnalysis,
     CostAnalysis,
 ]

@@ -1,10 +1,11 @@
 """The passes that replace a spelled-out layer by one op."""
 
+from mo.opset import Attention, Softmax
 from mo.plugin import MiddleReplacementPattern, rules_in
-from mo.toolkit import fold_transpose_into_weights, merge_reshapes
+from mo.toolkit import fold_transpose_into_weights, merge_reshapes, merge_transposes
 
-from . import activations, attention, moments, norm_layers, norms, products, shuffles, windows
-from .no_ops import drop_change_to_same_shape, drop_neutral_operand
+from . import activations, attention, moments, norm_layers, norms, products, rotary, shuffles, windows
+from .no_ops import drop_change_to_same_shape, drop_idle_transpose, drop_neutral_operand
 
 
 class FuseActivations(MiddleReplacementPattern):
@@ -56,4 +57,11 @@ class FuseIntoLayers(MiddleReplacementPattern):
 class FuseAttention(MiddleReplacementPattern):
     """Fuses scaled dot-product attention."""
 
-    rules = rules_in(attention)
+    rules = [*rules_in(attention), merge_transposes, drop_idle_transpose, merge_reshapes, drop_change_to_same_shape]
+    graph_condition = (lambda graph: any(isinstance(node.op, Softmax | Attention) for node in graph.walk()),)
+
+
+class FuseRotaryEmbeddings(MiddleReplacementPattern):
+    """Fuses the rotary embeddings of queries and keys."""
+
+    rules = rules_in(rotary)

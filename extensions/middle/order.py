@@ -1,5 +1,6 @@
 """The built-in middle passes, in running order."""
 
+from .equal_dims import UnifyDims
 from .fusions import (
     ChooseNormLayers,
     FindMoments,
@@ -8,6 +9,7 @@ from .fusions import (
     FuseGroupNorms,
     FuseIntoLayers,
     FuseNorms,
+    FuseRotaryEmbeddings,
     FuseShuffles,
 )
 from .scales import FoldScales
@@ -19,6 +21,7 @@ from .twins import MergeTwins
 from .unfused_norms import ExplainNorms
 
 ORDER = [
+    UnifyDims,
     Simplify,
     RebuildSizes,
     MergeTwins,
@@ -28,6 +31,7 @@ ORDER = [
     FuseNorms,
     FuseGroupNorms,
     ChooseNormLayers,
+    FuseRotaryEmbeddings,
     FuseShuffles,
     CancelTransposes,
     # From here on, what belongs to a layer is next to it.

@@ -11,6 +11,7 @@ from mo.toolkit import (
     normal_axes,
     order_of,
     permuted,
+    reshaped,
     transposed,
     without,
 )
@@ -62,3 +63,17 @@ def transpose_without_merging_axes(
     ones = iter([axis for axis, size in enumerate(x.shape) if size == 1])
     order = [next(ones if size == 1 else long, -1) for size in outer.output.shape]
     return transposed(g, x, order) if -1 not in order and permuted(x.shape, order) == outer.output.shape else None
+
+
+@rule(any_reshape(p.Transpose(any_reshape(Var("x"), "inner"), name="transpose"), "outer"))
+def regroup_before_transposing(g: Builder, x: Value, transpose: Operation[Transpose], outer: Operation) -> Value | None:
+    """The two reshapes around a transpose of matrices make one. PyTorch's exporter so transposes attention's keys."""
+    order, shape = order_of(transpose), outer.output.shape
+    if len(order) < 2 or order != _swapping(len(order)) or transpose.output.shape[-2:] != shape[-2:]:
+        return None
+    regrouped = reshaped(g, x, permuted(shape, _swapping(len(shape))))
+    return regrouped and transposed(g, regrouped, _swapping(len(shape)))
+
+
+def _swapping(rank: int) -> tuple[int, ...]:
+    return *range(rank - 2), rank - 1, rank - 2

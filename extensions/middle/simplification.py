@@ -22,6 +22,7 @@ class Simplify(MiddleReplacementPattern):
         merge_reshapes,
         reshapes.skip_reshape_before_reshape,
         reshapes.transpose_without_merging_axes,
+        reshapes.regroup_before_transposing,
         *rules_in(broadcasts, slices),
         drop_idle_window_axis,
     ]

@@ -47,6 +47,8 @@ class Writer:
     # If no loader reads that file, a pattern for its first bytes, by which it is recognised as no source.
     signature: ClassVar[bytes | None] = None
     compresses_by_default: ClassVar[bool] = False
+    # It writes the `states` of the interface, which `--stateful` asks for.
+    keeps_states: ClassVar[bool] = False
     quantization: ClassVar[Quantization] = Quantization()
     # The format's own flags. Their values are attributes of the options.
     flags: ClassVar[Sequence[Flag]] = ()

@@ -20,6 +20,8 @@ from mo.graph.types import DType, TensorType
 Feeds: TypeAlias = dict[str, Array]
 # Makes one result of those for successive parts of a batch, given the size of a part and of the whole.
 Join: TypeAlias = Callable[[Sequence[Array], int, int], Array]
+# The input that says, for each sample, whose caches of the last call it continues.
+BEAM_INDICES = "beam_idx"
 
 
 class BatchChange(NamedTuple):
@@ -78,6 +80,27 @@ class Derivation(NamedTuple):
         return interpret(tail, results)
 
 
+class Size(NamedTuple):
+    """The size that an input has on one axis."""
+
+    input: str
+    axis: int
+
+
+class State(NamedTuple):
+    """An input that the result feeds by itself, from an output of the call before, and at first with zeros."""
+
+    input: str
+    output: str
+    first_sizes: tuple[int | Size, ...]
+    batch_axis: int | None
+
+    @property
+    def is_cache(self) -> bool:
+        """Whether it starts empty, and grows."""
+        return 0 in self.first_sizes
+
+
 class Interface:
     def __init__(self) -> None:
         # By node id, what the source declares for each input that the user gave another type.
@@ -92,11 +115,18 @@ class Interface:
         self.adapters: dict[str, Adapter] = {}
         self.batch: BatchChange | None = None
         self.derivation: Derivation | None = None
+        # In every graph these are still inputs and outputs. Only the writer hides them.
+        self.states: Sequence[State] = ()
 
     def copy(self) -> Interface:
         twin = Interface()
         vars(twin).update({name: copy.copy(value) for name, value in vars(self).items()})
         return twin
+
+    @property
+    def reordered_state(self) -> State | None:
+        """The first cache that has a batch. If there is one, the result takes beam indices."""
+        return next((state for state in self.states if state.is_cache and state.batch_axis is not None), None)
 
     def source_name(self, name: str) -> str:
         """The source's name for an input or output of the converted model."""

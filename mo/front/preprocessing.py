@@ -7,12 +7,16 @@ from mo.front.adapters import Adapter, input_adapters, output_adapters
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
+from mo.utils.error import Error
 
 
 def add_preprocessing(graph: Graph) -> None:
     context = context_of(graph)
     inputs, outputs = input_adapters(graph), output_adapters(graph)
     context.interface.adapters = inputs | outputs
+    for name in (name for state in context.interface.states for name in (state.input, state.output)):
+        if name in context.interface.adapters:
+            raise Error(f"'{name}' is a state, so it takes no preprocessing or layout. Name the tensors that do.")
     if context.options.scale is not None and abs(context.options.scale) < 1:
         context.journal.warn("The inputs are divided by --scale, so one below 1 enlarges them.")
     for x in graph.inputs:

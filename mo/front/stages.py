@@ -7,7 +7,9 @@ from mo.front.batch.change import batch_change, set_batch, translate_with_new_ba
 from mo.front.casts import settle_casts
 from mo.front.cutting import cut
 from mo.front.ranks import find_rank, try_translating
+from mo.front.states import settle_states
 from mo.front.translation import NodeError, translate
+from mo.graph.dims import Dim, Expr, equated
 from mo.graph.graph import Graph
 from mo.graph.operation import Value
 from mo.graph.types import TensorType
@@ -43,6 +45,20 @@ def settle_shapes(graph: Graph) -> None:
     settle_casts(graph)
     if graph.context.options.batch:
         set_batch(graph, graph.context.options.batch)
+    if graph.context.options.trust_dim_names:
+        _equate_namesakes(graph)
+    if graph.context.options.stateful:
+        settle_states(graph, to_typed(graph.copy(context=context_of(graph).fork()), lenient=True))
+
+
+def _equate_namesakes(graph: Graph) -> None:
+    first: dict[str, Dim] = {}
+
+    def shared(dim: Dim) -> Dim:
+        return equated(dim, first.setdefault(dim.label, dim)) if isinstance(dim, Expr) and dim.label else dim
+
+    for x in graph.inputs:
+        graph.set_input_type(x, x.type.with_shape(x.type.dims and map(shared, x.type.dims)))
 
 
 def to_typed(graph: Graph, *, lenient: bool = False) -> Graph:

@@ -9,9 +9,10 @@ import numpy as np
 
 from mo.graph.by_name import BuildsOps
 from mo.graph.constants import Constant
+from mo.graph.dims import highest
 from mo.graph.folding import defer
 from mo.graph.graph import Graph
-from mo.graph.inference import as_tuple, infer
+from mo.graph.inference import SMALL, as_tuple, infer
 from mo.graph.op import Op
 from mo.graph.operation import Lineage, Operation, Value, type_of
 from mo.graph.types import FLOAT32, INT64, UNKNOWN, DType, TensorType, normal_axis
@@ -42,6 +43,15 @@ class Builder(BuildsOps):
         """A builder of the same kind, and within the same translation, for other nodes or for a body."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), graph=graph, name=name, lineage=lineage, fold_weights=fold_weights, created=[])
+        return twin
+
+    def sharing(self) -> Builder:
+        """This builder, but for an op that the graph applies to the same operands already, it gives that result.
+
+        What every layer derives from one tensor, such as a mask, is so computed once.
+        """
+        twin = _SharingBuilder(self.graph)
+        vars(twin).update(vars(self))
         return twin
 
     def _call_named(self, op_name: str, /, *operands: Any, **attributes: Any) -> Any:
@@ -147,3 +157,19 @@ class Builder(BuildsOps):
         # Most source nodes become one op, which so gets its final name at once.
         free = self.name and kind != "Const" and self.name not in self.graph.operations
         return self.name if free else f"{self.name}/{kind}" if self.name else kind
+
+
+class _SharingBuilder(Builder):
+    def _add(self, op: Op, inputs: list[Value | None]) -> Value | tuple[Value, ...]:
+        first = next((x for x in inputs if x and not x.is_constant), None)
+        for node, _ in first.uses if first and not op.random else ():
+            is_twin = node.op == op and len(node.inputs) == len(inputs) and all(map(_alike, node.inputs, inputs))
+            if is_twin and len(node.outputs) == 1:
+                return node.output
+        return super()._add(op, inputs)
+
+
+def _alike(a: Value | None, b: Value | None) -> bool:
+    if a is b or a is None or b is None or not (a.is_constant and b.is_constant):
+        return a is b
+    return a.type == b.type and highest(a.type.size) <= SMALL and a.array.tobytes() == b.array.tobytes()

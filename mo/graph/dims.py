@@ -5,9 +5,12 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import combinations
 from typing import Any, TypeAlias
 
 from mo.utils.error import ShapeError
@@ -214,6 +217,61 @@ def broadcast(*shapes: Shape) -> Shape:
             lead = len(result) - len(shape)
             result = result[:lead] + tuple(map(_broadcast_dim, result[lead:], shape))
     return result
+
+
+def is_plain_unknown(dim: Dim) -> bool:
+    return (atom := _sole_atom(dim)) is not None and not atom.operands
+
+
+def equated(dim: Dim, other: Dim) -> Dim:
+    """A plain unknown that equals `other`, with the label and the bounds of `dim`."""
+    own, atom = _sole_atom(dim), copy.copy(_sole_atom(other))
+    if own is None or atom is None:
+        return other
+    atom.label, atom.low, atom.high = own.label, own.low, own.high
+    return _from_atom(atom)
+
+
+def substituted(dim: Dim, known: Mapping[Dim, Dim]) -> Dim:
+    """A dim with other dims in place of some of its factors, as `solved` gives them."""
+
+    def of_atom(atom: _Atom) -> Dim:
+        factor = _from_atom(atom)
+        if factor not in known and (parts := [substituted(part, known) for part in atom.operands]):
+            factor = reduce({"floor": _quotient, "min": minimum, "max": maximum}[atom.kind], parts)
+        return substituted(known[factor], known) if factor in known else factor
+
+    if isinstance(dim, int):
+        return dim
+    factors = ([of_atom(atom) for atom, power in monomial for _ in range(power)] for monomial in dim.terms)
+    return sum(product(each) * number for each, number in zip(factors, dim.terms.values()))
+
+
+def solved(a: Dim, b: Dim) -> dict[Dim, Dim]:
+    """The factors that `a == b` makes equal to a plain unknown or to a positive number, each with its equal."""
+    if not isinstance(difference := a - b, Expr) or len(difference.terms) != 2:
+        return {}
+    (left, m), (right, n) = ((Counter(dict(monomial)), factor) for monomial, factor in difference.terms.items())
+    common = Counter({atom: power for atom, power in (left & right).items() if atom.low >= 1})
+    divisor = math.gcd(m, n) * (1 if m > 0 else -1)
+    sides = [_normalised({frozenset((x - common).items()): k // divisor}) for x, k in ((left, m), (right, -n))]
+    simpler, other = sorted(sides, key=lambda side: (side.depth, -side.low) if isinstance(side, Expr) else (0, 0))
+    if _sole_atom(other) and (simpler > 0 if isinstance(simpler, int) else is_plain_unknown(simpler)):
+        return {other: simpler}
+    # max(a, c) * max(b, d) is a * b only if each maximum is its part.
+    parts = filter(is_plain_unknown, _factors(simpler))
+    found = {whole: part for part in parts for whole in _factors(other) if lowest(part) >= 1 and at_most(part, whole)}
+    return found if product(found) == other and product(found.values()) == simpler else {}
+
+
+def _factors(term: Dim) -> list[Dim]:
+    return [_from_atom(atom) for monomial in _terms(term) for atom, _ in monomial]
+
+
+def broadcast_pairs(*shapes: Shape) -> list[tuple[Dim, Dim]]:
+    """The dims that must be equal for the shapes to broadcast, since neither can be 1."""
+    pairs = (pair for a, b in combinations(shapes, 2) for pair in zip(a[::-1], b[::-1]))
+    return [(a, b) for a, b in pairs if a != b and lowest(a) > 1 and lowest(b) > 1]
 
 
 def _broadcast_dim(a: Dim, b: Dim) -> Dim:

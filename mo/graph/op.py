@@ -144,6 +144,10 @@ class Op:
         """Pairs of a dim of the first operand and the dim of the weights that it must equal."""
         return ()
 
+    def equal_dims(self, *inputs: Any) -> Sequence[tuple[Dim, Dim]]:
+        """Pairs of dims that are equal in every run in which the op does not fail."""
+        return self.contracted_dims(*inputs)
+
     def comparable(self, result: Array) -> Array:
         """A result without what runtimes are free to differ in, such as the padding of a list."""
         return result

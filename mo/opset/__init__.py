@@ -15,7 +15,7 @@ from mo.opset.arithmetic import (
     Round, Sign, Sqrt, Sub, round_half_away
 )
 from mo.opset.assembly import Concat, ConstantOfShape, Pad, Range, Split, Tile
-from mo.opset.attention import Attention, RotaryEmbedding, join_heads, split_heads
+from mo.opset.attention import Attention, join_heads, split_heads
 from mo.opset.bases import AlongAxis, Binary, ChannelsFirst, Elementwise, Movement, RealFunction, Unary, positions
 from mo.opset.bitwise import BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor
 from mo.opset.boxes import NonMaxSuppression
@@ -52,6 +52,7 @@ from mo.opset.reduction import (
 from mo.opset.resize import Resize
 from mo.opset.resize_positions import ResizedAxis
 from mo.opset.roi_pooling import MaxRoiPool, PSROIPooling
+from mo.opset.rotary import RotaryEmbedding
 from mo.opset.sampling import GridSample, RoiAlign
 from mo.opset.searching import ArgMax, ArgMin, Compress, Hardmax, NonZero, TopK, Unique
 from mo.opset.shape import Expand, Flatten, Identity, Reshape, Reshaping, Shape, Squeeze, Transpose, Unsqueeze

@@ -46,6 +46,10 @@ class Concat(Movement):
     def label_axes(self, *parts: TensorType) -> Axes:
         return Axes.across([self.axis], *parts, reordering=Reordering(len(parts), "axis"))
 
+    def equal_dims(self, first: TensorType, *others: TensorType) -> list[tuple[Dim, Dim]]:
+        kept = [axis for axis in range(first.rank) if axis != normal_axis(self.axis, first.rank)]
+        return [(first.shape[axis], other.shape[axis]) for other in others for axis in kept]
+
     def propagate(self, *parts: TensorType) -> Array | None:
         if all(part.known_elements is None for part in parts) or not all(part.is_static for part in parts):
             return None

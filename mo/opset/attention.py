@@ -1,4 +1,4 @@
-"""Attention, and the position encoding that goes with it."""
+"""Scaled dot-product attention."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from mo.opset.shape import Transpose
 from mo.utils.error import ShapeError
 
 
-def _shape_by_head(x: TensorType, heads: int | None) -> Shape:
+def shape_by_head(x: TensorType, heads: int | None) -> Shape:
     """`[batch, heads, steps, size]`, which an operand has already or gets by splitting its last axis."""
     if x.rank == 4:
         return x.shape
@@ -40,7 +40,7 @@ def split_heads(g: Builder, x: Value, heads: int | None) -> Value:
     """`[batch, steps, heads * size]` as `[batch, heads, steps, size]`."""
     if x.rank == 4:
         return x
-    size = _shape_by_head(x.type, heads)[3]
+    size = shape_by_head(x.type, heads)[3]
     return g.Transpose(g.Reshape(x, [0, 0, heads, size if isinstance(size, int) else -1]), perm=(0, 2, 1, 3))
 
 
@@ -86,6 +86,8 @@ class Attention(Op):
     right_window_size: int = -1
     scale: float | None = None
     softcap: float = 0.0
+    # Not ONNX's. A query that may see no key gives NaN, as it does in a softmax.
+    unguarded: bool = False
     # Any type asked for is met by computing in float32 at least.
     softmax_precision: int | None = None
     same_dtype = (0, 1, 4)
@@ -93,8 +95,8 @@ class Attention(Op):
 
     def infer(self, q: TensorType, k: TensorType, v: TensorType, *others: TensorType | None) -> tuple[TensorType, ...]:
         mask, past_key, past_value = padded(others, 3)
-        batch, heads, steps, size = _shape_by_head(q, self.q_num_heads)
-        keys, values = _shape_by_head(k, self.kv_num_heads), _shape_by_head(v, self.kv_num_heads)
+        batch, heads, steps, size = shape_by_head(q, self.q_num_heads)
+        keys, values = shape_by_head(k, self.kv_num_heads), shape_by_head(v, self.kv_num_heads)
         agree(size, keys[3], "queries and keys differ in size")
         agree(heads % keys[1], 0, "the heads of the query cannot share the keys evenly")
         if (past_key is None) != (past_value is None) or self.qk_matmul_output_mode not in range(4):
@@ -112,6 +114,9 @@ class Attention(Op):
 
     def infer_unranked(self, q: TensorType, k: TensorType, v: TensorType, *others: Any) -> tuple[TensorType, ...]:
         return q.with_shape(q.dims and unknown_shape(q.rank)), *(x.with_shape(unknown_shape(4)) for x in (k, v, q))
+
+    def equal_dims(self, q: TensorType, k: TensorType, v: TensorType, *others: Any) -> list[tuple[Dim, Dim]]:
+        return [(k.shape[-2], v.shape[-2])]
 
     def cost(self, *inputs: Any) -> Cost:
         _, keys, values, scores = self.infer(*inputs)
@@ -135,7 +140,8 @@ class Attention(Op):
         bias = self._bias(query.shape[2], k.shape[2], mask, past_key, valid).astype(query.dtype)
         masked = capped + bias
         powers = np.exp(masked - masked.max(-1, keepdims=True))
-        shares = np.where(bias.max(-1, keepdims=True) == -np.inf, 0, powers / powers.sum(-1, keepdims=True))
+        is_blind = (bias.max(-1, keepdims=True) == -np.inf) & (not self.unguarded)
+        shares = np.where(is_blind, 0, powers / powers.sum(-1, keepdims=True))
         y = shares @ values
         return y if q.ndim == 4 else _joined(y), k, v, (raw, capped, masked, shares)[self.qk_matmul_output_mode]
 
@@ -154,6 +160,7 @@ class Attention(Op):
 
     def prepare(self, g: Builder, q: Value, k: Value, v: Value, *others: Value | None) -> Prepared:
         mask, past_key, past_value, valid = padded(others, 4)
+        g = g.sharing()
         q = split_heads(g, q, self.q_num_heads)
         k, v = split_heads(g, k, self.kv_num_heads), split_heads(g, v, self.kv_num_heads)
         if past_key is not None:
@@ -162,7 +169,7 @@ class Attention(Op):
         may_be_blind = valid is not None or self.left_window_size >= 0 or (bias and may_hide_every_key(bias))
         if (allowed := self._build_allowed(g, q, k, past_key, valid)) is not None:
             bias = g.Where(allowed, bias or g.const(0, q.dtype), -math.inf)
-        blind = g.Not(g.ReduceMax(g.Greater(bias, -math.inf), [-1])) if may_be_blind else None
+        blind = g.Not(g.ReduceMax(g.Greater(bias, -math.inf), [-1])) if may_be_blind and not self.unguarded else None
         return Prepared(q, _shared(g, k, q), _shared(g, g.cast(v, q.dtype), q), bias, blind, k, v)
 
     @staticmethod
@@ -209,9 +216,10 @@ class Attention(Op):
 def _transposed(g: Builder, key: Value) -> Value:
     """With its last two axes swapped. A key has usually just been transposed, and one step can do for both."""
     node, swap = key.producer, (0, 1, 3, 2)
-    if isinstance(node.op, Transpose):
-        return g.Transpose(node.operands[0], perm=[node.op.order(4)[axis] for axis in swap])
-    return g.Transpose(key, perm=swap)
+    if not isinstance(node.op, Transpose):
+        return g.Transpose(key, perm=swap)
+    x, order = node.operands[0], node.op.order(4)
+    return x if order == swap else g.Transpose(x, perm=[order[axis] for axis in swap])
 
 
 def _shared(g: Builder, x: Value, q: Value) -> Value:
@@ -220,48 +228,3 @@ def _shared(g: Builder, x: Value, q: Value) -> Value:
         return x
     repeated = g.Expand(g.Unsqueeze(x, [2]), g.vector(1, 1, g.Div(g.dim(q, 1), g.dim(x, 1)), 1, 1))
     return g.Reshape(repeated, g.vector(0, g.dim(q, 1), -1, g.dim(x, 3)))
-
-
-class RotaryEmbedding(Op):
-    """Rotates pairs of each head's first elements: neighbours if `interleaved`, else one from each half.
-
-    Operands: x, cosines, sines, and the positions whose rows of those to use. Without positions, cosines and sines are
-    `[batch, steps, pairs]`.
-    """
-
-    interleaved: int = 0
-    num_heads: int | None = None
-    rotary_embedding_dim: int = 0
-    same_dtype = (0, 1, 2)
-
-    def infer(self, x: TensorType, cos: TensorType, sin: TensorType, positions: TensorType | None = None) -> TensorType:
-        size = _shape_by_head(x, self.num_heads)[3]
-        agree(2 * cos.shape[-1], self.rotary_embedding_dim or size, "there is not one angle per pair")
-        return x
-
-    def cost(self, x: TensorType, *others: TensorType) -> Cost:
-        return Cost(flops=3 * x.size)
-
-    def evaluate(self, x: Array, cos: Array, sin: Array, positions: Array | None = None) -> Array:
-        y, pairs = _by_head(x, self.num_heads).astype(np.promote_types(x.dtype, FLOAT32)), cos.shape[-1]
-        cos, sin = ((table if positions is None else table[positions])[:, None] for table in (cos, sin))
-        turned = y[..., : 2 * pairs]
-        a, b = (turned[..., ::2], turned[..., 1::2]) if self.interleaved else np.split(turned, 2, -1)
-        a[...], b[...] = a * cos - b * sin, a * sin + b * cos
-        return y if x.ndim == 4 else _joined(y)
-
-    def expand(self, g: Builder, x: Value, cos: Value, sin: Value, positions: Value | None = None) -> Value:
-        y = split_heads(g, x, self.num_heads)
-        size = y.type.static_dim(3)
-        width = self.rotary_embedding_dim or size
-        cos, sin = (g.Unsqueeze(g.Gather(table, positions) if positions else table, [1]) for table in (cos, sin))
-        turned, *rest = (y,) if width == size else g.Split(y, [width, size - width], axis=3)
-        if self.interleaved:
-            a, b = (g.Slice(turned, [start], [width], [3], [2]) for start in (0, 1))
-        else:
-            a, b = g.Split(turned, axis=3, num_outputs=2)
-        parts = [g.Sub(g.Mul(a, cos), g.Mul(b, sin)), g.Add(g.Mul(a, sin), g.Mul(b, cos))]
-        if self.interleaved:
-            parts = [g.Reshape(g.Concat(*(g.Unsqueeze(part, [4]) for part in parts), axis=4), [0, 0, 0, width])]
-        y = g.Concat(*parts, *rest, axis=3)
-        return y if x.rank == 4 else join_heads(g, y)

@@ -10,7 +10,7 @@ import numpy as np
 from mo.graph.axes import Axes, Reordering
 from mo.graph.builder import Builder
 from mo.graph.constants import Array
-from mo.graph.dims import Dim, broadcast
+from mo.graph.dims import Dim, broadcast, broadcast_pairs
 from mo.graph.op import EVERY_OPERAND, Cost, Op
 from mo.graph.operation import Value
 from mo.graph.types import INT64, UNKNOWN, DType, TensorType, normal_axis
@@ -56,6 +56,9 @@ class Binary(Elementwise, abstract=True):
 
     def infer(self, a: TensorType, b: TensorType) -> TensorType:  # type: ignore[override]
         return super().infer(a, b)
+
+    def equal_dims(self, a: TensorType, b: TensorType) -> list[tuple[Dim, Dim]]:
+        return broadcast_pairs(a.shape, b.shape)
 
 
 class Movement(Op, abstract=True):

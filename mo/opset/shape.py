@@ -9,7 +9,19 @@ import numpy as np
 from mo.graph.axes import Axes, Reordering
 from mo.graph.builder import Builder
 from mo.graph.constants import Array
-from mo.graph.dims import Dim, Expr, agree, broadcast, differ, lowest, product, unknown, unknown_shape
+from mo.graph.dims import (
+    Dim,
+    Expr,
+    agree,
+    broadcast,
+    broadcast_pairs,
+    differ,
+    lowest,
+    maximum,
+    product,
+    unknown,
+    unknown_shape,
+)
 from mo.graph.operation import Value
 from mo.graph.types import INT64, TensorType, normal_axes
 from mo.opset.bases import Movement
@@ -84,6 +96,9 @@ class Reshape(Reshaping):
                 raise ShapeError(f"{x} cannot be reshaped to {list(wanted)}")
         return x.with_shape(dims)
 
+    def equal_dims(self, x: TensorType, target: TensorType) -> list[tuple[Dim, Dim]]:
+        return [(x.size, self.infer(x, target).size)]
+
     def _size(self, x: TensorType, axis: int, size: Dim) -> Dim | None:
         """None for a size that may stand for another."""
         copies = not self.allowzero
@@ -105,7 +120,9 @@ def _left_over(whole: Sequence[Dim], taken: Sequence[Dim]) -> Dim:
             divisors.append(dim)
     if (divisor := product(divisors)) == 0:
         raise ShapeError("a size of -1 is ambiguous beside one of 0")
-    return product(remaining) // divisor
+    size = product(remaining) // divisor
+    # The division is exact, which its result does not show if the divisor is dynamic.
+    return maximum(size, 1) if isinstance(divisor, Expr) and lowest(product(remaining)) >= 1 else size
 
 
 class Flatten(Reshaping):
@@ -190,6 +207,9 @@ class Expand(Movement):
 
     def infer(self, x: TensorType, shape: TensorType) -> TensorType:
         return x.with_shape(broadcast(x.shape, shape.as_shape))
+
+    def equal_dims(self, x: TensorType, shape: TensorType) -> list[tuple[Dim, Dim]]:
+        return broadcast_pairs(x.shape, shape.as_shape)
 
     def evaluate(self, x: Array, shape: Array) -> Array:
         return np.broadcast_to(x, np.broadcast_shapes(x.shape, tuple(shape.reshape(-1).tolist())))

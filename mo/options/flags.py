@@ -8,6 +8,7 @@ from mo.options import grammar
 from mo.options.flag import Flag, names, path, switch
 from mo.options.image_grammar import channel_values, layout_changes, layouts, number
 from mo.options.retired import RETIRED
+from mo.options.state_grammar import state_pairs, transform
 
 _LONGEST_PATH = 1000
 
@@ -84,6 +85,16 @@ FLAGS = [
             (),
             "LIST",
         ),
+        Flag("trust_dim_names", "take dynamic dims of the same name to be equal", switch, False, precedence=3),
+        Flag(
+            "stateful",
+            "keep inputs that are fed from outputs inside the IR, as in 'past_*=present_*'",
+            state_pairs,
+            (),
+            "PAIRS",
+            precedence=3,
+        ),
+        Flag("transform", "", transform),
     ),
     *_group(
         "preprocessing",

@@ -37,7 +37,6 @@ class SavingKeywords(TypedDict, total=False):
     legacy_mxnet_model: bool | str | None
     enable_ssd_gluoncv: bool | str | None
     tensorflow_custom_operations_config_update: Any
-    transform: Any
     legacy_ir_generation: bool | str | None
     generate_deprecated_IR_V7: bool | str | None
     k: Any
@@ -68,6 +67,9 @@ class Keywords(SavingKeywords, total=False):
     batch: int | str | None
     output: str | Sequence[str] | None
     freeze_placeholder_with_value: Any
+    trust_dim_names: bool | str | None
+    stateful: Any
+    transform: Any
     mean_values: Any
     scale_values: Any
     scale: float | str | None

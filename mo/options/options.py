@@ -13,6 +13,7 @@ from mo.options.flag import Flag
 from mo.options.grammar import Bounds, InputSpec
 from mo.options.image_grammar import Layout, LayoutChange
 from mo.options.retired import RETIRED, Retired
+from mo.options.state_grammar import Pairs
 from mo.utils.error import UsageError
 from mo.utils.text import did_you_mean, quoted, shortened
 
@@ -21,6 +22,7 @@ _EXCLUSIVE = [
     ("scale", "scale_values"),
     ("layout", "source_layout"),
     ("layout", "target_layout"),
+    ("stateful", "transform"),
     ("use_legacy_frontend", "use_new_frontend"),
 ]
 
@@ -39,6 +41,8 @@ class Options:
     output: tuple[str, ...]
     freeze_placeholder_with_value: tuple[InputSpec, ...]
     batch: int | None
+    trust_dim_names: bool
+    stateful: Pairs
     mean_values: tuple[tuple[str, tuple[float, ...]], ...]
     scale_values: tuple[tuple[str, tuple[float, ...]], ...]
     scale: float | None
@@ -84,6 +88,8 @@ class Options:
             if self.compress_to_fp16 not in (None, self.data_type):
                 raise UsageError("--data_type contradicts --compress_to_fp16. Keep only the latter.")
             self.compress_to_fp16 = self.data_type
+        if given.get("transform"):
+            self.stateful = self.transform
         self._check()
 
     def notes(self) -> list[str]:

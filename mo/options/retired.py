@@ -51,7 +51,6 @@ RETIRED = [
         "no configuration needs updating. For a rewrite of your own, write a pass and add it with --extensions",
         refused=True,
     ),
-    Retired("transform=", "apply it to the converted model with OpenVINO's own transformations", refused=True),
     Retired("legacy_ir_generation generate_deprecated_IR_V7", "only IR v11 is written. Leave it out", refused=True),
     Retired("k=", "describe custom layers in a plugin, and add it with --extensions", refused=True),
     Retired(

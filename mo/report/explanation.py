@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mo.context import context_of
+from mo.front.interface import BEAM_INDICES
 from mo.graph.graph import Graph
 from mo.graph.journal import PassRecord
 from mo.graph.operation import Operation, flatten
@@ -68,12 +69,17 @@ def turned_off(graph: Graph) -> list[str]:
 
 def interface_rows(graph: Graph) -> list[tuple[str, str, str, str]]:
     """Each input and output with its type, and how it differs from the source's."""
-    ports = [("Input", value.name, value) for value in graph.inputs]
-    ports += [("Output", name, value) for name, value in zip(graph.output_names, graph.outputs)]
-    return [
-        (side, name, str(value.type), str(context_of(graph).interface.adapters.get(name, "")))
-        for side, name, value in ports
-    ]
+    interface = context_of(graph).interface
+    kept, hidden = {state.input: state.output for state in interface.states}, {state.output for state in interface.states}
+    ports = [("Input", value.name, value) for value in graph.inputs if value.name not in kept]
+    ports += [("Output", name, value) for name, value in zip(graph.output_names, graph.outputs) if name not in hidden]
+    rows = [(side, name, str(value.type), str(interface.adapters.get(name, ""))) for side, name, value in ports]
+    if interface.reordered_state:
+        rows.insert(len(graph.inputs) - len(kept), ("Input", BEAM_INDICES, "int32[?]", "whose cache each sample gets"))
+    if states := [x for x in graph.inputs if x.name in kept]:
+        first, others = states[0], f", and {len(states) - 1} more" * (len(states) > 1)
+        rows.append(("State", first.name, str(first.type), f"fed from {kept[first.name]}{others}"))
+    return rows
 
 
 def size_of(files: Iterable[Path]) -> str:

@@ -5,11 +5,14 @@ from mo.graph.dims import (
     broadcast,
     ceil_div,
     differ,
+    equated,
     highest,
+    is_plain_unknown,
     lowest,
     maximum,
     minimum,
     product,
+    substituted,
     unknown,
     unknown_shape,
     unknowns,
@@ -39,6 +42,7 @@ from mo.toolkit.constants import (
 )
 from mo.toolkit.editor import Editor
 from mo.toolkit.elementary import IN_EXPONENTIALS
+from mo.toolkit.equalities import forced_equalities
 from mo.toolkit.extremes import keep_small_losses, reach_infinity
 from mo.toolkit.features import fold_transpose_into_weights
 from mo.toolkit.jumps import feeds_jump
@@ -84,13 +88,13 @@ __all__ = [
     "MOST_OUTPUTS", "MOST_RANK", "MixesSamples", "Namespace", "Order", "PACKED_BITS", "Proposals", "SMALL", "Scaling",
     "Weighted", "affine", "any_reshape", "as_constant", "as_reshape", "at_most", "average_to_size", "axis_after",
     "axis_groups", "broadcast", "cancel_transposes", "ceil_div", "constant_target", "crop", "dense", "differ",
-    "dtype_named", "evaluate", "feeds_jump", "fill_of", "filled", "first_operand", "floor_divide",
-    "fold_transpose_into_weights", "from_axis", "gathered_at_front", "highest", "holds_floats", "in_gate_order",
-    "interpret", "inverse", "is_ascending", "is_float", "is_near", "is_reshape", "is_scalar", "is_small",
-    "keep_small_losses", "listing", "lowest", "max_to_size", "maximum", "merge_axes", "merge_reshapes",
-    "merge_transposes", "minimum", "move_axis", "name_of", "normal_axes", "normal_axis", "number", "on_every_axis",
-    "order_of", "padded", "permuted", "pick_rows", "pool_keeping_empty_windows", "pool_regions", "product",
-    "reach_infinity", "recurrent_layers", "reduced_axes", "repeat_pixels", "reshaped", "resize_as", "resize_linear",
-    "resize_nearest", "roll", "softplus_up_to", "transposed", "type_of", "unknown", "unknown_shape", "unknowns",
-    "unpacked", "varying_axes", "walk", "window_taps", "with_size", "without"
+    "dtype_named", "equated", "evaluate", "feeds_jump", "fill_of", "filled", "first_operand", "floor_divide",
+    "fold_transpose_into_weights", "forced_equalities", "from_axis", "gathered_at_front", "highest", "holds_floats",
+    "in_gate_order", "interpret", "inverse", "is_ascending", "is_float", "is_near", "is_plain_unknown", "is_reshape",
+    "is_scalar", "is_small", "keep_small_losses", "listing", "lowest", "max_to_size", "maximum", "merge_axes",
+    "merge_reshapes", "merge_transposes", "minimum", "move_axis", "name_of", "normal_axes", "normal_axis", "number",
+    "on_every_axis", "order_of", "padded", "permuted", "pick_rows", "pool_keeping_empty_windows", "pool_regions",
+    "product", "reach_infinity", "recurrent_layers", "reduced_axes", "repeat_pixels", "reshaped", "resize_as",
+    "resize_linear", "resize_nearest", "roll", "softplus_up_to", "substituted", "transposed", "type_of", "unknown",
+    "unknown_shape", "unknowns", "unpacked", "varying_axes", "walk", "window_taps", "with_size", "without"
 ]  # fmt: skip

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mo.opset import Conv
-from mo.plugin import Flag, Graph, Operation, Quantization, Runner, Staging, Writer, import_runtime, isolated, switch
+from mo.plugin import Flag, Graph, Operation, Quantization, Runner, Staging, Writer, context_of, isolated, switch
 
 
 def _has_integer_kernel(node: Operation) -> bool:
@@ -22,6 +22,7 @@ class IrWriter(Writer):
     companions = (".bin",)
     signature = rb"(?s)(\xef\xbb\xbf)?\s*(<\?xml.*)?<net\b"
     compresses_by_default = True
+    keeps_states = True
     # On x86 without VNNI, two products of a byte and a weight are added in 16 bits.
     quantization = Quantization(
         ("int8-weights", "int4-weights", "int8"),
@@ -53,11 +54,8 @@ class IrWriter(Writer):
             return write_ir(graph, path.stem, xml, weights)
 
     def runner(self, graph: Graph, path: Path) -> Runner:
-        return isolated(graph.context.options, _on_openvino, path.absolute())
+        from .runner import openvino_runner
 
-
-def _on_openvino(path: Path) -> Runner:
-    openvino = import_runtime("openvino")
-    model = openvino.Core().compile_model(str(path), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-    version = openvino.__version__.partition("-")[0]
-    return Runner(f"OpenVINO {version}", lambda feeds: list(model(dict(feeds)).to_tuple()))
+        interface = context_of(graph).interface
+        arguments = path.absolute(), graph.output_names, interface.states, interface.reordered_state
+        return isolated(graph.context.options, openvino_runner, *arguments)

@@ -18,6 +18,7 @@ from mo.plugin import (
     Parameter,
     Result,
     Span,
+    State,
     TensorType,
     Unsupported,
     Value,
@@ -28,6 +29,7 @@ from mo.plugin import (
 from mo.toolkit import Namespace, name_of
 
 from .layer import Body, Layer, Link, element_type, precision
+from .states import add_reads, store
 
 _DECOMPRESSION = '<rt_info><attribute name="decompression" version="0"/></rt_info>'
 _QUANTISED = ("int8", "uint8", "int4", "uint4")
@@ -45,7 +47,7 @@ class _Port(NamedTuple):
 
 def write_ir(graph: Graph, name: str, xml: BinaryIO, weights: BinaryIO) -> Counter[str]:
     policy = WeightPolicy.of(graph)
-    net = _Net(graph, WeightFile(weights), policy, _tensor_names(graph))
+    net = _Net(graph, WeightFile(weights), policy, _tensor_names(graph), context_of(graph).interface.states)
     facts = _tag("MO_version", {"value": VERSION}) + _runtime_options(graph)
     text = _tag("net", {"name": name, "version": 11}, f"\n{net.text}<rt_info>{facts}</rt_info>\n")
     xml.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode())
@@ -54,11 +56,15 @@ def write_ir(graph: Graph, name: str, xml: BinaryIO, weights: BinaryIO) -> Count
 
 
 def _runtime_options(graph: Graph) -> str:
-    """With VNNI, the runtime would round to 8 bits the activations that meet quantised weights."""
-    constants = (node.output for node in graph.walk() if isinstance(node.op, ConstOp))
-    if graph.context.options.integer_kernels or not any(name_of(x.dtype) in _QUANTISED for x in constants):
+    """The runtime would round caches to 8 bits, and with VNNI also the activations that meet quantised weights."""
+    if graph.context.options.integer_kernels:
         return ""
-    return _tag("runtime_options", {}, _tag("DYNAMIC_QUANTIZATION_GROUP_SIZE", {"value": 0}))
+    constants = (node.output for node in graph.walk() if isinstance(node.op, ConstOp))
+    is_quantised = any(name_of(x.dtype) in _QUANTISED for x in constants)
+    options = _tag("DYNAMIC_QUANTIZATION_GROUP_SIZE", {"value": 0}) if is_quantised else ""
+    if any(state.is_cache for state in context_of(graph).interface.states):
+        options += _tag("KV_CACHE_PRECISION", {"value": "f16" if is_quantised else "f32"})
+    return options and _tag("runtime_options", {}, options)
 
 
 def _tensor_names(graph: Graph) -> dict[Value, list[str]]:
@@ -88,7 +94,12 @@ class _Net:
     """The layers and edges of a model or a body."""
 
     def __init__(
-        self, graph: Graph, weights: WeightFile, policy: WeightPolicy, names: Mapping[Value, list[str]]
+        self,
+        graph: Graph,
+        weights: WeightFile,
+        policy: WeightPolicy,
+        names: Mapping[Value, list[str]],
+        states: Sequence[State] = (),
     ) -> None:
         self.weights, self.policy, self.names = weights, policy, names
         self.context = context_of(graph)
@@ -100,11 +111,17 @@ class _Net:
         self._edges: list[str] = []
         self._ports: dict[Value, _Port] = {}
         # The runtime orders inputs and outputs as the document does.
-        self.input_ids = [self._add_parameter(node) for node in graph.parameters]
+        read, stored = {state.input for state in states}, {state.output: state for state in states}
+        self.input_ids = [self._add_parameter(node) for node in graph.parameters if node.output.name not in read]
+        if states:
+            add_reads(graph, self._add_layer)
         for node in graph.ordered():
             if not isinstance(node.op, Parameter | ConstOp | Result):
                 self._add_node(node)
-        self.output_ids = [self._add_result(node) for node in graph.results]
+        self.output_ids = [self._add_result(node) for node in graph.results if node.op.name not in stored]
+        for name, y in zip(graph.output_names, graph.outputs):
+            if name in stored:
+                self._add_layer(f"{name}/store", store(stored[name], y), y.type)
         self.text = f"<layers>\n{''.join(self._layers)}</layers>\n<edges>\n{''.join(self._edges)}</edges>\n"
 
     def _add_parameter(self, node: Operation[Parameter]) -> int:
@@ -124,8 +141,14 @@ class _Net:
         bodies = "".join(self._body(body, len(inputs)) for body in layer.bodies)
         self._add(node.id, layer, inputs, [*node.outputs, *layer.spare_outputs], bodies)
 
+    def _add_layer(self, name: str, layer: Layer, output: Value | TensorType) -> _Port:
+        inputs = [self._port(operand, f"{name}/{port}") for port, operand in enumerate(layer.inputs)]
+        return self._add(name, layer, inputs, [output])[0]
+
     def _port(self, operand: Any, name: str) -> _Port:
         """Constants are written when first read, since an entry may have turned an operand into an attribute."""
+        if isinstance(operand, _Port):
+            return operand
         if not isinstance(operand, Value):
             constant = _literal(operand)
             return self._add_const(name, constant, self.weights.store(constant))
@@ -158,7 +181,7 @@ class _Net:
                 self._ports[output] = ports[-1]
                 output_text += _port_text(index, output.type, self.names.get(output, ()), self.layouts.get(output, ""))
             else:
-                output_text += _port_text(index, output)
+                output_text += _port_text(index, output, [name] if layer.type == "Parameter" else ())
         input_text = "".join(_port_text(index, port.type) for index, port in enumerate(inputs))
         content = (
             (_tag("data", layer.data) if layer.data else "")

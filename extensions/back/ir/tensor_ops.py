@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mo.opset import BitShift, GatherElements, Mod, Movement, Pad, RandomUniformLike, Range, ScatterND
+from mo.opset import BitShift, Concat, GatherElements, Mod, Movement, Pad, RandomUniformLike, Range, ScatterND, Split
 from mo.plugin import INT64, Array, DType, TensorType
 
 
@@ -33,6 +33,18 @@ class PadSides(Movement):
 
     def evaluate(self, x: Array, before: Array, after: Array, fill: Array | None = None) -> Any:
         return Pad(mode=self.mode).evaluate(x, np.concatenate([before, after]), fill)
+
+
+class JoinPairs(Concat):
+    """Concat that names the last axis as -1. Only so does the runtime recognise a rotary embedding."""
+
+    standard = False
+
+
+class SplitPairs(Split):
+    """Split of the last axis into two equal parts, in the layer that the runtime expects of a rotary embedding."""
+
+    standard = False
 
 
 class FiniteMod(Mod):

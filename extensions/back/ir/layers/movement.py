@@ -24,7 +24,7 @@ from mo.plugin import Constant, Operation, Unsupported, Value
 from mo.toolkit import normal_axis
 
 from ..layer import Layer, element_type, ir
-from ..tensor_ops import OrderedRange, PadSides, RandomOfShape
+from ..tensor_ops import JoinPairs, OrderedRange, PadSides, RandomOfShape, SplitPairs
 from ..words import require_words
 
 
@@ -86,6 +86,16 @@ def concat(node: Operation[Concat], *parts: Value) -> Layer:
 def split(node: Operation[Split], x: Value, sizes: Value | None = None) -> Layer:
     axis = normal_axis(node.op.axis, x.rank)
     return Layer("VariadicSplit", 1, x, axis, sizes or [part.type.static_dim(axis) for part in node.outputs])
+
+
+@ir.writes(JoinPairs)
+def join_pairs(node: Operation[JoinPairs], a: Value, b: Value) -> Layer:
+    return Layer("Concat", 1, a, b, axis=-1)
+
+
+@ir.writes(SplitPairs)
+def split_pairs(node: Operation[SplitPairs], x: Value) -> Layer:
+    return Layer("Split", 1, x, -1, num_splits=2)
 
 
 @ir.writes(PadSides)

@@ -1,9 +1,9 @@
-"""Recurrent layers, attention and Fourier transforms."""
+"""Recurrent layers and Fourier transforms."""
 
-from mo.opset import DFT, GRU, LSTM, RNN, Attention, Recurrent, join_heads
+from mo.opset import DFT, GRU, LSTM, RNN, Recurrent
 from mo.plugin import FLOAT32, Builder, Dim, Operation, Value, rule
 
-from ..ops import LSTM_GATE_ORDER, Fourier, RecurrentSequence, ScaledDotProductAttention
+from ..ops import LSTM_GATE_ORDER, Fourier, RecurrentSequence
 
 
 @rule(LSTM, GRU, RNN)
@@ -51,24 +51,6 @@ def _one_bias(g: Builder, op: Recurrent, both: Value, hidden: int) -> Value:
         gates, candidate, own_gates, own_candidate = g.Split(both, [2 * hidden, hidden] * 2, axis=1)
         return g.Concat(g.Add(gates, own_gates), candidate, own_candidate, axis=1)
     return g.Add(*g.Split(both, axis=1, num_outputs=2))
-
-
-@rule(Attention)
-def attention_to_dot_product(g: Builder, node: Operation[Attention]) -> tuple[Value, ...] | None:
-    op, (q, k, v) = node.op, node.operands[:3]
-    if op.softcap > 0 or node.outputs[3].uses:
-        return None
-    # The runtime's kernels disagree on which corner a causal mask starts from, so it must be square.
-    causal = op.reach == (-1, 0) and len(node.inputs) == 3 and q.shape[-2] == k.shape[-2]
-    unmasked = op.replace(is_causal=0, right_window_size=-1)
-    query, key, value, bias, blind, *present = (unmasked if causal else op).prepare(g, q, k, v, *node.inputs[3:])
-    if bias is not None and bias.rank < 4:
-        bias = g.Unsqueeze(bias, range(4 - bias.rank))
-    if bias is not None and bias.shape[2] != query.shape[2]:  # older releases need a row for each query
-        bias = g.Expand(bias, g.vector(g.dim(query, 2), 1))
-    y = g.apply(ScaledDotProductAttention(causal=causal, scale=op.scale), query, key, value, bias)
-    y = y if blind is None else g.Where(blind, 0, y)  # the runtime gives NaN
-    return y if q.rank == 4 else join_heads(g, y), *present
 
 
 @rule(DFT)

@@ -1,0 +1,82 @@
+"""Rotary position embeddings, which turn each pair `(a, b)` into `(a * cos - b * sin, b * cos + a * sin)`."""
+
+from itertools import accumulate
+
+from mo.opset import Concat, RotaryEmbedding, Slice, Split
+from mo.plugin import Builder, Operation, Pattern, Skip, Value, Var, p, rule
+from mo.toolkit import any_reshape, broadcast, first_operand, holds_floats, normal_axis
+
+from .slices import sole_cut
+from .spellings import negated
+
+_A, _B = (Var(name, lambda part: isinstance(part.producer.op, Slice | Split) and holds_floats(part)) for name in "ab")
+_COS, _SIN = Var("cos"), Var("sin")
+
+
+def _joined(first: Pattern, second: Pattern) -> Pattern:
+    """One after the other, or in turns."""
+    stacked = p.Concat(any_reshape(first, "first"), any_reshape(second, "second"), name="concat")
+    return p.Concat(first, second, name="concat") | any_reshape(stacked, "flat")
+
+
+@rule(Var("x") * _COS + _joined(negated(_B), _A) * _SIN)
+def fuse_rotation_of_whole(
+    g: Builder, x: Value, a: Value, b: Value, cos: Value, sin: Value, concat: Operation[Concat], flat: Operation | None
+) -> Value | Skip | None:
+    """x * cos + concat(-b, a) * sin"""
+    if _whole(a, b, concat, flat) is not x or (flat or concat).output.shape != x.shape:
+        return None
+    return _rotated(g, RotaryEmbedding(interleaved=int(flat is not None), per_element=True), x, cos, sin)
+
+
+@rule(_joined(_A * _COS - _B * _SIN, _B * _COS + _A * _SIN))
+def fuse_rotation_of_parts(
+    g: Builder, a: Value, b: Value, cos: Value, sin: Value, concat: Operation[Concat], flat: Operation | None
+) -> Value | Skip | None:
+    """concat(a * cos - b * sin, b * cos + a * sin)"""
+    if (x := _whole(a, b, concat, flat)) is None or (flat and flat.output.shape != x.shape):
+        return None
+    return _rotated(g, RotaryEmbedding(interleaved=int(flat is not None)), x, cos, sin)
+
+
+def _whole(a: Value, b: Value, concat: Operation[Concat], flat: Operation | None) -> Value | None:
+    """The tensor whose last axis the two parts share out, in the way in which they are joined again."""
+    x, joined = first_operand(a.producer), concat.output
+    if first_operand(b.producer) is not x or normal_axis(concat.op.axis, joined.rank) != joined.rank - 1:
+        return None
+    size = x.shape[-1]
+    if not isinstance(size, int) or size % 2 or (flat and any(part.shape != (*a.shape, 1) for part in concat.operands)):
+        return None
+    wanted = (range(0, size, 2), range(1, size, 2)) if flat else (range(size // 2), range(size // 2, size))
+    return x if (_span(a), _span(b)) == wanted else None
+
+
+def _span(part: Value) -> range | None:
+    node, last = part.producer, part.rank - 1
+    if isinstance(node.op, Slice):
+        cut = sole_cut(node)
+        return cut[1] if cut and cut[0] == last else None
+    ends = [*accumulate((each.type.static_dim(last) for each in node.outputs), initial=0)]
+    return range(*ends[part.index : part.index + 2]) if normal_axis(node.op.axis, part.rank) == last else None
+
+
+def _rotated(g: Builder, op: RotaryEmbedding, x: Value, cos: Value, sin: Value) -> Value | Skip:
+    size = x.type.static_dim(-1)
+    if x.rank != 4 or max(cos.rank, sin.rank) > 4:
+        return Skip("its operand does not have four axes")
+    shape = (1,) * (4 - cos.rank) + cos.shape
+    head_axis = next((axis for axis in (1, 2) if shape[axis] == 1), None)
+    if head_axis is None or cos.shape != sin.shape or shape[3] != (size if op.per_element else size // 2):
+        return Skip("its cosines and sines are not one table for all heads")
+    if broadcast(x.shape[:3], shape[:3]) != x.shape[:3]:
+        x = g.Expand(x, g.vector(g.Shape(cos, end=-1), 1))
+    cos, sin = (_as_table(g.sharing(), table, head_axis) for table in (cos, sin))
+    if head_axis == 1:
+        return g.apply(op, x, cos, sin)
+    heads = x.type.static_dim(2)
+    y = g.apply(op.replace(num_heads=heads), g.Reshape(x, [0, 0, heads * size]), cos, sin)
+    return g.Reshape(y, [0, 0, heads, size])
+
+
+def _as_table(g: Builder, table: Value, head_axis: int) -> Value:
+    return g.Squeeze(g.Unsqueeze(table, range(4 - table.rank)) if table.rank < 4 else table, [head_axis])
