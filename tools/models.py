@@ -248,7 +248,7 @@ DYNAMO = {
     "whisper-decoder": ("openai/whisper-tiny", "decoder", WHISPER_DECODER),
     "swin": ("microsoft/swin-tiny-patch4-window7-224", "", IMAGES),
 }
-SMOLLM2 = "HuggingFaceTB/SmolLM2-135M"
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 APPLICATIONS = ("ResNet50", "MobileNetV3Large", "EfficientNetB0", "ConvNeXtTiny")
 
 RECIPES: dict[str, Callable[[Path], None]] = {

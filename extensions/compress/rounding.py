@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mo.plugin import FLOAT32, Array, Constant, DType
+from mo.plugin import FLOAT16, FLOAT32, Array, Constant, DType, as_half
 from mo.toolkit import dtype_named
 
 _CHUNK_ELEMENTS = 1 << 17
@@ -19,6 +19,8 @@ class Grid(NamedTuple):
     dtype: str
     most: int
     group_size: int = 0
+    # The scales are rounded to FP16, so that they can be stored in it.
+    has_half_scales: bool = False
 
     @property
     def least(self) -> int:
@@ -36,12 +38,14 @@ class Rounded(NamedTuple):
 
 
 def rounded(weights: Constant, axis: int, grid: Grid, real: DType, least_scale: Array | float = 0) -> Rounded | None:
-    """The scales have the type `real`. None if a weight is not finite."""
+    """The scales have the type `real`, or FP16. None if a weight is not finite."""
     fits = [_fit(piece, grid) for _, piece in _pieces(_grouped(weights.read(), axis, grid), weights)]
     scale, zero = map(np.concatenate, zip(*fits))
     if not np.isfinite(scale).all():
         return None
     scale = np.maximum(scale, np.reshape(least_scale, (-1, 1, 1))).clip(np.finfo(real).tiny).astype(real)
+    if grid.has_half_scales and (half := as_half(scale.clip(np.finfo(FLOAT16).smallest_subnormal))) is not None:
+        scale = half
     dtype, byte = dtype_named(grid.dtype), np.dtype(np.int8 if grid.least else np.uint8)
 
     def integers(numbers: Array) -> Array:

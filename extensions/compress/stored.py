@@ -52,4 +52,5 @@ def _stored(
         return None
     op = DequantizeLinear(axis=found.axis, block_size=found.block_size)
     has_zero = not grid.least or layer.kind != "embedding"
-    return op, g.const(found.whole), g.const(found.scale), g.const(found.zero) if has_zero else None
+    scale = g.cast(g.const(found.scale), layer.node.output.dtype)
+    return op, g.const(found.whole), scale, g.const(found.zero) if has_zero else None

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from mo.plugin import Approximation, Context, Graph, context_of
+from mo.opset import Add, Attention, Concat, Reshaping, Transpose
+from mo.plugin import Approximation, Context, Graph, Value, context_of
+from mo.toolkit import walk
 
 from .layers import Layer, kept_in_floats, layers_in, scheme_of
 from .rounding import Grid
@@ -11,6 +13,7 @@ from .stored import StoredWeights
 
 # With fewer weights in a channel, its scale takes what they save.
 FEWEST_TERMS = 4
+_MOST_STEPS_TO_ATTENTION = 6
 
 
 def byte_grid(context: Context) -> Grid:
@@ -42,11 +45,22 @@ def quantize_weights(graph: Graph) -> None:
 
 
 def _grids(context: Context, layers: Sequence[Layer]) -> list[Grid]:
-    """4 bits are too few for embeddings and for the last product, and so for all that shares their weights."""
+    """4 bits are too few for embeddings, the last product and attention's values, and for what shares their weights."""
     size, products = context.options.group_size, [layer for layer in layers if layer.kind == "product"]
-    wide = {layer.stored for layer in layers if layer.kind != "product" or layer is products[-1]}
+    wide = {layer.stored for layer in layers if layer.kind != "product" or layer is products[-1] or _is_values(layer)}
 
     def is_narrow(layer: Layer) -> bool:
         return context.options.quantize == "int4-weights" and layer.stored not in wide and not layer.terms % size
 
-    return [Grid("uint4", 15, size) if is_narrow(layer) else byte_grid(context) for layer in layers]
+    halves = scheme_of(context).has_half_scales and bool(context.options.compress_to_fp16)
+    return [Grid("uint4", 15, size, halves) if is_narrow(layer) else byte_grid(context) for layer in layers]
+
+
+def _is_values(layer: Layer) -> bool:
+    """Whether it computes the values of an attention, and not its queries with them."""
+
+    def onward(y: Value) -> list[Value]:
+        return [node.output for node in y.consumers if isinstance(node.op, Add | Concat | Reshaping | Transpose)]
+
+    uses = (use for y in walk([layer.node.output], onward, _MOST_STEPS_TO_ATTENTION) for use in y.uses)
+    return {port for node, port in uses if isinstance(node.op, Attention)} == {2}

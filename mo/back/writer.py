@@ -16,7 +16,7 @@ from mo.utils.staging import Staging
 
 
 class Quantization(NamedTuple):
-    """What `--quantize` may make for a runtime. All but the first two concern the mode `int8`."""
+    """What `--quantize` may make for a runtime. All but the first two and the last concern the mode `int8`."""
 
     modes: Sequence[str] = ()
     # Weights that stand alone may be unsigned, with a zero point.
@@ -32,6 +32,8 @@ class Quantization(NamedTuple):
     # An op runs on integers only if its result is quantised as well as its operands.
     quantises_results: bool = True
     has_integer_ports: bool = True
+    # The scales of groups of 4-bit weights may be stored as FP16.
+    has_half_scales: bool = False
 
 
 class Writer:

@@ -11,7 +11,7 @@ import numpy as np
 from mo.graph.axes import Axes, Reordering
 from mo.graph.builder import Builder
 from mo.graph.constants import Array
-from mo.graph.dims import Dim, Expr, unknown, unknown_shape
+from mo.graph.dims import Dim, Expr, lowest, unknown, unknown_shape
 from mo.graph.op import Cost, Op, padded
 from mo.graph.operation import Value, type_of
 from mo.graph.types import FLOAT32, FLOAT64, INT64, TensorType, is_float, normal_axes
@@ -80,20 +80,9 @@ class Resize(Op):
 
     def reads_like(self, other: Resize, x: TensorType, scales: TensorType | None, sizes: TensorType | None) -> bool:
         """Whether both are known to read the same places of `x`, whatever sizes it has."""
-        lines = [self._covering_line(x.shape[each.axis], each) for each in self.resized(x, scales, sizes)]
+        placings = {self.coordinate_transformation_mode, other.coordinate_transformation_mode}
+        lines = [_covering_line(x.shape[each.axis], each, placings) for each in self.resized(x, scales, sizes)]
         return all(line and np.array_equal(self._places(line), other._places(line)) for line in lines)
-
-    def _covering_line(self, old: Dim, axis: ResizedAxis) -> Line | None:
-        """A line that has every position that the axis can have."""
-        if line := _fixed_line(old, axis):
-            return line
-        if self.coordinate_transformation_mode in ("align_corners", "half_pixel_symmetric", CROP):
-            return None  # their positions depend on the sizes, and not on their ratio alone
-        factor = axis.size // old if isinstance(old, Expr) else None
-        scale = axis.scale or (factor if isinstance(factor, int) and factor * old == axis.size else None)
-        if not scale:
-            return None
-        return Line(math.ceil(_LONG_AXIS / scale), _LONG_AXIS, np.float32(scale), axis.place)
 
     def _to_sizes(self, old: Sequence[Dim], sizes: TensorType) -> list[tuple[Dim, float | None]]:
         new = sizes.as_shape if sizes.is_static else unknown_shape(len(old))
@@ -252,6 +241,19 @@ def _fixed_line(old: Dim, axis: ResizedAxis) -> Line | None:
     if isinstance(old, int) and isinstance(axis.size, int) and axis.scale and axis.size <= _MOST_LISTED_POSITIONS:
         return Line(old, axis.size, np.float32(axis.scale), axis.place)
     return None
+
+
+def _covering_line(old: Dim, axis: ResizedAxis, placings: set[str]) -> Line | None:
+    """A line that has every position that the axis can have, under each of these transformations."""
+    if line := _fixed_line(old, axis):
+        return line
+    if placings & {"align_corners", "half_pixel_symmetric", CROP}:
+        return None  # their positions depend on the sizes, and not on their ratio alone
+    if placings > {"pytorch_half_pixel"} and lowest(axis.size) < 2:
+        return None  # it places a lone element unlike any other
+    factor = axis.size // old if isinstance(old, Expr) else None
+    scale = axis.scale or (factor if isinstance(factor, int) and factor * old == axis.size else None)
+    return Line(math.ceil(_LONG_AXIS / scale), _LONG_AXIS, np.float32(scale), axis.place) if scale else None
 
 
 def _build_line(g: Builder, x: Value, axis: ResizedAxis, sizes: Value, scales: Value, roi: Value | None) -> BuiltLine:

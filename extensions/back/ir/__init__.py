@@ -31,6 +31,7 @@ class IrWriter(Writer):
         largest_weight=64,
         takes=_has_integer_kernel,
         quantises_results=False,
+        has_half_scales=True,
     )
     flags = (
         Flag(

@@ -3,11 +3,13 @@
 Each test takes a node of the lowered graph and one of its computed operands.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from types import UnionType
 
 from mo.opset import (
     Add,
+    Cast,
     Concat,
     Conv,
     ConvTranspose,
@@ -31,7 +33,7 @@ from mo.opset import (
     Split,
     Transpose,
 )
-from mo.plugin import Dim, Graph, NotKnown, Operation, Parameter, Result, Value
+from mo.plugin import FLOAT32, INT32, Dim, Graph, NotKnown, Operation, Parameter, Result, Value
 from mo.toolkit import first_operand, is_float, is_reshape, reduced_axes, walk
 
 from .neighbours import (
@@ -66,6 +68,13 @@ def needs_copy(node: Operation, x: Value, hazards: Sequence[Hazard]) -> bool:
 def output_needs_copy(y: Value) -> bool:
     """An output that shares an input's memory is lost when their size changes between runs."""
     return any(isinstance(node.op, Parameter) and not node.output.type.is_static for node in producers(y, _VIEWS))
+
+
+def outputs_that_share_names(outputs: Sequence[Value]) -> set[Value]:
+    """The runtime drops casts between types that it holds alike, and gives one output the names of both."""
+    origins = {y: [*producers(y, Cast)][-1] for y in outputs if isinstance(y.producer.op, Cast)}
+    counts = Counter(origins.values())
+    return {y for y, origin in origins.items() if counts[origin] > 1 and y.dtype in (FLOAT32, INT32)}
 
 
 def _scales_a_reduction(node: Operation, x: Value) -> bool:

@@ -1,5 +1,6 @@
 """The back passes for IR."""
 
+from mo.opset import Transpose
 from mo.plugin import (
     UNKNOWN,
     BackReplacementPattern,
@@ -16,7 +17,7 @@ from mo.plugin import (
 from mo.toolkit import keep_small_losses, reach_infinity
 
 from . import lowering
-from .hazards import hazards_in, needs_copy, output_needs_copy
+from .hazards import hazards_in, needs_copy, output_needs_copy, outputs_that_share_names
 from .layer import element_type
 from .tensor_ops import Copy
 
@@ -59,7 +60,8 @@ class SeparateHazards(BackReplacementPattern):
         for node in graph.ordered():
             for port, x in enumerate(node.inputs):
                 if x is not None and x.type.dims is not None and needs_copy(node, x, hazards):
-                    graph.set_input(node, port, _copied(graph, x))
+                    # A transpose must not share its copy with a view.
+                    graph.set_input(node, port, _copied(graph, x, is_second=isinstance(node.op, Transpose)))
 
 
 class SeparateOutputs(BackReplacementPattern):
@@ -69,11 +71,12 @@ class SeparateOutputs(BackReplacementPattern):
     run_not_recursively = True
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
+        renamed = outputs_that_share_names(graph.outputs)
         for result, y in zip(graph.results, graph.outputs):
-            if output_needs_copy(y):
+            if y in renamed or output_needs_copy(y):
                 graph.set_input(result, 0, _copied(graph, y))
         separate_outputs(graph)
 
 
-def _copied(graph: Graph, x: Value) -> Value:
-    return Builder(graph, f"{x.producer.id}/copy", (x.producer.lineage,)).apply(Copy(), x)
+def _copied(graph: Graph, x: Value, *, is_second: bool = False) -> Value:
+    return Builder(graph, f"{x.producer.id}/copy", (x.producer.lineage,)).apply(Copy(is_second=is_second), x)

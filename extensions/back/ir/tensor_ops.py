@@ -9,8 +9,12 @@ from mo.plugin import INT64, Array, DType, TensorType
 
 
 class Copy(Movement):
-    """An identity that the runtime really computes, so that it can neither fuse nor share memory across it."""
+    """An identity that the runtime really computes, so that it can neither fuse nor share memory across it.
 
+    It merges the copies of one tensor, unless they differ in `is_second`.
+    """
+
+    is_second: bool = False
     standard = False
 
     def infer(self, x: TensorType) -> TensorType:

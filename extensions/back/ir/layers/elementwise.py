@@ -132,9 +132,10 @@ def convert(node: Operation, x: Value) -> Layer:
 
 @ir.writes(Copy)
 def copy(node: Operation[Copy], x: Value) -> Layer:
+    extreme, connective = ("Minimum", "And") if node.op.is_second else ("Maximum", "Or")
     if x.dtype.kind in "iu":  # Maximum would round them to floats
-        return Layer("BitwiseOr", 13, x, x, auto_broadcast="numpy")
-    return Layer("Maximum" if is_float(x.dtype) else "LogicalOr", 1, x, x, auto_broadcast="numpy")
+        return Layer(f"Bitwise{connective}", 13, x, x, auto_broadcast="numpy")
+    return Layer(extreme if is_float(x.dtype) else f"Logical{connective}", 1, x, x, auto_broadcast="numpy")
 
 
 @ir.writes(PRelu)
