@@ -64,4 +64,4 @@ class FuseAttention(MiddleReplacementPattern):
 class FuseRotaryEmbeddings(MiddleReplacementPattern):
     """Fuses the rotary embeddings of queries and keys."""
 
-    rules = rules_in(rotary)
+    rules = [*rules_in(rotary), merge_reshapes]

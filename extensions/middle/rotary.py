@@ -2,12 +2,17 @@
 
 from itertools import accumulate
 
-from mo.opset import Concat, RotaryEmbedding, Slice, Split
+import numpy as np
+
+from mo.opset import Concat, Elementwise, Expand, Gather, Reshaping, RotaryEmbedding, Slice, Split, Tile
 from mo.plugin import Builder, Operation, Pattern, Skip, Value, Var, p, rule
-from mo.toolkit import any_reshape, broadcast, first_operand, holds_floats, normal_axis
+from mo.toolkit import any_reshape, broadcast, first_operand, highest, holds_floats, normal_axis, walk
 
 from .slices import sole_cut
 from .spellings import negated
+
+_MOST_STEPS_BACK = 12
+_MOST_ELEMENTS_READ = 1 << 24
 
 _A, _B = (Var(name, lambda part: isinstance(part.producer.op, Slice | Split) and holds_floats(part)) for name in "ab")
 _COS, _SIN = Var("cos"), Var("sin")
@@ -80,3 +85,50 @@ def _rotated(g: Builder, op: RotaryEmbedding, x: Value, cos: Value, sin: Value) 
 
 def _as_table(g: Builder, table: Value, head_axis: int) -> Value:
     return g.Squeeze(g.Unsqueeze(table, range(4 - table.rank)) if table.rank < 4 else table, [head_axis])
+
+
+@rule(RotaryEmbedding)
+def keep_one_angle_per_pair(g: Builder, node: Operation[RotaryEmbedding]) -> Value | None:
+    """That is the form which ONNX and ncnn have."""
+    op, (x, *tables) = node.op, node.operands
+    if not op.per_element or not all(_is_doubled(table, bool(op.interleaved)) for table in tables):
+        return None
+    size = tables[0].type.static_dim(2)
+    end, step = (size, 2) if op.interleaved else (size // 2, 1)
+    return g.apply(op.replace(per_element=False), x, *(g.sharing().Slice(t, [0], [end], [2], [step]) for t in tables))
+
+
+def _is_doubled(table: Value, interleaved: bool) -> bool:
+    """Whether both elements of each pair are proven equal."""
+    *_, x = walk([table], _same_columns, _MOST_STEPS_BACK)
+    node = x.producer
+    if x.is_constant:
+        if highest(x.type.size) > _MOST_ELEMENTS_READ:
+            return False
+        return np.array_equal(*((x.array[..., ::2], x.array[..., 1::2]) if interleaved else np.split(x.array, 2, -1)))
+    if not interleaved:
+        return _is_concat_of_twins(node)
+    if isinstance(node.op, Gather) and normal_axis(node.op.axis, first_operand(node).rank) == first_operand(node).rank - 1:
+        return node.operands[1].rank == 1 and _is_doubled(node.operands[1], interleaved)
+    pairs = first_operand(node).producer if isinstance(node.op, Reshaping) else node
+    repeats = isinstance(pairs.op, Expand | Tile) and first_operand(pairs).shape[-1:] == (1,)
+    return pairs is not node and pairs.output.shape[-1] == 2 and (repeats or _is_concat_of_twins(pairs))
+
+
+def _is_concat_of_twins(node: Operation) -> bool:
+    is_last = isinstance(node.op, Concat) and normal_axis(node.op.axis, node.output.rank) == node.output.rank - 1
+    return is_last and len(node.inputs) == 2 and node.inputs[0] is node.inputs[1]
+
+
+def _same_columns(y: Value) -> list[Value]:
+    """The tensor from which `y` is computed column by column, in the same way for each."""
+    node = y.producer
+    if isinstance(node.op, Elementwise):
+        varying = [x for x in node.operands if x.shape[-1:] not in ((), (1,))]
+        return varying if len(varying) == 1 else []
+    if not isinstance(node.op, Reshaping | Expand | Slice | Gather) or first_operand(node).shape[-1:] != y.shape[-1:]:
+        return []
+    x = first_operand(node)
+    if isinstance(node.op, Slice):
+        return [x] if node.input(4) is None or set(node.operands[-1].ints) == {1} else []
+    return [] if isinstance(node.op, Gather) and normal_axis(node.op.axis, x.rank) == x.rank - 1 else [x]

@@ -2,7 +2,7 @@
 
 from mo.opset import Transpose
 from mo.plugin import Builder, Graph, MiddleReplacementPattern, Operation, Value, rule, rules_in
-from mo.toolkit import first_operand, is_reshape, merge_reshapes, merge_transposes, order_of, reshaped
+from mo.toolkit import first_operand, is_reshape, merge_reshapes, merge_transposes, order_of, reshaped, slice_instead_of_counting
 
 from . import broadcasts, dropout, no_ops, reshapes, slices
 from .sizes import RebuildSizes
@@ -24,6 +24,7 @@ class Simplify(MiddleReplacementPattern):
         reshapes.transpose_without_merging_axes,
         reshapes.regroup_before_transposing,
         *rules_in(broadcasts, slices),
+        slice_instead_of_counting,
         drop_idle_window_axis,
     ]
 

@@ -85,6 +85,12 @@ def drop_gather_of_whole_axis(g: Builder, x: Value, indices: Value, node: Operat
     return reshaped(g, x, node.output.shape)
 
 
+@rule(p.GatherND(Var("x"), Var("indices", lambda indices: indices.shape[-1] == 1)))
+def gather_rows_plainly(g: Builder, x: Value, indices: Value) -> Value:
+    """Every runtime has the simpler op, and is faster at it."""
+    return g.Gather(x, g.Squeeze(indices, [-1]))
+
+
 class JoinSlices(MiddleReplacementPattern):
     """Turns slices that together take each element of an axis once into one Split."""
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import Dim, Shape, agree, differ, product, unknown_shape
@@ -114,6 +115,15 @@ class Attention(Op):
 
     def infer_unranked(self, q: TensorType, k: TensorType, v: TensorType, *others: Any) -> tuple[TensorType, ...]:
         return q.with_shape(q.dims and unknown_shape(q.rank)), *(x.with_shape(unknown_shape(4)) for x in (k, v, q))
+
+    def label_axes(self, q: TensorType, k: TensorType, v: TensorType, *others: TensorType | None) -> Axes | None:
+        """The other forms are judged by their expansion."""
+        if {q.rank, k.rank, v.rank} != {4} or any(others[1:]):
+            return None
+        head, row = None if differ(q.shape[1], k.shape[1]) else "head", "row" if self.reach == (-1, -1) else None
+        queries, keys = ["batch", head, row, None], ["batch", head, None, None]
+        masks = ([x if size != 1 else None for x, size in zip(queries[4 - m.rank :], m.shape)] for m in others if m)
+        return Axes([queries, keys, keys, *masks], [queries, keys, keys, queries])
 
     def equal_dims(self, q: TensorType, k: TensorType, v: TensorType, *others: Any) -> list[tuple[Dim, Dim]]:
         return [(k.shape[-2], v.shape[-2])]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from mo.graph.axes import Axes
 from mo.graph.builder import Builder
 from mo.graph.constants import Array
 from mo.graph.dims import agree
@@ -31,6 +32,12 @@ class RotaryEmbedding(Op):
         size = self.rotary_embedding_dim or shape_by_head(x, self.num_heads)[3]
         agree(cos.shape[-1] * (1 if self.per_element else 2), size, "there is not one angle per pair")
         return x
+
+    def label_axes(self, x: TensorType, cos: TensorType, sin: TensorType, *positions: TensorType) -> Axes | None:
+        """With positions, it is judged by its expansion."""
+        labels = ["batch", "head", "step", None] if x.rank == 4 else ["batch", "step", None]
+        rows = ([label if size != 1 else None for label, size in zip(("batch", "step"), t.shape)] for t in (cos, sin))
+        return None if positions else Axes([labels, *([*row, None] for row in rows)], [labels])
 
     def cost(self, x: TensorType, *others: TensorType) -> Cost:
         return Cost(flops=3 * x.size)

@@ -40,6 +40,7 @@ from mo.toolkit.constants import (
     unpacked,
     varying_axes,
 )
+from mo.toolkit.counting import slice_instead_of_counting
 from mo.toolkit.editor import Editor
 from mo.toolkit.elementary import IN_EXPONENTIALS
 from mo.toolkit.equalities import forced_equalities
@@ -95,6 +96,7 @@ __all__ = [
     "merge_reshapes", "merge_transposes", "minimum", "move_axis", "name_of", "normal_axes", "normal_axis", "number",
     "on_every_axis", "order_of", "padded", "permuted", "pick_rows", "pool_keeping_empty_windows", "pool_regions",
     "product", "reach_infinity", "recurrent_layers", "reduced_axes", "repeat_pixels", "reshaped", "resize_as",
-    "resize_linear", "resize_nearest", "roll", "softplus_up_to", "substituted", "transposed", "type_of", "unknown",
-    "unknown_shape", "unknowns", "unpacked", "varying_axes", "walk", "window_taps", "with_size", "without"
+    "resize_linear", "resize_nearest", "roll", "slice_instead_of_counting", "softplus_up_to", "substituted",
+    "transposed", "type_of", "unknown", "unknown_shape", "unknowns", "unpacked", "varying_axes", "walk", "window_taps",
+    "with_size", "without"
 ]  # fmt: skip

@@ -17,6 +17,7 @@ from mo.opset import (
     Div,
     Elementwise,
     Erf,
+    Expand,
     GatherElements,
     GroupNormalization,
     Identity,
@@ -249,9 +250,10 @@ def _shares_steps(node: Operation, x: Value) -> bool:
     """The runtime turns the transpose before a recurrent layer into a reshape, for all its readers and its twins'."""
     if not isinstance(node.op, RecurrentSequence) or x is not first_operand(node) or node.op.layer.backward[1:]:
         return False
-    transposes = [each for each in producers(x, Transpose) if isinstance(each.op, Transpose)]
-    twins = [reader for each in transposes for reader in first_operand(each).consumers if reader not in transposes]
-    others = [reader for each in transposes for reader in each.output.consumers if reader not in (node, *transposes)]
+    chain = [each for each in producers(x, Transpose | Reshaping) if isinstance(each.op, Transpose | Reshaping)]
+    transposes = [each for each in chain if isinstance(each.op, Transpose)]
+    twins = [reader for each in transposes for reader in first_operand(each).consumers if reader not in chain]
+    others = [reader for each in transposes for reader in each.output.consumers if reader not in (node, *chain)]
     has_twin = any(isinstance(twin.op, Transpose) for twin in twins)
     return has_twin or not all(isinstance(other.op, Shape) for other in others)
 
@@ -266,6 +268,16 @@ def _transposes_shared_memory(node: Operation, x: Value) -> bool:
     if any(is_reshape(reader) and reader not in views for reader in readers):
         return True
     return any(isinstance(each.op, Concat | Result) for each in readers_through_views(readers))
+
+
+def _repeats_in_either_order(node: Operation, x: Value) -> bool:
+    """One channel or one place lies alike with the channels first and last. Another reader then decides which it is
+    taken for, and a broadcast writes its result in that order, whichever it chose. The runtime makes some Concats one.
+    """
+    repeats = isinstance(node.op, Expand) or (isinstance(node.op, Concat) and set(node.operands) == {x})
+    if not repeats or x.rank not in (4, 5) or (x.shape[1] != 1 and set(x.shape[2:]) != {1}):
+        return False
+    return any(reader is not node and not isinstance(reader.op, Shape) for reader in x.consumers)
 
 
 def _overwrites_shared_memory(node: Operation, x: Value) -> bool:
@@ -307,6 +319,7 @@ _HAZARDS: dict[Hazard, type | UnionType] = {
     _combines_with_attention: Softmax | ScaledDotProductAttention,
     _combines_with_a_group_norm: GroupNormalization,
     _shares_steps: RecurrentSequence,
+    _repeats_in_either_order: Expand | Concat,
     _overwrites_shared_memory: Elementwise,
     _transposes_shared_memory: Transpose,
     _overwrites_its_operand: Erf,

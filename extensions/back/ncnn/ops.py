@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from mo.opset import DetectionOutput, Div, Movement, Recurrent, Resize, Unary
+from mo.opset import Attention, DetectionOutput, Div, Movement, Recurrent, Resize, RotaryEmbedding, Unary
 from mo.plugin import BOOL, FLOAT32, Array, DType, Graph, Op, Retype, TensorType
 from mo.toolkit import interpret, product, with_size
 
@@ -284,6 +284,32 @@ class Recur(Op):
     def evaluate(self, x: Array, w: Array, r: Array, bias: Array, *first: Array) -> tuple[Array, ...]:
         every, *last = self.layer.replace(layout=1).evaluate(x, w, r, bias, None, *first)
         return every.reshape(*x.shape[:2], -1), *last
+
+
+class Attend(Op):
+    """Attention on one sample, with a finite mask that has a row for each query."""
+
+    scale: float | None = None
+    standard = False
+
+    def infer(self, *inputs: TensorType) -> TensorType:
+        return Attention().infer(*inputs)[0]
+
+    def evaluate(self, *inputs: Array) -> Array:
+        return Attention(scale=self.scale).evaluate(*inputs)[0]
+
+
+class Rotate(Op):
+    """A rotary embedding of whole heads of one sample, with an angle for each step and pair."""
+
+    interleaved: int = 0
+    standard = False
+
+    def infer(self, x: TensorType, cos: TensorType, sin: TensorType) -> TensorType:
+        return x
+
+    def evaluate(self, *inputs: Array) -> Array:
+        return RotaryEmbedding(interleaved=self.interleaved).evaluate(*inputs)
 
 
 class Detect(Op):

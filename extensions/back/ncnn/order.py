@@ -13,6 +13,7 @@ from .passes import (
     RunPerSample,
     SpellSizes,
     UnrollLoops,
+    UseTransformerLayers,
 )
 
 ORDER = [
@@ -21,6 +22,7 @@ ORDER = [
     UnrollLoops,
     CheckInterface,
     RunPerSample,
+    UseTransformerLayers,
     AvoidEmptySlices,
     SpellSizes,
     LowerToNcnn,

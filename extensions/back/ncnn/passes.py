@@ -19,7 +19,7 @@ from mo.plugin import (
 )
 from mo.toolkit import is_float
 
-from . import empty_slices, four_axes, fusion, integer_layers, lowering, unrolling
+from . import empty_slices, four_axes, fusion, integer_layers, lowering, transformers, unrolling
 from .batch.samples import run_per_sample
 from .blobs import MOST_BLOB_AXES
 from .integers import MOST_EXACT_INTEGER, holds_int32, takes_int32
@@ -108,6 +108,12 @@ class RunPerSample(BackReplacementPattern):
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
         run_per_sample(graph)
+
+
+class UseTransformerLayers(BackReplacementPattern):
+    """Gives attention and rotary embeddings the layers that ncnn has since 20260113."""
+
+    rules = rules_in(transformers)
 
 
 class AvoidEmptySlices(BackReplacementPattern):

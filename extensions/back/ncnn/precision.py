@@ -17,7 +17,7 @@ from mo.toolkit import highest, is_float, walk
 
 from .integers import holds_int32
 from .nans import beneath_views
-from .ops import Activated, Embed, OnIntegers, Recur, RunningSum, Scale, Sized, View
+from .ops import Activated, Attend, Embed, OnIntegers, Recur, RunningSum, Scale, Sized, View
 
 # bfloat16 holds each whole number up to the first. FP16 holds sizes from the second to the third.
 _MOST_WHOLE = 256.0
@@ -31,7 +31,7 @@ _MOST_VIEWS_FOLLOWED = 8
 _PRODUCTS = opset.Conv | opset.ConvTranspose | Activated | OnIntegers | Recur
 _SQUASHING = opset.Sigmoid | opset.HardSigmoid | opset.Tanh | opset.Erf | opset.Sin | opset.Cos | opset.Softmax
 _NORMS = opset.LayerNormalization | opset.RMSNormalization | opset.GroupNormalization | opset.InstanceNormalization
-_TAMING = _NORMS | opset.Standardize | opset.Log | Embed
+_TAMING = _NORMS | opset.Standardize | opset.Log | Embed | Attend
 _SUMS = opset.ReduceSum | opset.ReduceSumSquare | RunningSum
 _GROWING = _SUMS | opset.ReduceProd | opset.Exp | opset.Pow | opset.Reciprocal
 
@@ -88,6 +88,8 @@ def _is_short(product: Operation) -> bool:
 def _terms_summed(node: Operation) -> float:
     if isinstance(node.op, opset.Softmax):
         return highest(node.output.shape[node.op.axis])
+    if isinstance(node.op, Attend):
+        return highest(node.operands[1].shape[2])
     return math.prod(node.op.kernel_shape) if isinstance(node.op, opset.AveragePool) else 1
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import cast
 
@@ -25,14 +26,16 @@ from mo.utils.text import listing
 
 def set_batch(graph: Graph, batch: int) -> None:
     """Applies `--batch` to the inputs of a source graph."""
-    layouts = requested_layouts(graph)
+    layouts, firsts = requested_layouts(graph), [x.shape[0] for x in graph.inputs if x.type.dims]
+    # A first size that several inputs have, and none lacks, is their batch.
+    likely = (1, batch, *firsts[:1]) if len(firsts) > 1 and len(set(firsts)) == 1 else (1, batch)
     for x in graph.inputs:
         if x.type.dims is None:
             raise Error(f"--batch needs the shape of the input '{x.name}'. Use --input_shape instead.")
         if x.rank:
             named = source_axis(layouts.get(x.name), "N", x.rank)
             axis = named or 0
-            if named is None and isinstance(size := x.shape[0], int) and size not in (1, batch):
+            if named is None and isinstance(size := x.shape[0], int) and size not in likely:
                 raise Error(f"The input '{x.name}' is {x.type}, so axis 0 may be no batch. Add --layout to name it.")
             context_of(graph).interface.declared.setdefault(x.producer.id, x.type)
             graph.set_input_type(x, x.type.with_shape(with_size(x.shape, axis, batch)))
@@ -66,7 +69,17 @@ def batch_change(graph: Graph) -> BatchChange | None:
 
 
 def translate_with_new_batch(source: Graph, change: BatchChange, *, lenient: bool) -> Graph:
-    context, repairs, trial = context_of(source), Repairs(change.old), source.copy()
+    """A batch of 1 leaves open which neighbour a reshape merges it with, so the other choice is tried too."""
+    try:
+        return _translate_with_repairs(source, change, Repairs(change.old), lenient=lenient)
+    except Error:
+        with suppress(Error):
+            return _translate_with_repairs(source, change, Repairs(change.old, joins_heads=True), lenient=lenient)
+        raise
+
+
+def _translate_with_repairs(source: Graph, change: BatchChange, repairs: Repairs, *, lenient: bool) -> Graph:
+    context, trial = context_of(source), source.copy()
     for x in trial.inputs:
         trial.set_input_type(x, change.with_batch(x, repairs.batch))
     graph = translate(trial, lenient=lenient, builder=partial(RepairingBuilder, repairs))

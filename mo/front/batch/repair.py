@@ -8,22 +8,24 @@ import numpy as np
 
 from mo.graph.axes import Axes
 from mo.graph.builder import Builder
-from mo.graph.dims import Dim, mentions, product, unknown, with_size
+from mo.graph.dims import Dim, Shape, mentions, product, unknown, with_size
 from mo.graph.graph import Graph
 from mo.graph.inference import as_tuple
 from mo.graph.op import Op, padded
 from mo.graph.operation import Value, type_of
 from mo.graph.types import TensorType, normal_axis
-from mo.opset import BEYOND_ANY_AXIS, Reshape, Reshaping, Slice
+from mo.opset import BEYOND_ANY_AXIS, Gather, GatherND, Reshape, Reshaping, Slice
 from mo.toolkit.batch import BatchPosition
+from mo.toolkit.counting import counted_part
 from mo.utils.error import Error, NotKnown
 
 
 class Repairs:
     """Where the batch seems to lie, by the dims that hold its symbol. That guides the repairs, and proves nothing."""
 
-    def __init__(self, old: int) -> None:
-        self.old, self.batch, self.count = old, unknown("batch", low=1), 0
+    def __init__(self, old: int, *, joins_heads: bool = False) -> None:
+        """With `joins_heads`, a batch before features that are split into heads goes with those, not with the steps."""
+        self.old, self.batch, self.count, self.joins_heads = old, unknown("batch", low=1), 0, joins_heads
         self.rounds: dict[Value, Dim] = {}
 
     def axes(self, value: Value) -> list[int]:
@@ -63,12 +65,23 @@ class RepairingBuilder(Builder):
         port, x, at = first
         repaired = inputs
         with suppress(Error):  # inference or the proof will say what is wrong
+            if port == 0 and (shape := self._as_reshape(op, x, at, inputs[-1])):
+                self.repairs.count += 1
+                return self._add(Reshape(), [x, self.plain.const(shape)])
             repaired = self._repaired(op, list(inputs), port, x, at)
         self.repairs.count += sum(new is not old for new, old in zip(repaired, inputs))
         result = super()._add(op, repaired)
         for y in as_tuple(result):
             self.repairs.follow(op, x, at, y)
         return result
+
+    def _as_reshape(self, op: Op, x: Value, at: BatchPosition, indices: Value | None) -> Shape | None:
+        """The shape of a gather that counts through the samples, and took everything at the old batch."""
+        if not isinstance(op, Gather | GatherND) or indices is None or indices.shape[:1] != (self.repairs.old,):
+            return None
+        before = self.repairs.as_before(x, at)
+        is_whole = at.axis == op.attributes.get("axis", 0) == 0 and counted_part(self.plain, op, before, indices)
+        return op.infer(before, indices.type).static_shape if is_whole == before.shape else None
 
     def _repaired(
         self, op: Op, inputs: list[Value | None], port: int, x: Value, at: BatchPosition
@@ -117,7 +130,13 @@ class RepairingBuilder(Builder):
         ]
         if not fitting:
             return target
-        axis = fitting[0] if outer == 1 else min(fitting, key=lambda axis: (dims[axis] != old, sizes[axis] != -1))
+
+        def is_heads(axis: int) -> bool:
+            is_split = product(dims[:axis]) == outer and len(dims) - axis > 1 and dims[axis:] != x.shape[at.axis + 1 :]
+            return self.repairs.joins_heads and is_split
+
+        ranked = sorted(fitting, key=lambda axis: (dims[axis] != old, not is_heads(axis), sizes[axis] != -1))
+        axis = fitting[0] if outer == 1 else ranked[0]
         per_sample = dims[axis] // old
         if sizes[axis] == -1 or not isinstance(per_sample, int):
             return target

@@ -4,7 +4,7 @@ from mo.opset import Attention, RotaryEmbedding, join_heads
 from mo.plugin import Builder, Operation, Value, rule
 
 from ..ops import ScaledDotProductAttention
-from ..tensor_ops import JoinPairs, SplitPairs
+from ..tensor_ops import Copy, JoinPairs, SplitPairs
 
 
 @rule(Attention)
@@ -37,4 +37,7 @@ class _RecognisedRotation(RotaryEmbedding):
 
 @rule(RotaryEmbedding)
 def rotate_recognisably(g: Builder, node: Operation[RotaryEmbedding]) -> Value:
-    return _RecognisedRotation(**node.op.attributes).expand(g, *node.operands)
+    x, *others = node.operands
+    if node.op.interleaved and x.rank == 4:  # that kernel takes in a transpose before it, and overruns its result
+        x = g.apply(Copy(), x)
+    return _RecognisedRotation(**node.op.attributes).expand(g, x, *others)

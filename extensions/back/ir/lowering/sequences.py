@@ -21,6 +21,9 @@ def recurrent_to_sequence(g: Builder, node: Operation[Recurrent]) -> tuple[Value
         return value if op.layout else g.Transpose(value, perm=(1, 0, 2))
 
     x = batch_first(x)
+    if isinstance(x.shape[0], int) and not all(each.type.is_static for each in g.graph.inputs):
+        # The runtime may have lost track of the batch size, and then fails beside states whose size it knows.
+        x = g.Reshape(x, [x.shape[0], 0, 0])
     zeros = g.Expand(g.const(0, x.dtype), g.vector(g.dim(x, 0), directions, hidden))
     states = [zeros if first is None else batch_first(first) for first in given]
     # In this spelling the runtime sees that all samples have the full length, and uses its fast kernel.

@@ -23,12 +23,23 @@ from mo.plugin import (
     retype,
     rewrite,
     rule,
-    rules_in,
 )
-from mo.toolkit import BatchAnalysis, BatchPosition, MixesSamples, product, with_size
+from mo.toolkit import BatchAnalysis, BatchPosition, MixesSamples, product, slice_instead_of_counting, with_size
 
 from ..ops import PerSample, as_sample
-from . import indices
+
+
+@rule(Shape)
+def measure_inputs(g: Builder, node: Operation[Shape]) -> Value | None:
+    """Frees an index tensor that is read only for its shape."""
+    [x], inputs = node.operands, {dim: (x, axis) for x in g.graph.inputs for axis, dim in enumerate(x.shape)}
+    sizes = x.shape[node.op.start : node.op.end]
+    if x.dtype.kind != "i" or x in g.graph.inputs or not all(isinstance(dim, int) or dim in inputs for dim in sizes):
+        return None
+    return g.vector(*(dim if isinstance(dim, int) else g.dim(*inputs[dim]) for dim in sizes))
+
+
+_INDEX_RULES = (measure_inputs, slice_instead_of_counting)
 
 
 def run_per_sample(graph: Graph) -> None:
@@ -36,7 +47,7 @@ def run_per_sample(graph: Graph) -> None:
     count = _sample_count(graph)
     if count == 1:  # a lone sample has no other to affect
         body = graph.copy()
-        rewrite(body, rules_in(indices))
+        rewrite(body, _INDEX_RULES)
         _check_outputs(body, [y for y in body.outputs if y.type.dims is not None and product(y.shape[:1]) == 1])
     else:
         # Exporters give each input a batch size of its own, but the samples go in together.
@@ -99,7 +110,7 @@ def _simplify(graph: Graph) -> None:
 
     ops = (*graph.context.registry.ops.values(), *(type(node.op) for node in graph.operations.values()))
     unknown = {op for op in ops if hasattr(op, "expand") and op.label_axes is Op.label_axes}
-    rewrite(graph, [*rules_in(indices), rule(*unknown)(expand)])
+    rewrite(graph, [*_INDEX_RULES, rule(*unknown)(expand)])
 
 
 def _for_one_sample(whole: Graph, batch: BatchAnalysis) -> Graph:

@@ -275,3 +275,30 @@ def test_sum_with_a_dynamic_convolution_of_one_channel(size):
 
     graph, image = build(model, x=[1, 1, "height", "width"]), floats(1, 1, *size)
     assert_close(run_as(".xml", graph, [image]), evaluate(graph, image))
+
+
+@pytest.mark.parametrize("shape", [[1, 1, 8, 6], [2, 1, 4, 4], [2, 3, 2, 2], ["n", 1, 4, 4]])
+@pytest.mark.parametrize("repeat", [lambda g, x: g.Expand(x, [1, 3, 1, 2]), lambda g, x: g.Concat(x, x, axis=1)])
+def test_one_channel_is_repeated_beside_another_reader(shape, repeat):
+    def model(g, x):
+        pooled = g.MaxPool(x, kernel_shape=(2, shape[3] - 1))
+        return repeat(g, pooled), g.Add(pooled, 1)
+
+    check(model, x=shape)
+
+
+def test_two_copies_of_one_tensor_stay_apart():
+    def model(g, x):
+        convolved = g.Conv(g.Transpose(x, perm=(0, 3, 1, 2)), floats(2, 1, 1, 1), group=2)
+        halved = g.Div(g.Transpose(convolved, perm=(0, 2, 3, 1)), np.full((1,) * 5, 0.5, np.float32))
+        return g.Clip(halved, -0.5, 0.75), g.Floor(g.Div(x, floats(1, 1, 1, 2)))
+
+    check(model, x=[1, 1, 4, 2])
+
+
+def test_output_and_its_cast_keep_their_types():
+    def model(g, x):
+        rest = g.Mod(x, [[3, 2, 2]], fmod=1)
+        return rest, g.cast(rest, np.int32)
+
+    check(model, x=tensor([1, 3], np.int64))

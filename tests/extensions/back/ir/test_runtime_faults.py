@@ -209,3 +209,13 @@ def test_fill_beyond_32_bits_is_refused(size):
     graph = build(lambda g, x: g.Expand(2**40, g.Shape(x)), x=[size])
     with pytest.raises(Unsupported, match="more than the 32 bits"):
         run_as(".xml", graph, [floats(2)])
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+def test_recurrent_layer_behind_padding_that_hides_the_batch_size(batch):
+    def model(g, x):
+        pooled = g.AveragePool(x, kernel_shape=(3,), strides=(2,), auto_pad="SAME_UPPER", count_include_pad=1)
+        return g.GRU(g.Transpose(pooled, perm=(2, 0, 1)), floats(1, 6, 3), floats(1, 6, 2))
+
+    graph = build(model, x=[batch, 3, "n"])
+    assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))

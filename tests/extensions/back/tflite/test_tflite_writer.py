@@ -169,3 +169,12 @@ def test_explanation_names_what_delegates_decline(tmp_path):
 @pytest.mark.parametrize("sizes", [[2, 3], ["n", "m"]])
 def test_five_axes(function, sizes):
     check(function, floats(2, 3, 1, 2, 4), x=[*sizes, 1, 2, 4])
+
+
+@pytest.mark.parametrize(("places", "rounding"), [("half_pixel", "ceil"), ("asymmetric", "round_prefer_ceil")])
+def test_nearest_resize_of_a_dynamic_size(places, rounding):
+    def model(g, x):
+        return g.Resize(x, None, [1.0, 1, 3, 1], coordinate_transformation_mode=places, nearest_mode=rounding)
+
+    graph, image = build(model, x=[1, 2, "height", 2]), np.arange(20, dtype=np.float32).reshape(1, 2, 5, 2)
+    assert_close(run_as(".tflite", graph, [image]), evaluate(graph, image))

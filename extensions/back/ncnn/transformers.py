@@ -1,0 +1,39 @@
+"""Attention and rotary embeddings as one layer each. Any other use of them is expanded."""
+
+from mo.opset import Attention, RotaryEmbedding, join_heads
+from mo.plugin import Builder, Operation, Value, rule
+
+from .blobs import aligned, spread
+from .layer import LARGEST_FLOAT
+from .ops import Attend, Rotate
+
+_NOTE = "The result needs ncnn 20260113 or later. For an older one, add --disable_pass UseTransformerLayers."
+
+
+@rule(Attention)
+def attend_in_one_layer(g: Builder, node: Operation[Attention]) -> tuple[Value, ...] | None:
+    op, q = node.op, node.operands[0]
+    if op.softcap > 0 or op.scale == 0 or node.outputs[3].uses or any(x.shape[0] != 1 for x in node.operands[:3]):
+        return None
+    query, _, _, bias, blind, key, value = op.prepare(g, q, *node.inputs[1:])
+    if bias is not None:
+        samples, heads, *_ = aligned(bias.shape, 4)
+        if samples != 1 or not isinstance(heads, int):
+            return None
+        finite = g.sharing().Max(bias, -LARGEST_FLOAT)
+        bias = spread(g.sharing(), finite, (1, heads, query.shape[2], key.shape[2]), query, key)
+    y = g.apply(Attend(scale=op.scale), query, key, value, bias)
+    y = y if blind is None else g.Mul(y, g.sharing().cast(g.sharing().Not(blind), y.dtype))
+    g.graph.context.journal.note(_NOTE)
+    return y if q.rank == 4 else join_heads(g, y), key, value
+
+
+@rule(RotaryEmbedding)
+def rotate_in_one_layer(g: Builder, node: Operation[RotaryEmbedding]) -> Value | None:
+    op, (x, cos, sin, *positions) = node.op, node.operands
+    if op.per_element or op.rotary_embedding_dim or positions or x.rank != 4:
+        return None
+    if not cos.shape[:2] == sin.shape[:2] == (1, x.shape[2]) or x.shape[0] != 1:
+        return None
+    g.graph.context.journal.note(_NOTE)
+    return g.apply(Rotate(interleaved=op.interleaved), x, cos, sin)
