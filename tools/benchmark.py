@@ -16,14 +16,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from models import model
+from models import DYNAMO, SMOLLM2, model
 
 BIN = Path(sys.executable).parent
 # The most that we may take of `ovc`'s time and memory.
-TO_IR = {"bert-base.onnx": (0.7, 0.3)} | dict.fromkeys(
-    ["minilm.onnx", "resnet50.onnx", "resnet50.pb", "kokoro.onnx"], (1.0, 0.7)
-)
-TO_IR |= dict.fromkeys(["resnet50.pt2", "bert-base.pt2"], (0.2, 0.2))
+TO_IR = {
+    "bert-base.onnx": (0.55, 0.3),
+    "minilm.onnx": (0.85, 0.7),
+    "resnet50.onnx": (0.85, 0.7),
+    "resnet50.pb": (0.7, 0.7),
+    "kokoro.onnx": (0.5, 0.7),
+    "resnet50.pt2": (0.2, 0.2),
+    "bert-base.pt2": (0.2, 0.2),
+}
+# Only their results are timed.
+TRANSFORMERS = [f"{name}-dynamo.onnx" for name in DYNAMO]
 # The inputs at which both sides convert, and the flags that give ours onnx2tf's order of axes.
 _NHWC = ["--layout", "nchw->nhwc"]
 _TOKENS = dict.fromkeys(["input_ids", "attention_mask", "token_type_ids"], "1,128")
@@ -77,9 +84,14 @@ def against(value: float, target: float, digits: int = 2) -> str:
     return f"{value:.{digits}f} ({'≤' if value <= target else 'misses'} {target:g})"
 
 
+def at_least(value: float, target: float, digits: int = 2) -> str:
+    return f"{value:.{digits}f} ({'≥' if value >= target else 'misses'} {target:g})"
+
+
 def conversion(arguments: argparse.Namespace) -> Iterator[Row]:
     yield "Work", "Peer", "`mo`", "Peer's", "Time ratio", "Memory ratio"
-    work = [(f"{name} to IR", ["mo", model(name)], ["ovc", model(name)], TO_IR[name]) for name in arguments.models]
+    names = [name for name in arguments.models if name in TO_IR]
+    work = [(f"{name} to IR", ["mo", model(name)], ["ovc", model(name)], TO_IR[name]) for name in names]
     if "bert-base.onnx" in arguments.models:
         bert = model("bert-base.onnx")
         work += [
@@ -206,8 +218,7 @@ def quantization(arguments: argparse.Namespace) -> Iterator[Row]:
                     speeds = latencies(arguments.runs, *calls)[:2]
                     yield work.title, tool, f"{cosine:.4f}", f"{size:.1f}", usages[tool], "", "", *speeds
                     continue
-                least = work.cosines[tool]
-                figures = f"{cosine:.4f} ({'≥' if cosine >= least else 'misses'} {least})", against(size, work.size, 1)
+                figures = at_least(cosine, work.cosines[tool], 4), against(size, work.size, 1)
                 ratios = (against(a / b, goal) for a, b, goal in zip(usages[tool], fastest, work.ratios))
                 yield work.title, f"`mo`, {tool}", *figures, usages[tool], *ratios, "", ""
     usage = measure(["mo", model("six-gigabytes.onnx"), "--quantize", "int8-weights"])
@@ -227,6 +238,39 @@ def _quantise(work: Any, samples: Path, runs: int) -> tuple[dict[str, Path], dic
         theirs = ["python", quantised.__file__, tool, work.mode, source, paths[tool], samples]
         commands[tool] = theirs if tool in work.peers else ours
     return paths, dict(zip(commands, alternate(1 if work.mode == "int8" else min(runs, 3), *commands.values())))
+
+
+def generation(arguments: argparse.Namespace) -> Iterator[Row]:
+    import language_model as language
+
+    yield "SmolLM2-135M", "Tool", "KL divergence", "MB", "Tokens per second", "Usage", "Time ratio", "Memory ratio"
+    for mode, (flags, most_divergence, most_megabytes) in language.MODES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            paths = Path(folder, "ours.xml"), Path(folder, "theirs", "openvino_model.xml")
+            command = ["mo", model("smollm2.pt2"), "--stateful", language.STATES, "--quantize", mode]
+            peer = [arguments.optimum, *language.PEER, *flags, paths[1].parent]
+            usage, peer_usage = alternate(1, [*command, "--output_model", paths[0]], peer)
+            ours, theirs = map(language.Decoder, paths)
+            size, peer_size = (path.with_suffix(".bin").stat().st_size / 1e6 for path in paths)
+            *times, ratio, _ = latencies(arguments.runs, ours.generation(), theirs.generation())
+            speed, peer_speed = (f"{1000 * language.NEW_TOKENS / float(str(each)):.1f}" for each in times)
+            speed += f": {at_least(1 / float(str(ratio)), 0.97)}"
+            figures = against(ours.divergence(), most_divergence, 4), against(size, most_megabytes, 1), speed
+            ratios = [a / b for a, b in zip(usage, peer_usage)]
+            yield mode, "`mo`", *figures, usage, *(against(x, 0.2) if "8" in mode else f"{x:.2f}" for x in ratios)
+            yield (
+                mode,
+                "optimum-intel",
+                f"{theirs.divergence():.4f}",
+                f"{peer_size:.1f}",
+                peer_speed,
+                peer_usage,
+                "",
+                "",
+            )
+    export = f"import models, pathlib; models.decoder_step({SMOLLM2!r}, pathlib.Path('model.pt2'))"
+    usage = measure(["python", "-c", f"import sys; sys.path.append({str(Path(__file__).parent)!r}); {export}"])
+    yield "Making the `.pt2`", "`torch.export`", "", "", "", usage, "", ""
 
 
 def on_litert(path: Path) -> Callable[[], object]:
@@ -253,15 +297,15 @@ def compile_checkout() -> None:
 
 
 def main() -> None:
-    tables = {
-        table.__name__: table for table in (conversion, size, scaling, inference, simplified, tflite, quantization)
-    }
+    works = conversion, size, scaling, inference, simplified, generation, tflite, quantization
+    tables, models = {table.__name__: table for table in works}, [*TO_IR, *TRANSFORMERS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--only", choices=tables, nargs="+", default=tables)
-    parser.add_argument("--models", choices=TO_IR, nargs="+", default=TO_IR)
+    parser.add_argument("--models", choices=models, nargs="+", default=models)
     parser.add_argument("--onnx", type=Path, nargs="+", help="other models to run on ONNX Runtime")
     parser.add_argument("--onnx2tf", default="onnx2tf", help="that command, if it has an environment of its own")
+    parser.add_argument("--optimum", default="optimum-cli", help="likewise")
     arguments = parser.parse_args()
     compile_checkout()
     for name in arguments.only:

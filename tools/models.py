@@ -33,7 +33,7 @@ def example(name: str, dims: list[Any]) -> Any:
 
 
 def export_transformer(repository: str, part: str, inputs: dict[str, list[Any]], path: Path) -> None:
-    """Exports a model, or the submodule `part`, by the exporter that the path names. A dim that is a name is dynamic."""
+    """Exports a model, or the submodule `part`, by the exporter in the path's name. Named dims are dynamic."""
     import torch
     from transformers import AutoModel
 
@@ -77,7 +77,9 @@ def decoder_step(repository: str, path: Path) -> None:
             return {"logits": logits, "present": [{"key": x.keys, "value": x.values} for x in cache.layers]}
 
     step, dynamic = Step().eval(), torch.export.Dim.DYNAMIC
-    layers, heads, size = (getattr(step.net.config, x) for x in ("num_hidden_layers", "num_key_value_heads", "head_dim"))
+    layers, heads, size = (
+        getattr(step.net.config, x) for x in ("num_hidden_layers", "num_key_value_heads", "head_dim")
+    )
     tokens = [torch.ones(2, length, dtype=torch.int64) for length in (3, 3 + 5, 3)]
     past = [[torch.randn(2, heads, 5, size) for _ in "kv"] for _ in range(layers)]
     shapes = (*[{0: dynamic, 1: dynamic}] * 3, [[{0: dynamic, 2: dynamic}] * 2] * layers)

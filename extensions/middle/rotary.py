@@ -108,7 +108,10 @@ def _is_doubled(table: Value, interleaved: bool) -> bool:
         return np.array_equal(*((x.array[..., ::2], x.array[..., 1::2]) if interleaved else np.split(x.array, 2, -1)))
     if not interleaved:
         return _is_concat_of_twins(node)
-    if isinstance(node.op, Gather) and normal_axis(node.op.axis, first_operand(node).rank) == first_operand(node).rank - 1:
+    if (
+        isinstance(node.op, Gather)
+        and normal_axis(node.op.axis, first_operand(node).rank) == first_operand(node).rank - 1
+    ):
         return node.operands[1].rank == 1 and _is_doubled(node.operands[1], interleaved)
     pairs = first_operand(node).producer if isinstance(node.op, Reshaping) else node
     repeats = isinstance(pairs.op, Expand | Tile) and first_operand(pairs).shape[-1:] == (1,)

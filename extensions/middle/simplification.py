@@ -2,7 +2,15 @@
 
 from mo.opset import Transpose
 from mo.plugin import Builder, Graph, MiddleReplacementPattern, Operation, Value, rule, rules_in
-from mo.toolkit import first_operand, is_reshape, merge_reshapes, merge_transposes, order_of, reshaped, slice_instead_of_counting
+from mo.toolkit import (
+    first_operand,
+    is_reshape,
+    merge_reshapes,
+    merge_transposes,
+    order_of,
+    reshaped,
+    slice_instead_of_counting,
+)
 
 from . import broadcasts, dropout, no_ops, reshapes, slices
 from .sizes import RebuildSizes

@@ -52,7 +52,9 @@ def _pairs(graph: Graph) -> dict[str, str]:
         for name, match in reversed(found.items()):
             output = "".join(a + b for a, b in zip(template.split("*"), (*match.groups(), "")))
             if output not in outputs:
-                raise Error(f"--stateful pairs '{name}' with '{output}', which is no output.{did_you_mean(output, outputs)}")
+                raise Error(
+                    f"--stateful pairs '{name}' with '{output}', which is no output.{did_you_mean(output, outputs)}"
+                )
             pairs.append((name, outputs[output]))
     for side in zip(*pairs):
         if len(set(side)) < len(side):

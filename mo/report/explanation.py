@@ -70,7 +70,10 @@ def turned_off(graph: Graph) -> list[str]:
 def interface_rows(graph: Graph) -> list[tuple[str, str, str, str]]:
     """Each input and output with its type, and how it differs from the source's."""
     interface = context_of(graph).interface
-    kept, hidden = {state.input: state.output for state in interface.states}, {state.output for state in interface.states}
+    kept, hidden = (
+        {state.input: state.output for state in interface.states},
+        {state.output for state in interface.states},
+    )
     ports = [("Input", value.name, value) for value in graph.inputs if value.name not in kept]
     ports += [("Output", name, value) for name, value in zip(graph.output_names, graph.outputs) if name not in hidden]
     rows = [(side, name, str(value.type), str(interface.adapters.get(name, ""))) for side, name, value in ports]

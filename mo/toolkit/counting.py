@@ -26,7 +26,9 @@ def slice_instead_of_counting(g: Builder, node: Operation[Gather | GatherND]) ->
     x, indices = node.operands
     if x.is_constant or x.type.symbols is not None:
         return None
-    if (taken := counted_part(g, node.op, x.type, indices)) is None or min(map(lowest, node.output.shape), default=0) < 1:
+    if (taken := counted_part(g, node.op, x.type, indices)) is None or min(
+        map(lowest, node.output.shape), default=0
+    ) < 1:
         return None
     if cut := [axis for axis, size in enumerate(taken) if size != x.shape[axis]]:
         x = g.Slice(x, [0] * len(cut), _sizes(g, [taken[axis] for axis in cut], indices), cut)
@@ -67,7 +69,9 @@ def _sizes(g: Builder, sizes: Sequence[Dim], indices: Value) -> Value:
     ends = {x.type.elements[0]: x for x in before if x.type.symbols is not None and not x.rank}
     if not all(isinstance(dim, int) or dim in inputs or dim in ends for dim in sizes):
         raise NotKnown("a size is not that of an input")
-    return g.vector(*(dim if isinstance(dim, int) else g.dim(*inputs[dim]) if dim in inputs else ends[dim] for dim in sizes))
+    return g.vector(
+        *(dim if isinstance(dim, int) else g.dim(*inputs[dim]) if dim in inputs else ends[dim] for dim in sizes)
+    )
 
 
 def _row_major(shape: tuple[Dim, ...]) -> tuple[Dim, ...]:

@@ -287,7 +287,7 @@ class Recur(Op):
 
 
 class Attend(Op):
-    """Attention on one sample, with a finite mask that has a row for each query."""
+    """Attention on one sample, with a mask that has a row for each query."""
 
     scale: float | None = None
     standard = False

@@ -4,7 +4,6 @@ from mo.opset import Attention, RotaryEmbedding, join_heads
 from mo.plugin import Builder, Operation, Value, rule
 
 from .blobs import aligned, spread
-from .layer import LARGEST_FLOAT
 from .ops import Attend, Rotate
 
 _NOTE = "The result needs ncnn 20260113 or later. For an older one, add --disable_pass UseTransformerLayers."
@@ -20,8 +19,8 @@ def attend_in_one_layer(g: Builder, node: Operation[Attention]) -> tuple[Value, 
         samples, heads, *_ = aligned(bias.shape, 4)
         if samples != 1 or not isinstance(heads, int):
             return None
-        finite = g.sharing().Max(bias, -LARGEST_FLOAT)
-        bias = spread(g.sharing(), finite, (1, heads, query.shape[2], key.shape[2]), query, key)
+        bias = bias if blind is None else g.sharing().Where(blind, 0, bias)  # or the layer gives NaN
+        bias = spread(g.sharing(), bias, (1, heads, query.shape[2], key.shape[2]), query, key)
     y = g.apply(Attend(scale=op.scale), query, key, value, bias)
     y = y if blind is None else g.Mul(y, g.sharing().cast(g.sharing().Not(blind), y.dtype))
     g.graph.context.journal.note(_NOTE)

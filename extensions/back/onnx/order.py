@@ -1,5 +1,5 @@
 """The back passes for ONNX, in running order."""
 
-from .passes import LowerToOnnx, SeparateOutputs
+from .passes import KeepResidualsApart, LowerToOnnx, SeparateOutputs
 
-ORDER = [LowerToOnnx, SeparateOutputs]
+ORDER = [LowerToOnnx, KeepResidualsApart, SeparateOutputs]

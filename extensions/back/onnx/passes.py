@@ -1,8 +1,20 @@
 """The back passes for ONNX."""
 
-from mo.plugin import BackReplacementPattern, Graph, Lowering, rules_in, separate_outputs
+from mo.opset import Add, LayerNormalization
+from mo.plugin import (
+    BackReplacementPattern,
+    Builder,
+    Graph,
+    Lowering,
+    Operation,
+    Value,
+    rule,
+    rules_in,
+    separate_outputs,
+)
 
 from . import lowering
+from .lowering.chains import Chain
 
 
 class LowerToOnnx(Lowering):
@@ -10,6 +22,20 @@ class LowerToOnnx(Lowering):
 
     rules = rules_in(lowering)
     rules_are_workarounds = True
+
+
+@rule(Add)
+def _add_as_sum(g: Builder, node: Operation[Add]) -> Value | None:
+    y = node.output
+    is_residual = y.type.dims is not None and y.rank == 3 and not any(x.is_constant for x in node.operands)
+    is_normalized = any(isinstance(reader.op, LayerNormalization) for reader in y.consumers)
+    return g.apply(Chain(op_type="Sum"), *node.operands) if is_residual and is_normalized else None
+
+
+class KeepResidualsApart(BackReplacementPattern):
+    """Writes the sum before a layer norm as `Sum`. ONNX Runtime would fuse an `Add` into a slower kernel on a CPU."""
+
+    rules = (_add_as_sum,)
 
 
 class SeparateOutputs(BackReplacementPattern):

@@ -12,7 +12,6 @@ from mo.opset import (
     STFT,
     Add,
     AlongAxis,
-    Attention,
     Clip,
     ConvInteger,
     Div,
@@ -34,7 +33,7 @@ from mo.opset import (
     Transpose,
 )
 from mo.plugin import FLOAT32, FLOAT64, INT64, UNKNOWN, Builder, Operation, Value, context_of, rule
-from mo.toolkit import differ, is_float, walk
+from mo.toolkit import is_float, walk
 
 from ....formats.onnx_schemas import schema_of
 from ..opsets import opset_of
@@ -142,20 +141,6 @@ def put_steps_before_batch(g: Builder, node: Operation) -> Sequence[Value] | Non
     operands = (swapped(x) if x and port in (0, *_FIRST_STATES) else x for port, x in enumerate(node.inputs))
     every, *last = g.emit(node.op.replace(layout=0), *operands)
     return [g.Transpose(every, perm=(2, 0, 1, 3)), *map(swapped, last)]
-
-
-@rule(Attention)
-def expand_unusual_attention(g: Builder, node: Operation) -> Any:
-    """The runtime needs a whole mask, outputs for the past that it reads, and hides scores with a finite number."""
-    (mask, past), (_, keys, values, scores) = node.inputs_at(3, 4), node.outputs
-    drops_past = past is not None and not (keys.uses and values.uses)
-    is_short = mask is not None and (
-        mask.rank < 2 or differ(mask.shape[-1], scores.shape[-1]) or mask.shape[-2] == 1 != scores.shape[-2]
-    )
-    shows_hidden = scores.uses and node.op.qk_matmul_output_mode in (1, 2) and node.op.is_causal
-    # It also gives 0 for a row of the lowest float, where a plain mask gives the mean.
-    is_unusual = is_short or drops_past or shows_hidden or node.op.plain_mask
-    return node.op.expand(g, *node.inputs) if is_unusual else None
 
 
 @rule(Einsum)
