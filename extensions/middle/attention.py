@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from mo.opset import Attention, Div, Einsum, Expand, MatMul, Mul, Reshaping, Sub, Tile, Where, may_hide_every_key
-from mo.plugin import Builder, Operation, Skip, Unsupported, Value, Var, p, rule
+from mo.plugin import Builder, Graph, Operation, Skip, Unsupported, Value, Var, p, rule
 from mo.toolkit import broadcast, fill_of, first_operand, holds_floats, number, reshaped, transposed
 
 from .attention_frames import Frame
@@ -13,6 +13,7 @@ from .attention_steps import Scores, Step, factor_of, is_computed, path_to_score
 # Adding any score to a number below this leaves it as it is.
 _ABSORBING = -1e20
 _FLOAT32_CODE = 1
+_TRUST_ADVICE = "If input dims of the same name are always equal, --trust_dim_names gives a faster attention."
 
 
 @rule(p.Einsum(Var("a", holds_floats), Var("b"), name="node"))
@@ -83,9 +84,16 @@ def _alike(g: Builder, q: Value, k: Value, v: Value) -> list[Value]:
             x = g.Expand(x, g.vector(*(g.dim(other, i) if i in grown else 1 for i in range(4)))) if grown else x
         return x
 
-    q = enlarged(q, k, v)
-    axes = [0] if k.shape[1] == v.shape[1] == 1 else [0, 1]
-    return [q, enlarged(k, q, axes=axes), enlarged(v, q, axes=axes)]
+    query, axes = enlarged(q, k, v), [0] if k.shape[1] == v.shape[1] == 1 else [0, 1]
+    operands = [query, enlarged(k, query, axes=axes), enlarged(v, query, axes=axes)]
+    if operands != [q, k, v] and _has_unproven_namesakes(g.graph):
+        g.graph.context.journal.note(_TRUST_ADVICE)
+    return operands
+
+
+def _has_unproven_namesakes(graph: Graph) -> bool:
+    named = {dim for x in graph.inputs for dim in x.type.dims or () if not isinstance(dim, int) and dim.label}
+    return len({dim.label for dim in named}) < len(named)
 
 
 def _masked(g: Builder, frame: Frame, step: Step, q: Value, mask: Value | None) -> tuple[Value, Value]:

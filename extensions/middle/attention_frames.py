@@ -5,7 +5,7 @@ from itertools import accumulate, groupby
 
 from mo.opset import Reshaping
 from mo.plugin import Builder, Shape, Unsupported, Value
-from mo.toolkit import first_operand, lowest, product, reshaped
+from mo.toolkit import first_operand, lowest, product, reshaped, sizes_from_inputs
 
 
 class Frame:
@@ -33,7 +33,9 @@ class Frame:
         keeps_heads = leading[-1] == self.leading[1]
         whole = (*leading[:-1], x.shape[-3]) if keeps_heads else leading
         if x.shape[:-2] != whole:
-            x = g.Expand(x, g.vector(*self._sizes(whole), 1, 1))
+            if (sizes := sizes_from_inputs(g, (*whole, 1, 1))) is None:
+                raise Unsupported("it broadcasts an operand over a size that is not that of an input")
+            x = g.Expand(x, sizes)
         return _regrouped(g, x, (self.leading[0], whole[-1]) if keeps_heads else self.leading)
 
     def give(self, y: Value, stage: Value) -> Value:
@@ -46,12 +48,6 @@ class Frame:
         if product(stage.shape[:-2]) != product(self.leading):
             raise Unsupported("its steps are not proven to have the same batch and heads")
         return False
-
-    def _sizes(self, sizes: Shape) -> list[Value | int]:
-        inputs = {dim: (x, axis) for x in self.g.graph.inputs for axis, dim in enumerate(x.type.dims or ())}
-        if not all(isinstance(size, int) or size in inputs for size in sizes):
-            raise Unsupported("it broadcasts an operand over a size that is not that of an input")
-        return [size if isinstance(size, int) else self.g.dim(*inputs[size]) for size in sizes]
 
 
 def _regrouped(g: Builder, x: Value, leading: Shape) -> Value:

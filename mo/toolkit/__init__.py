@@ -77,6 +77,7 @@ from mo.toolkit.views import (
     order_of,
     reduced_axes,
     reshaped,
+    sizes_from_inputs,
 )
 from mo.toolkit.walks import walk
 from mo.toolkit.weighted import Weighted
@@ -96,7 +97,7 @@ __all__ = [
     "merge_reshapes", "merge_transposes", "minimum", "move_axis", "name_of", "normal_axes", "normal_axis", "number",
     "on_every_axis", "order_of", "padded", "permuted", "pick_rows", "pool_keeping_empty_windows", "pool_regions",
     "product", "reach_infinity", "recurrent_layers", "reduced_axes", "repeat_pixels", "reshaped", "resize_as",
-    "resize_linear", "resize_nearest", "roll", "slice_instead_of_counting", "softplus_up_to", "substituted",
-    "transposed", "type_of", "unknown", "unknown_shape", "unknowns", "unpacked", "varying_axes", "walk", "window_taps",
-    "with_size", "without"
+    "resize_linear", "resize_nearest", "roll", "sizes_from_inputs", "slice_instead_of_counting", "softplus_up_to",
+    "substituted", "transposed", "type_of", "unknown", "unknown_shape", "unknowns", "unpacked", "varying_axes", "walk",
+    "window_taps", "with_size", "without"
 ]  # fmt: skip

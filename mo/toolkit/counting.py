@@ -14,6 +14,7 @@ from mo.graph.operation import Operation, Value
 from mo.graph.rules import rule
 from mo.graph.types import TensorType, normal_axis
 from mo.opset import Add, Cast, Concat, Expand, Gather, GatherND, Mul, Range, Reshape, Unsqueeze
+from mo.toolkit.views import sizes_from_inputs
 from mo.toolkit.walks import walk
 from mo.utils.error import NotKnown
 
@@ -26,9 +27,8 @@ def slice_instead_of_counting(g: Builder, node: Operation[Gather | GatherND]) ->
     x, indices = node.operands
     if x.is_constant or x.type.symbols is not None:
         return None
-    if (taken := counted_part(g, node.op, x.type, indices)) is None or min(
-        map(lowest, node.output.shape), default=0
-    ) < 1:
+    taken = counted_part(g, node.op, x.type, indices)
+    if taken is None or min(map(lowest, node.output.shape), default=0) < 1:
         return None
     if cut := [axis for axis, size in enumerate(taken) if size != x.shape[axis]]:
         x = g.Slice(x, [0] * len(cut), _sizes(g, [taken[axis] for axis in cut], indices), cut)
@@ -64,14 +64,11 @@ def _counted_by_columns(g: Builder, x: TensorType, indices: Value) -> Shape | No
 
 def _sizes(g: Builder, sizes: Sequence[Dim], indices: Value) -> Value:
     """From the inputs or the ends of the counts, so that nothing needs the indices any more."""
-    inputs = {dim: (x, axis) for x in g.graph.inputs for axis, dim in enumerate(x.type.dims or ())}
     before = walk([indices], lambda x: x.producer.operands if x.type.symbols is None else [], _MOST_VALUES_SEARCHED)
     ends = {x.type.elements[0]: x for x in before if x.type.symbols is not None and not x.rank}
-    if not all(isinstance(dim, int) or dim in inputs or dim in ends for dim in sizes):
+    if (found := sizes_from_inputs(g, tuple(sizes), ends)) is None:
         raise NotKnown("a size is not that of an input")
-    return g.vector(
-        *(dim if isinstance(dim, int) else g.dim(*inputs[dim]) if dim in inputs else ends[dim] for dim in sizes)
-    )
+    return found
 
 
 def _row_major(shape: tuple[Dim, ...]) -> tuple[Dim, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -59,6 +60,17 @@ def reshaped(g: Builder, x: Value, shape: Shape) -> Value | None:
         return g.Unsqueeze(x, added)
     dropped = _added_ones(shape, x.shape)
     return g.Squeeze(x, dropped) if dropped else None
+
+
+def sizes_from_inputs(g: Builder, shape: Shape, others: Mapping[Dim, Value] | None = None) -> Value | None:
+    """A shape as a vector, if each dynamic size is that of an input's axis, or one of the `others`."""
+    places = {dim: (x, axis) for x in g.graph.inputs for axis, dim in enumerate(x.type.dims or ())}
+    known = dict(others or {}) | {
+        dim: g.dim(*places[dim]) for dim in shape if dim in places and not isinstance(dim, int)
+    }
+    if not all(isinstance(dim, int) or dim in known for dim in shape):
+        return None
+    return g.vector(*(dim if isinstance(dim, int) else known[dim] for dim in shape))
 
 
 def _added_ones(short: Shape, long: Shape) -> list[int] | None:

@@ -15,3 +15,10 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def age_all_objects() -> None:
+    """Moves them to the oldest generation unsearched. Otherwise each younger one would search them all first."""
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()

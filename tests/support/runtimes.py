@@ -2,6 +2,7 @@
 
 import functools
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,14 @@ def run_as(suffix, graph, feeds, **flags):
         path = Path(folder, "model" + suffix)
         mo.save_model(graph, path, **{"compress_to_fp16": False} | flags)
         return {".xml": run_ir, ".onnx": run_onnx, ".tflite": run_tflite}[suffix](path, feeds)
+
+
+def openvino_kernels(graph, **flags):
+    """How many kernels of each type the runtime compiles the graph's IR to."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, _ = mo.save_model(graph, Path(folder, "model.xml"), **flags)
+        compiled = openvino_core().compile_model(path, "CPU").get_runtime_model()
+        return Counter(node.get_rt_info()["layerType"].astype(str) for node in compiled.get_ops())
 
 
 def assert_close(got, want, tolerance=1e-4):

@@ -274,8 +274,12 @@ def _repeats_in_either_order(node: Operation, x: Value) -> bool:
     """One channel or one place lies alike with the channels first and last. Another reader then decides which it is
     taken for, and a broadcast writes its result in that order, whichever it chose. The runtime makes some Concats one.
     """
-    repeats = isinstance(node.op, Expand) or (isinstance(node.op, Concat) and set(node.operands) == {x})
-    if not repeats or x.rank not in (4, 5) or (x.shape[1] != 1 and set(x.shape[2:]) != {1}):
+    is_stacked = isinstance(node.op, Concat) and set(node.operands) == {x} and x.shape[node.op.axis] == 1
+    if (
+        not (is_stacked or isinstance(node.op, Expand))
+        or x.rank not in (4, 5)
+        or (x.shape[1] != 1 and set(x.shape[2:]) != {1})
+    ):
         return False
     return any(reader is not node and not isinstance(reader.op, Shape) for reader in x.consumers)
 

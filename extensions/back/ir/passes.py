@@ -1,6 +1,6 @@
 """The back passes for IR."""
 
-from mo.opset import Concat, Expand, Transpose
+from mo.opset import Transpose
 from mo.plugin import (
     UNKNOWN,
     BackReplacementPattern,
@@ -60,9 +60,8 @@ class SeparateHazards(BackReplacementPattern):
         for node in graph.ordered():
             for port, x in enumerate(node.inputs):
                 if x is not None and x.type.dims is not None and needs_copy(node, x, hazards):
-                    # These must not share their copies with other readers.
-                    is_second = isinstance(node.op, Transpose | Expand | Concat)
-                    graph.set_input(node, port, _copied(graph, x, is_second=is_second))
+                    # A transpose must not share its copy with a view.
+                    graph.set_input(node, port, _copied(graph, x, is_second=isinstance(node.op, Transpose)))
 
 
 class SeparateOutputs(BackReplacementPattern):

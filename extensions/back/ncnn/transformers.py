@@ -11,10 +11,10 @@ _NOTE = "The result needs ncnn 20260113 or later. For an older one, add --disabl
 
 @rule(Attention)
 def attend_in_one_layer(g: Builder, node: Operation[Attention]) -> tuple[Value, ...] | None:
-    op, q = node.op, node.operands[0]
-    if op.softcap > 0 or op.scale == 0 or node.outputs[3].uses or any(x.shape[0] != 1 for x in node.operands[:3]):
+    op, (q, k, v) = node.op, node.operands[:3]
+    if op.softcap > 0 or op.scale == 0 or node.outputs[3].uses or any(x.shape[0] != 1 for x in (q, k, v)):
         return None
-    query, _, _, bias, blind, key, value = op.prepare(g, q, *node.inputs[1:])
+    query, _, _, bias, blind, key, value = op.prepare(g, q, k, v, *node.inputs[3:])
     if bias is not None:
         samples, heads, *_ = aligned(bias.shape, 4)
         if samples != 1 or not isinstance(heads, int):

@@ -140,3 +140,24 @@ def test_large_table_is_never_held_whole(tmp_path, suffix):
     most = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert most < table.size / 2 < size(tmp_path)
+
+
+def test_values_of_an_attention_keep_8_bits():
+    source = model(
+        """net (float[1,5,64] x) => (y) {
+            q = MatMul (x, wq)
+            v = MatMul (x, wv)
+            qh = Reshape (q, heads)
+            vh = Reshape (v, heads)
+            kt = Transpose <perm = [0, 1, 3, 2]> (qh)
+            scores = MatMul (qh, kt)
+            shares = Softmax (scores)
+            mixed = MatMul (shares, vh)
+            y = MatMul (mixed, last)
+        }""",
+        wq=numbers(64, 64),
+        wv=numbers(64, 64, seed=1),
+        last=numbers(64, 32),
+        heads=np.array([1, 1, 5, 64]),
+    )
+    assert [name[-1] for name in stored_types(source, quantize="int4-weights")] == ["4", "8", "8"]

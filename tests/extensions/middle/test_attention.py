@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 
 from mo import testing
-from tests.support.optimising import noise, ops_left, optimised, reasons
+from tests.support import decoders
+from tests.support.decoders import LOWEST
+from tests.support.optimising import noise, only, ops_left, optimised, reasons
 from tests.support.runtimes import assert_close, run_as
 
 HEADS = ["batch", 2, "steps", 4]
 X = noise(2, 2, 3, 4)
 # The second sample may see no key at all.
 ALLOWED = np.array([[1, 1, 0], [0, 0, 0]], bool).reshape(2, 1, 1, 3)
+CAUSAL = np.tri(3, dtype=bool)
 MASK = testing.tensor(["samples", 1, 1, "keys"], bool)
 
 
@@ -39,10 +42,70 @@ def test_query_that_sees_no_key(penalty, guarded, allowed, suffix, flags):
     assert_close(run_as(suffix, graph, [X, allowed], **flags), want, 1e-3)
 
 
-def test_rows_that_give_nan_are_not_fused():
+def test_rows_that_give_nan_still_do():
     graph = optimised(lambda g, x, mask: attend(g, x, hiding(g, mask, -np.inf)), X, ALLOWED, x=HEADS, mask=MASK)
+    assert only(graph, "Attention").op.unguarded
+
+
+def scores_of(g, x):
+    return g.MatMul(g.Sin(x), g.Transpose(g.Cos(x), perm=(*range(x.rank - 2), x.rank - 1, x.rank - 2)))
+
+
+def per_head(g, x, mask):
+    merged = g.Reshape(x, [-1, 3, 4])
+    scores = g.Add(g.Reshape(scores_of(g, merged), [-1, 2, 3, 3]), hiding(g, mask, LOWEST))
+    return g.MatMul(g.Softmax(g.Reshape(scores, [-1, 3, 3])), merged)
+
+
+def in_windows(g, x, mask):
+    scores = g.Add(g.Reshape(scores_of(g, x), [-1, 2, 2, 3, 3]), noise(2, 1, 3, 3))
+    return g.MatMul(g.Softmax(g.Reshape(scores, [-1, 2, 3, 3])), x)
+
+
+def after(step):
+    return lambda g, x, mask: g.MatMul(g.Softmax(step(g, scores_of(g, x), mask)), x)
+
+
+FORMS = {
+    "lowest in place": after(lambda g, scores, mask: g.Where(mask, scores, LOWEST)),
+    "filled": after(lambda g, scores, mask: g.Where(g.Not(mask), g.const(-1e9), scores)),
+    "scaled after": after(lambda g, scores, mask: g.Div(g.Add(scores, hiding(g, mask, -1e9)), 2)),
+    "subtracted": after(lambda g, scores, mask: g.Sub(scores, hiding(g, mask, 1e9))),
+    "causal and padded": after(lambda g, scores, mask: g.Add(g.Where(CAUSAL, scores, -1e30), hiding(g, mask, -1e30))),
+    "capped": after(lambda g, scores, mask: g.Mul(g.Tanh(g.Div(scores, 5)), 5)),
+    "heads merged with the batch": per_head,
+    "windows": in_windows,
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_that_exporters_write(form):
+    types = {"x": X.shape, "mask": testing.tensor(ALLOWED.shape, bool)}
+    graph = optimised(FORMS[form], X, ALLOWED, **types)
+    assert "Softmax" not in testing.op_types(graph)
+    want = testing.evaluate(testing.build(FORMS[form], **types), X, ALLOWED)
+    for suffix, flags in (".xml", {}), (".onnx", {}), (".onnx", {"opset": 23}), (".tflite", {}):
+        assert_close(run_as(suffix, graph, [X, ALLOWED], **flags), want)
+
+
+@pytest.mark.parametrize(
+    ("step", "reason"),
+    [
+        (lambda g, scores, mask: g.Relu(scores), "(Relu) lies between the scores and the softmax"),
+        (lambda g, scores, mask: g.Where(mask, scores, -5.0), "does not put a constant of -1e+08 or less"),
+        (lambda g, scores, mask: g.Sub(hiding(g, mask, 1.0), scores), "(Sub) lies between"),
+    ],
+)
+def test_attention_that_is_left_has_its_reason(step, reason):
+    graph = optimised(after(step), X, ALLOWED, x=HEADS, mask=MASK)
     assert "Attention" not in testing.op_types(graph)
-    assert "gives NaN here" in reasons(graph)
+    assert reason in reasons(graph)
+
+
+def test_grouped_queries_share_the_keys_of_a_cache():
+    arrays = *decoders.tokens(2, 3), *noise(2, 2, decoders.SHARED_HEADS, 4, decoders.SIZE)
+    graph = optimised(decoders.decoder, *arrays, **decoders.input_types(with_cache=True))
+    assert only(graph, "Attention").operands[1:3] == graph.outputs[1:]
 
 
 def test_softmax_over_the_queries_is_not_fused():

@@ -3,12 +3,14 @@ from contextlib import nullcontext
 import numpy as np
 import onnx
 import pytest
+import torch
 from mo.extensions.load.onnx import OnnxLoader
 from onnx.helper import make_node
 
 import mo
 from mo.opset import CumSum
 from mo.plugin import Axes, Dialect, Loader, Op
+from tests.support import torch_models
 from tests.support.command import run_mo
 from tests.support.onnx_models import convert, make_model
 from tests.support.runtimes import assert_computes, run_onnx
@@ -58,6 +60,28 @@ def test_samples_give_their_single_results(case, size):
     singles = [run_onnx(model, [part])[0] for part in np.split(x, 4 // shape[0])]
     graph = convert(model, input_shape=str([size, *shape[1:]]).replace("'", ""))
     assert_computes(graph, [x], [np.concatenate(singles)])
+
+
+class _Translator(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.net = torch.nn.Transformer(16, 2, 1, 1, 16, batch_first=True)
+
+    def forward(self, source, target):
+        return self.net(source, target)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_transformer_whose_batch_is_merged_with_its_heads(tmp_path):
+    model, inputs = _Translator().eval(), (torch_models.noise(3, 5, 16), torch_models.noise(3, 4, 16))
+    path = torch_models.saved(tmp_path, torch_models.export(model, *(x[:1].clone() for x in inputs)))
+    torch_models.assert_matches(mo.convert_model(path, batch=3), model, *inputs)
+
+
+def test_gather_that_counts_through_the_old_batch():
+    indices = np.stack(np.broadcast_arrays(0, np.arange(4)), -1).reshape(1, 1, 4, 2)
+    x = floats(3, 4)
+    assert_computes(convert(chain([1, 4], ("GatherND", indices)), batch=3), [x], [x[:, None]])
 
 
 def test_batch_flag_follows_the_layout():

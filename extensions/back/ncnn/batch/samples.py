@@ -24,7 +24,15 @@ from mo.plugin import (
     rewrite,
     rule,
 )
-from mo.toolkit import BatchAnalysis, BatchPosition, MixesSamples, product, slice_instead_of_counting, with_size
+from mo.toolkit import (
+    BatchAnalysis,
+    BatchPosition,
+    MixesSamples,
+    product,
+    sizes_from_inputs,
+    slice_instead_of_counting,
+    with_size,
+)
 
 from ..ops import PerSample, as_sample
 
@@ -32,11 +40,9 @@ from ..ops import PerSample, as_sample
 @rule(Shape)
 def measure_inputs(g: Builder, node: Operation[Shape]) -> Value | None:
     """Frees an index tensor that is read only for its shape."""
-    [x], inputs = node.operands, {dim: (x, axis) for x in g.graph.inputs for axis, dim in enumerate(x.shape)}
-    sizes = x.shape[node.op.start : node.op.end]
-    if x.dtype.kind != "i" or x in g.graph.inputs or not all(isinstance(dim, int) or dim in inputs for dim in sizes):
-        return None
-    return g.vector(*(dim if isinstance(dim, int) else g.dim(*inputs[dim]) for dim in sizes))
+    [x] = node.operands
+    is_index = x.dtype.kind == "i" and x not in g.graph.inputs
+    return sizes_from_inputs(g, x.shape[node.op.start : node.op.end]) if is_index else None
 
 
 _INDEX_RULES = (measure_inputs, slice_instead_of_counting)

@@ -28,7 +28,7 @@ def fit_attention_to_its_kernel(g: Builder, node: Operation[Attention]) -> Seque
     shows_hidden = scores.uses and op.qk_matmul_output_mode in (1, 2) and op.is_causal
     is_short = mask is not None and differ(mask.shape[-1], scores.shape[-1])
     if drops_past or shows_hidden or is_short or (op.plain_mask and mask and mask.dtype != FLOAT32):
-        return op.expand(g, *node.inputs)
+        return op.expand(g, node.operands[0], *node.inputs[1:])
     shared, fitted = g.sharing(), mask
     if mask is not None and op.plain_mask:  # a row of the lowest float would give 0, and not the mean
         fitted = shared.Where(shared.Equal(mask, _LOWEST), np.nextafter(_LOWEST, 0, dtype=FLOAT32), mask)

@@ -132,6 +132,13 @@ def give_signal_its_last_axis(g: Builder, node: Operation[STFT]) -> Value | None
 
 
 @rule(GRU, LSTM, RNN)
+def state_hidden_size(g: Builder, node: Operation) -> Sequence[Value] | None:
+    if node.op.hidden_size:
+        return None
+    return g.emit(node.op.replace(hidden_size=node.operands[2].type.static_dim(2)), *node.inputs)
+
+
+@rule(GRU, LSTM, RNN)
 def put_steps_before_batch(g: Builder, node: Operation) -> Sequence[Value] | None:
     def swapped(x: Value) -> Value:
         return g.Transpose(x, perm=(1, 0, 2))

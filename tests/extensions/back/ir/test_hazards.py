@@ -287,6 +287,13 @@ def test_one_channel_is_repeated_beside_another_reader(shape, repeat):
     check(model, x=shape)
 
 
+def test_tensor_that_is_stacked_and_convolved():
+    def model(g, x):
+        return g.Conv(g.Transpose(x, perm=(0, 3, 1, 2)), floats(16, 3, 1, 3)), g.Concat(x, x, axis=0)
+
+    check(model, x=[1, 1, 8, 3])
+
+
 def test_two_copies_of_one_tensor_stay_apart():
     def model(g, x):
         convolved = g.Conv(g.Transpose(x, perm=(0, 3, 1, 2)), floats(2, 1, 1, 1), group=2)
