@@ -47,7 +47,6 @@ class LowerToIr(Lowering):
     """Respells ops in a form that OpenVINO has and computes correctly."""
 
     rules = (*rules_in(lowering), reach_infinity, keep_small_losses)
-    rules_are_workarounds = True
 
 
 class SeparateHazards(BackReplacementPattern):

@@ -162,7 +162,9 @@ def test_the_suggested_command_has_a_label_and_a_copy_button(tab, report):
 
 
 def test_a_skip_is_counted_once(tab, report):
-    attentions = " ".join(f"s{i} = MatMul(x{i}, t) p{i} = Softmax(s{i}) x{i + 1} = MatMul(p{i}, v)" for i in range(12))
+    attentions = " ".join(
+        f"s{i} = MatMul(x{i}, t) p{i} = Softmax<axis=0>(s{i}) x{i + 1} = MatMul(p{i}, v)" for i in range(12)
+    )
     report(parse(f"g (float[4,8] x0, float[4,8] v) => (x12) {{ t = Transpose(v) {attentions} }}"))
     assert tab.visible("#passes summary") == ["12 times"]
 
