@@ -270,6 +270,14 @@ def _transposes_shared_memory(node: Operation, x: Value) -> bool:
     return any(isinstance(each.op, Concat | Result) for each in readers_through_views(readers))
 
 
+def _splits_a_transposed_image(node: Operation, x: Value) -> bool:
+    """The runtime cancels the transpose against its own reordering of five axes, although the split parts them."""
+    if not is_reshape(node) or x is not first_operand(node) or (x.rank, node.output.rank) != (4, 5):
+        return False
+    has_own_order = any(not isinstance(each.op, Elementwise | Movement) for each in readers_through_views([node]))
+    return has_own_order and any(isinstance(each.op, Transpose) for each in producers(x, _VIEWS))
+
+
 def _repeats_in_either_order(node: Operation, x: Value) -> bool:
     """One channel or one place lies alike with the channels first and last. Another reader then decides which it is
     taken for, and a broadcast writes its result in that order, whichever it chose. The runtime makes some Concats one.
@@ -324,6 +332,7 @@ _HAZARDS: dict[Hazard, type | UnionType] = {
     _combines_with_a_group_norm: GroupNormalization,
     _shares_steps: RecurrentSequence,
     _repeats_in_either_order: Expand | Concat,
+    _splits_a_transposed_image: Transpose,
     _overwrites_shared_memory: Elementwise,
     _transposes_shared_memory: Transpose,
     _overwrites_its_operand: Erf,

@@ -294,6 +294,15 @@ def test_tensor_that_is_stacked_and_convolved():
     check(model, x=[1, 1, 8, 3])
 
 
+@pytest.mark.parametrize("channels", [1, 2])
+def test_transposed_image_is_split_and_convolved(channels):
+    def model(g, x):
+        image = g.Transpose(g.MatMul(x, floats(8, 8)), perm=(0, 3, 1, 2))
+        return g.Conv(g.Reshape(image, [2, channels, -1, 4, 6]), floats(8, channels, 2, 2, 2))
+
+    check(model, x=[2, 4, 6, 8])
+
+
 def test_two_copies_of_one_tensor_stay_apart():
     def model(g, x):
         convolved = g.Conv(g.Transpose(x, perm=(0, 3, 1, 2)), floats(2, 1, 1, 1), group=2)
