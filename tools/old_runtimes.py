@@ -22,7 +22,7 @@ class Release(NamedTuple):
 OLDEST = {
     "ir": Release("openvino==2023.3.0"),
     "onnx": Release("onnxruntime==1.17.3", ("--opset", "17")),
-    "ncnn": Release("ncnn==1.0.20250916"),
+    "ncnn": Release("ncnn==1.0.20250916", ("--disable_pass", "UseTransformerLayers")),
     "tflite": Release("tflite-runtime==2.14.0"),
 }
 # They were built against NumPy 1, whose last release can read the arrays that NumPy 2 pickles.

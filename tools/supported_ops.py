@@ -18,8 +18,8 @@ An op that is listed may still be refused for a rare attribute or element type: 
 model and one target. A standard ONNX op that is not listed is expanded from its function body, where it has one.
 """
 _LEGEND = """\
-Every source is translated into these ops. *Yes* means that the target has the op or a rule that respells some of its
-uses, and *expanded* that the op is spelled in simpler ones, which the target must have in turn.
+Every source is translated into these ops. *Yes* means that the target has the op or a rule that rewrites some of its
+uses, and *expanded* that the op is written in simpler ones, which the target must have in turn.
 """
 
 

@@ -50,6 +50,6 @@ def _turned_off(g: Builder, name: str) -> Skip | None:
 
 
 class ExplainNorms(MiddleReplacementPattern):
-    """Changes nothing, but records why each remaining batch norm or spelled-out norm was left."""
+    """Changes nothing, but records why each remaining batch norm or unfused norm was left."""
 
     rules = [batch_norm_left, moments_left]

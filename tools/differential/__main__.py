@@ -52,6 +52,7 @@ def main(command: Sequence[str] | None = None) -> int:
     parser.add_argument("--seeds", type=int, nargs="+", help="these graphs instead")
     parser.add_argument("--targets", nargs="+", choices=SUFFIXES, default=list(SUFFIXES))
     parser.add_argument("--opset", type=int, help="write ONNX in this opset, and not in a random one")
+    parser.add_argument("--disable_pass", help="back passes to leave out")
     parser.add_argument("--python", default=sys.executable, help="the interpreter that has the runtimes")
     parser.add_argument("--keep", type=Path, help="a folder for the files that show a fault")
     parser.add_argument("--verbose", action="store_true", help="print every refusal")
@@ -62,8 +63,7 @@ def main(command: Sequence[str] | None = None) -> int:
     with closing(Runtimes(arguments.python)) as runtimes:
         for seed in arguments.seeds or range(arguments.start, arguments.start + arguments.count):
             case = generate(seed)
-            if arguments.opset:
-                case.choices["opset"] = arguments.opset
+            case.choices.update({name: value for name in SAVING if (value := vars(arguments).get(name))})
             for target, outcome in attempt(case, arguments.targets, runtimes).items():
                 counts[target, outcome.verdict] += 1
                 if outcome.is_fault:

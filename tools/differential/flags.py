@@ -2,7 +2,7 @@
 
 | Choice | Value |
 |---|---|
-| `opset`, `compress_to_fp16` | That of the flag |
+| `opset`, `compress_to_fp16`, `disable_pass` | That of the flag |
 | `batch` | The model is for one sample, and is to take those of all its runs at once |
 | `fix` | The dynamic inputs get the sizes of the first run |
 | `cut_input`, `cut_outputs` | A tensor that becomes an input; those that become the outputs |
@@ -16,7 +16,7 @@ import numpy as np
 
 from .case import Case, Tensor, needed
 
-SAVING = ("opset", "compress_to_fp16")
+SAVING = ("opset", "compress_to_fp16", "disable_pass")
 
 
 class Preprocessing(NamedTuple):

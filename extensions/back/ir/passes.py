@@ -44,7 +44,7 @@ class CheckInterface(BackReplacementPattern):
 
 
 class LowerToIr(Lowering):
-    """Respells ops in a form that OpenVINO has and computes correctly."""
+    """Rewrites ops into a form that OpenVINO has and computes correctly."""
 
     rules = (*rules_in(lowering), reach_infinity, keep_small_losses)
 

@@ -47,7 +47,7 @@ class FoldWeights(BackReplacementPattern):
 
 
 class UnrollLoops(BackReplacementPattern):
-    """Spells out the loops of known length, among them the recurrent layers that ncnn lacks."""
+    """Unrolls the loops of known length, among them the recurrent layers that ncnn lacks."""
 
     required = True
     run_not_recursively = True
@@ -131,7 +131,7 @@ class SpellSizes(BackReplacementPattern):
 
 
 class LowerToNcnn(Lowering):
-    """Respells ops in a form that ncnn has and computes correctly, on tensors that are blobs."""
+    """Rewrites ops into a form that ncnn has and computes correctly, on tensors that are blobs."""
 
     rules = rules_in(lowering)
 

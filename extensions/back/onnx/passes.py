@@ -18,7 +18,7 @@ from .lowering.chains import Chain
 
 
 class LowerToOnnx(Lowering):
-    """Respells ops in a form that the chosen opset has, and ONNX Runtime runs."""
+    """Rewrites ops into a form that the chosen opset has, and ONNX Runtime runs."""
 
     rules = rules_in(lowering)
     rules_are_workarounds = True

@@ -55,7 +55,7 @@ class CheckInterface(BackReplacementPattern):
 
 
 class MakeLayers(Lowering):
-    """Puts each layer between the transposes that give it its channels last, and spells out what TFLite lacks."""
+    """Puts each layer between the transposes that give it its channels last, and expands what TFLite lacks."""
 
     rules = (_on_every_op(fold_empty), keep_small_losses, *rules_in(layers))
 
@@ -72,7 +72,7 @@ class PutChannelsLast(BackReplacementPattern):
 
 
 class LowerToTflite(Lowering):
-    """Respells ops in a form, a rank and an element type that a kernel takes."""
+    """Rewrites ops into a form, a rank and an element type that a kernel takes."""
 
     rules = (
         _on_every_op(fold_for_delegates),

@@ -1,1 +1,1 @@
-"""Rules that respell ops in a form which ncnn has, and computes correctly."""
+"""Rules that rewrite ops into a form which ncnn has, and computes correctly."""

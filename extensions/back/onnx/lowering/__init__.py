@@ -1,1 +1,1 @@
-"""Rules that respell ops in a form which the chosen opset has, and ONNX Runtime runs."""
+"""Rules that rewrite ops into a form which the chosen opset has, and ONNX Runtime runs."""
