@@ -35,6 +35,29 @@ def slice_every_axis(g: Builder, node: Operation[Slice]) -> Value | None:
 
 
 @rule(Slice)
+def count_shrinking_slice_from_the_front(g: Builder, node: Operation[Slice]) -> Value | None:
+    """The runtime infers wrong bounds for a slice that gets shorter as its axis grows, such as `x[-2:2]`."""
+    x, starts, ends = node.operands[:3]
+    axes, steps = node.inputs_at(3, 4)
+    if x.type.is_static or not all(each.is_constant for each in node.operands[1:]):
+        return None
+    firsts: list[Value | int] = [*starts.ints]
+    lasts: list[Value | int] = [*ends.ints]
+    along, strides = axes.ints if axes else range(len(firsts)), steps.ints if steps else [1] * len(firsts)
+    for index, (start, end, axis, step) in enumerate(zip(starts.ints, ends.ints, along, strides)):
+        if isinstance(x.shape[axis], int) or max(abs(start), abs(end)) >= BEYOND_ANY_AXIS:
+            continue
+        if step > 0 and start < 0 <= end:
+            firsts[index] = g.Max(g.Add(g.dim(x, axis), start), 0)
+        elif step < 0 and end < 0:
+            counted = g.Add(g.dim(x, axis), end)
+            lasts[index] = g.Where(g.Less(counted, 0), end, counted)
+    if all(isinstance(bound, int) for bound in (*firsts, *lasts)):
+        return None
+    return g.Slice(x, g.vector(*firsts), g.vector(*lasts), along, strides)
+
+
+@rule(Slice)
 def leave_slice_open(g: Builder, node: Operation[Slice]) -> Value | None:
     """The runtime takes a far end as a bound on a dynamic size, which then overflows in size arithmetic."""
     x, starts, ends = node.operands[:3]

@@ -219,3 +219,11 @@ def test_recurrent_layer_behind_padding_that_hides_the_batch_size(batch):
 
     graph = build(model, x=[batch, 3, "n"])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
+
+
+@pytest.mark.parametrize(("start", "end", "step"), [(-2, 2, 1), (-5, 3, 2), (-4, 1, 1), (3, -4, -2), (-5, -5, -1)])
+@pytest.mark.parametrize("added", [0, 1, 3])
+def test_slice_that_gets_shorter_as_its_axis_grows(start, end, step, added):
+    graph = build(lambda g, x: g.Slice(g.Pad(x, [0, added, 0, 0]), [start], [end], [1], [step]), x=[2, "n"])
+    for length in 1, 2, 4, 7:
+        assert_computes(graph, [x := floats(2, length)], evaluate(graph, x))
