@@ -97,6 +97,13 @@ def _scales_a_product(node: Operation, x: Value) -> bool:
     return is_unfit and any(each.op.multiplies_matrices for each in fusable_before(x))
 
 
+def _truncates_a_product(node: Operation, x: Value) -> bool:
+    """In the kernel for a chain of matrix products, a cast to integers rounds to the nearest."""
+    if not isinstance(node.op, Cast) or node.op.to.kind not in "iu" or not is_float(x.dtype):
+        return False
+    return any(each.op.multiplies_matrices for each in fusable_before(x))
+
+
 def _convolves_scaled_places(node: Operation, x: Value) -> bool:
     """Older releases move a factor into the weights even if it differs from place to place."""
     before = fusable_before(x) if isinstance(node.op, Conv | ConvTranspose | GroupedConvolution) else ()
@@ -314,6 +321,7 @@ def _overwrites_its_operand(node: Operation, x: Value) -> bool:
 _HAZARDS: dict[Hazard, type | UnionType] = {
     _scales_a_reduction: Reduction,
     _scales_a_product: Elementwise,
+    _truncates_a_product: Cast,
     _convolves_scaled_places: Conv | ConvTranspose | GroupedConvolution,
     _reads_an_enlarging_factor: Mul | Div,
     _raises_the_rank: Elementwise,

@@ -303,6 +303,22 @@ def test_transposed_image_is_split_and_convolved(channels):
     check(model, x=[2, 4, 6, 8])
 
 
+@pytest.mark.parametrize("dtype", [np.int64, np.int32, np.int8])
+@pytest.mark.parametrize("between", ["Identity", "Relu", "Softmax"])
+def test_products_are_truncated_to_integers(between, dtype):
+    def model(g, x):
+        return g.cast(g.MatMul(getattr(g, between)(g.MatMul(x, floats(3, 3))), 4 * floats(3, 16)), dtype)
+
+    check(model, x=[3, 3])
+
+
+def test_attention_is_truncated_to_integers():
+    def model(g, q, k, v):
+        return g.cast(g.MatMul(g.Softmax(g.MatMul(q, k)), v), np.int32)
+
+    check(model, q=[1, 2, 4, 8], k=[1, 2, 8, 4], v=[1, 2, 4, 8])
+
+
 def test_two_copies_of_one_tensor_stay_apart():
     def model(g, x):
         convolved = g.Conv(g.Transpose(x, perm=(0, 3, 1, 2)), floats(2, 1, 1, 1), group=2)
