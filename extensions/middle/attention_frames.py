@@ -5,7 +5,7 @@ from itertools import accumulate, groupby
 
 from mo.opset import Reshaping
 from mo.plugin import Builder, Shape, Unsupported, Value
-from mo.toolkit import first_operand, lowest, product, reshaped, sizes_from_inputs
+from mo.toolkit import first_operand, lowest, product, reshaped, sizes_from_inputs, with_rank
 
 
 class Frame:
@@ -23,7 +23,7 @@ class Frame:
     def take(self, x: Value, stage: Value) -> Value:
         """An operand of the op that gives `stage`, as one of the fused op."""
         g, leading = self.g, stage.shape[:-2]
-        x = g.Unsqueeze(x, range(stage.rank - x.rank)) if x.rank < stage.rank else x
+        x = with_rank(g, x, stage.rank)
         if self._fits(stage):
             return x
         if set(x.shape[:-2]) <= {1}:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mo.opset import Concat, Elementwise, Expand, Gather, Reshaping, RotaryEmbedding, Slice, Split, Tile
 from mo.plugin import Builder, Operation, Pattern, Skip, Value, Var, p, rule
-from mo.toolkit import any_reshape, broadcast, first_operand, highest, holds_floats, normal_axis, walk
+from mo.toolkit import any_reshape, broadcast, first_operand, highest, holds_floats, normal_axis, walk, with_rank
 
 from .slices import sole_cut
 from .spellings import negated
@@ -84,7 +84,7 @@ def _rotated(g: Builder, op: RotaryEmbedding, x: Value, cos: Value, sin: Value) 
 
 
 def _as_table(g: Builder, table: Value, head_axis: int) -> Value:
-    return g.Squeeze(g.Unsqueeze(table, range(4 - table.rank)) if table.rank < 4 else table, [head_axis])
+    return g.Squeeze(with_rank(g, table, 4), [head_axis])
 
 
 @rule(RotaryEmbedding)

@@ -78,6 +78,7 @@ from mo.toolkit.views import (
     reduced_axes,
     reshaped,
     sizes_from_inputs,
+    with_rank,
 )
 from mo.toolkit.walks import walk
 from mo.toolkit.weighted import Weighted
@@ -99,5 +100,5 @@ __all__ = [
     "product", "reach_infinity", "recurrent_layers", "reduced_axes", "repeat_pixels", "reshaped", "resize_as",
     "resize_linear", "resize_nearest", "roll", "sizes_from_inputs", "slice_instead_of_counting", "softplus_up_to",
     "substituted", "transposed", "type_of", "unknown", "unknown_shape", "unknowns", "unpacked", "varying_axes", "walk",
-    "window_taps", "with_size", "without"
+    "window_taps", "with_rank", "with_size", "without"
 ]  # fmt: skip

@@ -18,7 +18,7 @@ from mo.opset import Elementwise, LogSoftmax, Softmax, Transpose
 from mo.toolkit.editor import Editor
 from mo.toolkit.permutations import Order, composed, inverse, is_ascending, moves_elements, permuted, transposed
 from mo.toolkit.reordering import Reorderable
-from mo.toolkit.views import first_operand, merge_transposes, order_of
+from mo.toolkit.views import first_operand, merge_transposes, order_of, with_rank
 
 _MOST_ORDERS_TRIED = 3
 # Where transposes cancel, regions grow together, and may gain from another switch.
@@ -129,7 +129,7 @@ class _Region:
     def _moved_entry(self, g: Builder, x: Value, order: Order) -> Value:
         if x.type.size == 1:
             return x
-        return transposed(g, g.Unsqueeze(x, range(self.rank - x.rank)) if x.rank < self.rank else x, order)
+        return transposed(g, with_rank(g, x, self.rank), order)
 
 
 def _is_free(x: Value) -> bool:

@@ -62,6 +62,11 @@ def reshaped(g: Builder, x: Value, shape: Shape) -> Value | None:
     return g.Squeeze(x, dropped) if dropped else None
 
 
+def with_rank(g: Builder, x: Value, rank: int) -> Value:
+    """With the leading axes of size 1 that broadcasting to this rank would give it."""
+    return g.Unsqueeze(x, range(rank - x.rank)) if x.rank < rank else x
+
+
 def sizes_from_inputs(g: Builder, shape: Shape, others: Mapping[Dim, Value] | None = None) -> Value | None:
     """A shape as a vector, if each dynamic size is that of an input's axis, or one of the `others`."""
     places = {dim: (x, axis) for x in g.graph.inputs for axis, dim in enumerate(x.type.dims or ())}

@@ -8,7 +8,7 @@ from typing import TypeVar
 T = TypeVar("T", bound=Hashable)
 
 
-def walk(starts: Iterable[T], step: Callable[[T], Iterable[T]], most: int) -> Iterator[T]:
+def walk(starts: Iterable[T], step: Callable[[T], Iterable[T]], most: int | None = None) -> Iterator[T]:
     """The starts, and what `step` leads to from them: each once, the nearest first, and no more than `most`."""
     seen = dict.fromkeys(islice(starts, most))
     pending = deque(seen)

@@ -6,6 +6,7 @@ from mo.opset import DetectionOutput, PriorBox
 from mo.plugin import Builder, Operation, SourceOp, Unsupported, Value
 from mo.toolkit import merge_axes
 
+from ..shared import distinct_ratios
 from .dialect import caffe_fork, label
 
 _PLACEMENT = ("clip", "variance", "img_size", "img_h", "img_w", "step", "step_h", "step_w", "offset")
@@ -40,10 +41,7 @@ def prior_box(
     aspect_ratio: tuple[float, ...] = (),
     flip: bool = True,
 ) -> Value:
-    ratios = [1.0]
-    for ratio in aspect_ratio:
-        if all(abs(ratio - known) >= 1e-6 for known in ratios):
-            ratios += [ratio, 1 / ratio] if flip and ratio else [ratio]
+    ratios = distinct_ratios(aspect_ratio, flip=flip)
     # The layer cuts its sizes down to whole pixels.
     least, most = (tuple(float(int(side)) for side in sides) for sides in (min_size, max_size))
     op = PriorBox(min_sizes=least, max_sizes=most, aspect_ratios=tuple(ratios[1:]))

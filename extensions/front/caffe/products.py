@@ -5,8 +5,9 @@ from typing import Any
 
 from mo.opset import Conv, ConvTranspose
 from mo.plugin import INT64, Builder, Error, Operation, ShapeError, SourceOp, Unsupported, Value
-from mo.toolkit import dense, merge_axes, normal_axis, product, window_taps
+from mo.toolkit import dense, merge_axes, normal_axis, product
 
+from ..shared import patches_as_channels
 from .dialect import bottoms_and_blobs, caffe, fit_blobs, require_own_top
 
 
@@ -67,7 +68,7 @@ def convolution(
     if max(kernel) == 1:  # a larger one works on a copy
         require_own_top(node)
     if node.kind == "Im2col":
-        return [_columns(g, Conv(**geometry), x)]
+        return [patches_as_channels(g, Conv(**geometry), x)]
     if group is None:
         group = x.type.static_dim(1) if "Depthwise" in node.kind else 1
     if min(group, num_output) < 1 or num_output % group:
@@ -77,12 +78,6 @@ def convolution(
     weights = fit_blobs(g, blobs, (*channels, *kernel), [num_output] if bias_term else None)
     op = (ConvTranspose if transposed else Conv)(group=group, **geometry)
     return [g.apply(op, bottom, *weights) for bottom in bottoms]
-
-
-def _columns(g: Builder, op: Conv, x: Value) -> Value:
-    """Each channel becomes one channel per place in the kernel."""
-    stacked = g.Concat(*(g.Unsqueeze(tap, [2]) for tap in window_taps(g, op, x)), axis=2)
-    return merge_axes(g, stacked, 1, 2)
 
 
 @caffe.translates("InnerProduct")

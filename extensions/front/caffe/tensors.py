@@ -3,11 +3,11 @@
 from itertools import pairwise
 from typing import Any
 
-from mo.opset import BEYOND_ANY_AXIS
 from mo.plugin import BOOL, FLOAT32, INT64, Builder, Error, Operation, ShapeError, SourceOp, Unsupported, Value
 from mo.toolkit import affine, crop, differ, merge_axes, normal_axis
 
 from ...load.caffe.feeds import dummy_shapes
+from ..shared import flipped, shuffled_channels
 from .dialect import caffe, caffe_fork, fit_blobs, label
 
 
@@ -79,9 +79,7 @@ def permute(g: Builder, x: Value, *, order: tuple[int, ...] = ()) -> Value:
 
 @caffe_fork.translates("ShuffleChannel")
 def shuffle_channel(g: Builder, x: Value, *, group: int = 1) -> Value:
-    channels, rest = g.dim(x, 1), g.Shape(x, start=2)
-    grouped = g.Reshape(x, g.vector(0, group, g.Div(channels, group), rest))
-    return g.Reshape(g.Transpose(grouped, perm=[0, 2, 1, *range(3, x.rank + 1)]), g.vector(0, channels, rest))
+    return shuffled_channels(g, x, group)
 
 
 @caffe.translates("Tile")
@@ -130,7 +128,7 @@ def _largest(g: Builder, x: Value, count: int, axis: int) -> tuple[Value, Value]
     """Among equal elements, Caffe takes the last first."""
     if count == 1:
         return g.ReduceMax(x, [axis]), g.cast(g.ArgMax(x, axis=axis, select_last_index=1), x.dtype)
-    values, indices = g.TopK(g.Slice(x, [-1], [-BEYOND_ANY_AXIS], [axis], [-1]), [count], axis=axis)
+    values, indices = g.TopK(flipped(g, x, [axis]), [count], axis=axis)
     return values, g.cast(g.Sub(g.Sub(g.dim(x, axis), 1), indices), x.dtype)
 
 

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
 from mo.opset import round_half_away
 from mo.plugin import BOOL, Builder, Operation, SourceOp, Unsupported, Value
 from mo.toolkit import affine, from_axis, is_float
 
 from ...formats.mxnet import dtype_of
+from ..shared import hypotenuse, truncated
 from .dialect import mxnet, weight
 
 _Spelling = Callable[[Builder, Value], Value]
@@ -24,10 +23,6 @@ _RENAMED = {
     "log1p": "Log1p",
     "expm1": "Expm1",
 }
-
-
-def _truncate(g: Builder, x: Value) -> Value:
-    return g.Mul(g.Sign(x), g.Floor(g.Abs(x)))
 
 
 def _round_half_down(g: Builder, x: Value) -> Value:
@@ -44,8 +39,8 @@ _COMPOSED: dict[str, _Spelling] = {
     "log10": lambda g, x: g.Mul(g.Log(x), 1 / math.log(10)),
     "degrees": lambda g, x: g.Mul(x, 180 / math.pi),
     "radians": lambda g, x: g.Mul(x, math.pi / 180),
-    "trunc": _truncate,
-    "fix": _truncate,
+    "trunc": truncated,
+    "fix": truncated,
     "round": round_half_away,
     "rint": _round_half_down,
     "logical_not": lambda g, x: g.cast(g.Equal(x, 0), x.dtype),
@@ -65,14 +60,6 @@ def _modulo(g: Builder, a: Value, b: Value) -> Value:
     return g.Where(g.Equal(b, 0), 0, remainder)
 
 
-def _hypotenuse(g: Builder, a: Value, b: Value) -> Value:
-    """Squaring the sides themselves would lose very large and very small ones."""
-    a, b = g.Abs(a), g.Abs(b)
-    longer = g.Max(a, b)
-    ratio = g.Div(g.Min(a, b), g.Max(longer, np.finfo(a.dtype).tiny))
-    return g.Mul(longer, g.Sqrt(g.Add(g.Mul(ratio, ratio), 1)))
-
-
 def _logical(op: str) -> Callable[[Builder, Value, Value], Value]:
     return lambda g, a, b: getattr(g, op)(g.cast(a, BOOL), g.cast(b, BOOL))
 
@@ -90,7 +77,7 @@ _BINARY: dict[str, str | Callable[[Builder, Value, Value], Value]] = {
     "mod": _modulo,
     **{f"logical_{op.lower()}": _logical(op) for op in ("And", "Or", "Xor")},
     "not_equal": lambda g, a, b: g.Not(g.Equal(a, b)),
-    "hypot": _hypotenuse,
+    "hypot": hypotenuse,
 }
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mo.opset import BEYOND_ANY_AXIS
 from mo.plugin import FLOAT32, Builder, Operation, ShapeError, SourceOp, Unsupported, Value
 from mo.toolkit import crop, is_float, resize_linear
 
+from ..shared import flipped
 from .dialect import Floats, Ints, ints, mxnet
 
 _NEAREST, _BILINEAR = 0, 1
@@ -38,7 +38,7 @@ def normalize(g: Builder, x: Value, *, mean: Floats = 0, std: Floats = 1) -> Val
 def flip(g: Builder, x: Value, *, node: Operation[SourceOp]) -> Value:
     if x.rank != 3:
         raise ShapeError("it needs one image")
-    return g.Slice(x, [-1], [-BEYOND_ANY_AXIS], [int(node.kind.endswith("right"))], [-1])
+    return flipped(g, x, [int(node.kind.endswith("right"))])
 
 
 @mxnet.translates("_image_crop")

@@ -4,19 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mo.opset import positions
 from mo.plugin import INT64, Builder, Operation, ShapeError, SourceOp, Unsupported, Value
 from mo.toolkit import affine, normal_axis
 
 from ...formats.mxnet import dtype_of
+from ..shared import swap_axes
 from .dialect import Ints, at_least_vector, ints, mxnet, weight
 
 _LOSS_SETTINGS = ("grad_scale", "ignore_label", "use_ignore", "normalization", "out_grad", "smooth_alpha")
-
-
-def swap_axes(g: Builder, x: Value, one: int, other: int) -> Value:
-    order, one, other = list(range(x.rank)), normal_axis(one, x.rank), normal_axis(other, x.rank)
-    order[one], order[other] = other, one
-    return x if one == other else g.Transpose(x, perm=order)
 
 
 @mxnet.translates(
@@ -130,8 +126,7 @@ def softmax(
 
 def positions_along(g: Builder, x: Value, axis: int) -> Value:
     """The indices of one axis, shaped to broadcast against `x`."""
-    indices = g.Range(0, g.Squeeze(g.dim(x, axis)), 1)
-    return g.Reshape(indices, [-1] + [1] * (x.rank - 1 - axis))
+    return positions(g, g.dim(x, axis), trailing=x.rank - 1 - axis)
 
 
 @mxnet.translates("SoftmaxOutput", "Softmax", ignores=_LOSS_SETTINGS)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mo.opset import AveragePool, MaxPool, Pool
 from mo.plugin import Builder, Unsupported, Value
-from mo.toolkit import affine, pool_keeping_empty_windows
+from mo.toolkit import affine, average_to_size, lowest, pool_keeping_empty_windows
 
 from .dialect import Ints, ints, mxnet
 from .windows import in_layout
@@ -128,17 +128,6 @@ def old_pooling(
 @mxnet.translates("_contrib_AdaptiveAvgPooling2D")
 def adaptive_average(g: Builder, x: Value, *, output_size: Ints = None) -> Value:
     counts = ((ints(output_size) or (1,)) * 2)[:2]
-    if counts == (1, 1):
-        return g.GlobalAveragePool(x)
-    sizes = x.type.static_dim(2), x.type.static_dim(3)
-    if min(counts) < 1 or max(counts) * max(sizes) > _MOST_AVERAGING_WEIGHTS:
+    if min(counts) < 1 or max(counts) * max(map(lowest, x.shape[2:])) > _MOST_AVERAGING_WEIGHTS:
         raise Unsupported(f"the output size {list(counts)} is not supported")
-    if not any(size % count for size, count in zip(sizes, counts)):
-        kernel = [size // count for size, count in zip(sizes, counts)]
-        return g.AveragePool(x, kernel_shape=kernel, strides=kernel)
-    matrices = []
-    for size, count in zip(sizes, counts):
-        cells, places = np.arange(count)[:, None], np.arange(size)
-        inside = (places >= cells * size // count) & (places * count < (cells + 1) * size)
-        matrices.append(inside / inside.sum(1, keepdims=True))
-    return g.MatMul(matrices[0], g.MatMul(x, matrices[1].T))
+    return average_to_size(g, x, [g.const(count) for count in counts])

@@ -3,8 +3,8 @@
 from mo.plugin import FLOAT32, INT64, Builder, Unsupported, Value
 from mo.toolkit import affine, dense, merge_axes
 
+from ..shared import swap_axes
 from .dialect import at_least_vector, mxnet, weight
-from .norms import swap_axes
 
 
 @mxnet.translates("FullyConnected")

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from mo.opset import BEYOND_ANY_AXIS
 from mo.plugin import FLOAT32, Builder, DType, Operation, ShapeError, SourceOp, Unsupported, Value
 from mo.toolkit import affine, merge_axes, normal_axes, normal_axis
 
 from ...formats.mxnet import dtype_of
+from ..shared import flipped, swap_axes
 from .dialect import Ints, at_least_vector, ints, mxnet
-from .norms import swap_axes
 
 FILLERS = ("_zeros", "_zeros_without_dtype", "_ones", "_full")
 _KEEP, _INFER, _KEEP_REST, _MERGE, _SPLIT = 0, -1, -2, -3, -4
@@ -104,8 +103,7 @@ def swap_axis(g: Builder, x: Value, *, dim1: int = 0, dim2: int = 0) -> Value:
 
 @mxnet.translates("reverse", "flip")
 def reverse_axes(g: Builder, x: Value, *, axis: Ints) -> Value:
-    count = len(ints(axis))
-    return g.Slice(x, [-1] * count, [-BEYOND_ANY_AXIS] * count, ints(axis), [-1] * count)
+    return flipped(g, x, ints(axis))
 
 
 @mxnet.translates("tile")

@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from mo.opset import Conv, ConvTranspose
 from mo.plugin import Builder, Operation, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import move_axis
 
+from ..shared import with_channels_first
 from .dialect import Ints, ints, mxnet, weight
 
 
@@ -14,14 +16,8 @@ def _channels_last(layout: str | None) -> bool:
     return layout is not None and layout.endswith("C")
 
 
-def _to_channels_first(g: Builder, x: Value) -> Value:
-    return g.Transpose(x, perm=[0, x.rank - 1, *range(1, x.rank - 1)])
-
-
 def in_layout(g: Builder, x: Value, layout: str | None, compute: Callable[[Value], Value]) -> Value:
-    if not _channels_last(layout):
-        return compute(x)
-    return g.Transpose(compute(_to_channels_first(g, x)), perm=[0, *range(2, x.rank), 1])
+    return with_channels_first(g, x, -1 if _channels_last(layout) else 1, compute)
 
 
 @mxnet.translates("Convolution", "Convolution_v1", "Deconvolution")
@@ -54,7 +50,7 @@ def convolution(
     def convolve(x: Value) -> Value:
         rows, columns = (x.shape[1], num_filter) if transposed else (num_filter, x.shape[1])
         if _channels_last(layout):
-            weights = [_to_channels_first(g, weight(g, w, (rows, *sizes, columns // num_group), x))]
+            weights = [move_axis(g, weight(g, w, (rows, *sizes, columns // num_group), x), -1, 1)]
         else:
             weights = [weight(g, w, (rows, columns // num_group, *sizes), x)]
         if not (transposed if no_bias is None else no_bias):

@@ -4,7 +4,7 @@ from functools import reduce
 from typing import Any
 
 from mo.plugin import STRING, UNKNOWN, Builder, DType, Operation, SourceOp, Unsupported, Value
-from mo.toolkit import is_float, normal_axis
+from mo.toolkit import from_axis, is_float, normal_axis
 
 from ...formats.onnx import dtype_of
 from .dialect import onnx
@@ -16,18 +16,14 @@ _REDUCTIONS = ("L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", 
 def broadcast_by_attribute(
     g: Builder, a: Value, b: Value, *, node: Operation[SourceOp], broadcast: int = 0, axis: int | None = None
 ) -> Any:
-    return getattr(g, node.kind)(a, _aligned(g, b, a, axis) if broadcast and axis is not None else b)
+    return getattr(g, node.kind)(
+        a, from_axis(g, b, normal_axis(axis, a.rank), a.rank) if broadcast and axis is not None else b
+    )
 
 
 @onnx.translates("PRelu", before=7)
 def prelu_by_channel(g: Builder, x: Value, slope: Value) -> Value:
-    return g.PRelu(x, _aligned(g, slope, x, 1) if slope.rank == 1 < x.rank else slope)
-
-
-def _aligned(g: Builder, operand: Value, other: Value, axis: int) -> Value:
-    """The operand, shaped so that its first axis meets this axis of the other."""
-    missing = range(operand.rank, other.rank - normal_axis(axis, other.rank))
-    return g.Unsqueeze(operand, missing) if missing else operand
+    return g.PRelu(x, from_axis(g, slope, 1, x.rank) if slope.rank == 1 < x.rank else slope)
 
 
 @onnx.translates("Sum", "Min", "Max")

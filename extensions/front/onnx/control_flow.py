@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from mo.opset import BEYOND_ANY_AXIS, If, Loop, build_body
+from mo.opset import If, Loop, build_body
 from mo.plugin import (
     Builder,
     Graph,
@@ -12,15 +12,14 @@ from mo.plugin import (
     Operation,
     ShapeError,
     SourceOp,
-    TensorType,
     Unsupported,
     Value,
     emit_with_bodies,
-    inline,
     retype,
 )
 from mo.toolkit import move_axis, padded, type_of
 
+from ..shared import as_scalar, flipped, inline_body, loop_of
 from .dialect import onnx
 from .growth import Growth
 from .sequence_values import Growing, map_tensors
@@ -43,43 +42,34 @@ def _spread(captures: Sequence[Any]) -> tuple[list[Value], Callable[[Sequence[Va
     return tensors, gather
 
 
-def _inline(g: Builder, body: Graph, arguments: Sequence[Any]) -> list[Any]:
-    """Unlike a function's, a body's nodes appear once, so they keep their own names."""
-    return inline(g.derived(g.graph), body, arguments)
-
-
 def _as_tensors(g: Builder, values: Sequence[Any]) -> list[Value]:
     return [value.tensor(g) if isinstance(value, NonTensor) else value for value in values]
 
 
-def _scalar(g: Builder, x: Value) -> Value:
-    return x if x.type.dims == () else g.Reshape(x, g.const([]))
-
-
 def _emit_loop(
-    g: Builder, body: Graph, operands: Sequence[Any], captures: Sequence[Any], step: Callable[..., Sequence[Any]]
+    g: Builder, operands: Sequence[Any], captures: Sequence[Any], step: Callable[..., Sequence[Any]]
 ) -> tuple[Value, ...]:
-    """Adds a Loop whose body is `step(g, *inputs)`, which wraps the source's `body`."""
+    """Adds a Loop whose body is `step(g, *inputs)`, for captures that may be no tensors."""
     tensors, gather = _spread(captures)
 
-    def typed(_: Graph, types: Sequence[TensorType]) -> Graph:
-        return build_body(g, types, lambda g, *x: _as_tensors(g, step(g, *x[:own], *gather(x[own:]))))
+    def wrapped(g: Builder, *values: Value) -> list[Value]:
+        return _as_tensors(g, step(g, *values[:own], *gather(values[own:])))
 
     own, inputs = len(operands), [*operands, *tensors]
-    return g.emit(Loop(body=body, carried=own - 2).fit_bodies(typed, list(map(type_of, inputs))), *inputs)
+    return g.emit(loop_of(g, wrapped, own - 2, inputs), *inputs)
 
 
 @onnx.translates("If", virtual=True)
 def branch(g: Builder, condition: Value, *captures: Any, then_branch: Graph, else_branch: Graph) -> Sequence[Any]:
     if condition.is_constant:
-        return _inline(g, then_branch if condition.array.item() else else_branch, captures)
+        return inline_body(g, then_branch if condition.array.item() else else_branch, captures)
     op = If(then_branch=then_branch, else_branch=else_branch)
     if not any(isinstance(capture, NonTensor) for capture in captures):
         return emit_with_bodies(g, op, condition, *captures)
     tensors, gather = _spread(captures)
 
     def typed(body: Graph) -> Graph:
-        return build_body(g, [x.type for x in tensors], lambda g, *x: _as_tensors(g, _inline(g, body, gather(x))))
+        return build_body(g, [x.type for x in tensors], lambda g, *x: _as_tensors(g, inline_body(g, body, gather(x))))
 
     return g.emit(op.with_bodies(typed), condition, *tensors)
 
@@ -87,7 +77,7 @@ def branch(g: Builder, condition: Value, *captures: Any, then_branch: Graph, els
 @onnx.translates("Loop", virtual=True)
 def loop(g: Builder, *inputs: Any, node: Operation[SourceOp], body: Graph) -> Sequence[Any]:
     own = max(len(inputs) - node.op.captures, 2)
-    inputs = (*(x and _scalar(g, x) for x in inputs[:2]), *inputs[2:])
+    inputs = (*(x and as_scalar(g, x) for x in inputs[:2]), *inputs[2:])
     # The step and the condition may each be a vector of one element, where the op set has scalars.
     are_vectors = [len(x.type.dims or ()) == 1 for x in body.inputs[:2]]
     if not any(are_vectors) and not any(isinstance(value, NonTensor) for value in inputs):
@@ -102,13 +92,13 @@ def loop(g: Builder, *inputs: Any, node: Operation[SourceOp], body: Graph) -> Se
     def step(g: Builder, index: Value, condition: Value, *values: Any) -> list[Any]:
         arguments = [Growing(growths[i]) if i in growths else x for i, x in enumerate(values)]
         leading = [g.Unsqueeze(x, [0]) if is_vector else x for x, is_vector in zip((index, condition), are_vectors)]
-        again, *outputs = _inline(g, body, [*leading, *arguments])
+        again, *outputs = inline_body(g, body, [*leading, *arguments])
         for i, growth in growths.items():
             outputs[i], row = growth.step(g, values[i], outputs[i])
             outputs.append(row)
-        return [_scalar(g, again), *outputs]
+        return [as_scalar(g, again), *outputs]
 
-    results: list[Any] = list(_emit_loop(g, body, [*padded(inputs, 2), *state], captures, step))
+    results: list[Any] = list(_emit_loop(g, [*padded(inputs, 2), *state], captures, step))
     for i, growth in reversed(growths.items()):
         results[i] = growth.result(g, results[i], results.pop(), _spread(inputs)[0])
     return results
@@ -129,7 +119,7 @@ def scan(
     carried = _count_states(len(inputs) - node.op.captures, num_scan_inputs)
     collected = len(body.results) - carried
     ways_in = _ways(scan_input_axes, scan_input_directions, num_scan_inputs)
-    results = _scan(g, body, inputs, carried, ways_in, lambda g, *values: _inline(g, body, values))
+    results = _scan(g, inputs, carried, ways_in, lambda g, *values: inline_body(g, body, values))
     ways_out = _ways(scan_output_axes, scan_output_directions, collected)
     return [*results[:carried], *(_arranged(g, rows, *way) for rows, way in zip(results[carried:], ways_out))]
 
@@ -151,9 +141,9 @@ def scan_each_sample(
     carried, ways = _count_states(own, num_scan_inputs), _ways((), directions, num_scan_inputs)
 
     def one_sample(g: Builder, *values: Value) -> Sequence[Value]:
-        return _scan(g, body, values, carried, ways, lambda g, *values: _inline(g, body, values))
+        return _scan(g, values, carried, ways, lambda g, *values: inline_body(g, body, values))
 
-    return _scan(g, body, inputs, 0, [(0, 0)] * own, one_sample)
+    return _scan(g, inputs, 0, [(0, 0)] * own, one_sample)
 
 
 def _count_states(operands: int, scanned: int) -> int:
@@ -171,7 +161,6 @@ def _ways(axes: Sequence[int], directions: Sequence[int], count: int) -> list[tu
 
 def _scan(
     g: Builder,
-    body: Graph,
     inputs: Sequence[Value],
     carried: int,
     ways: Sequence[tuple[int, int]],
@@ -185,8 +174,8 @@ def _scan(
         return [condition, *function(g, *values[:carried], *rows, *values[carried + len(ways) :])]
 
     trips = g.Squeeze(g.dim(inputs[carried], ways[0][0]), [0])
-    return _emit_loop(g, body, [trips, None, *inputs[:carried]], inputs[carried:], step)
+    return _emit_loop(g, [trips, None, *inputs[:carried]], inputs[carried:], step)
 
 
 def _arranged(g: Builder, rows: Value, axis: int, backwards: int) -> Value:
-    return move_axis(g, g.Slice(rows, [-1], [-BEYOND_ANY_AXIS], [0], [-1]) if backwards else rows, 0, axis)
+    return move_axis(g, flipped(g, rows, [0]) if backwards else rows, 0, axis)

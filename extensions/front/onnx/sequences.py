@@ -6,6 +6,7 @@ from mo.plugin import INT64, UNKNOWN, Builder, Graph, Operation, ShapeError, Sou
 from mo.toolkit import normal_axis
 
 from ...formats.onnx import dtype_of
+from ..shared import as_scalar
 from .dialect import onnx
 from .sequence_values import Growing, Listed, Maybe, Sliced, Stacked, TensorSequence, index_within
 
@@ -60,7 +61,7 @@ def erase(g: Builder, sequence: Any, position: Value | None = None) -> Listed:
 
 @onnx.translates("SequenceAt", virtual=True)
 def at(g: Builder, sequence: Any, position: Value) -> Value:
-    return _sequence(sequence).at(g, g.Reshape(position, []) if position.rank else position)
+    return _sequence(sequence).at(g, as_scalar(g, position))
 
 
 @onnx.translates("SequenceLength", virtual=True)

@@ -10,7 +10,8 @@ from mo.opset import positions
 from mo.plugin import INT64, Builder, NonTensor, ShapeError, TensorType, Unsupported, Value
 from mo.toolkit import move_axis, normal_axis
 
-from .assembly import joined, stack
+from ..shared import joined
+from .assembly import stack
 from .dialect import Ints, translates
 from .operands import flattened, scalar, vector
 

@@ -6,16 +6,11 @@ from functools import reduce
 from mo.plugin import Builder, ShapeError, Value
 from mo.toolkit import from_axis, lowest
 
+from ..shared import joined
 from .dialect import Ints, Node, protobuf_form, translates
 from .operands import channels_first, choice, entries, fixed, flattened, scalar, vector
 
 _PADDINGS = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "edge": "edge", "circular": "wrap"}
-
-
-def joined(g: Builder, parts: Sequence[Value], axis: int) -> Value:
-    """An empty vector fits beside tensors of any rank."""
-    parts = [x for x in parts if x.type.dims != (0,)] or parts[:1]
-    return g.Concat(*parts, axis=axis) if len(parts) != 1 else parts[0]
 
 
 @translates("concat")

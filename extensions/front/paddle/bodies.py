@@ -1,9 +1,9 @@
 """What goes into a body and comes out of it: tensors, tensor arrays, and variables that have no value yet."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from mo.plugin import Builder, Graph, NonTensor, TensorType, Unsupported, Value, inline
+from mo.plugin import Builder, NonTensor, TensorType, Unsupported, Value
 
 from .arrays import TensorArray
 from .operands import filled
@@ -37,10 +37,6 @@ def rebuilt(items: Iterable[Item], tensors: Iterator[Value]) -> list[Item]:
         return next(tensors) if isinstance(item, Value) else item
 
     return list(map(twin, items))
-
-
-def call(g: Builder, body: Graph, arguments: Sequence[Item]) -> list[Item]:
-    return inline(g.derived(g.graph), body, arguments)
 
 
 def alike(g: Builder, item: Item, other: Item) -> Item:

@@ -9,6 +9,7 @@ from mo.opset import PriorBox, cell_centres
 from mo.plugin import FLOAT32, Builder, ShapeError, Unsupported, Value
 from mo.toolkit import affine
 
+from ..shared import distinct_ratios
 from .dialect import translates
 
 
@@ -93,10 +94,7 @@ def default_boxes(
     """The boxes and their variances, each `[height, width, boxes, 4]`."""
     if len(max_sizes) not in (0, len(min_sizes)) or min(*min_sizes, *max_sizes, *aspect_ratios, 1) <= 0:
         raise ShapeError("it needs one maximum size per minimum size, and positive sizes and aspect ratios")
-    ratios = [1.0]
-    for ratio in aspect_ratios:
-        if all(abs(ratio - known) >= 1e-6 for known in ratios):
-            ratios += [ratio, 1 / ratio] if flip else [ratio]
+    ratios = distinct_ratios(aspect_ratios, flip=flip)
     sizes = []
     for index, side in enumerate(min_sizes):
         square, *oblongs = ((side * math.sqrt(ratio), side / math.sqrt(ratio)) for ratio in ratios)

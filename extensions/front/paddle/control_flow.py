@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from mo.opset import If, Loop, build_body
-from mo.plugin import BOOL, Builder, Graph, ShapeError, TensorType, Unsupported, Value
+from mo.opset import If, build_body
+from mo.plugin import BOOL, Builder, Graph, ShapeError, Unsupported, Value
 
+from ..shared import inline_body, loop_of
 from .arrays import TensorArray
-from .bodies import Item, alike, call, items_of, rebuilt, tensors_of
+from .bodies import Item, alike, items_of, rebuilt, tensors_of
 from .dialect import Node, protobuf_form, translates
 from .operands import scalar
 
@@ -57,7 +58,7 @@ def branch(
     used = [y.index for y in node.outputs if y.uses]
 
     def taking(body: Graph) -> _Branch:
-        return lambda g, items: [result for index, result in enumerate(call(g, body, items)) if index in used]
+        return lambda g, items: [result for index, result in enumerate(inline_body(g, body, items)) if index in used]
 
     results = dict(zip(used, _either(g, _truth(g, condition), taking(body0), taking(body1), items_of(operands))))
     return [results.get(y.index) for y in node.outputs]
@@ -85,7 +86,7 @@ def loop(
 
     def run(g: Builder, inputs: Sequence[Value]) -> tuple[Item, list[Item]]:
         arguments = dict(zip([*carried, *others], rebuilt(in_order(), iter(inputs))))
-        goes_on, *results = call(g, body0, [arguments[index] for index in range(len(items))])
+        goes_on, *results = inline_body(g, body0, [arguments[index] for index in range(len(items))])
         return goes_on, [results[index] for index in carried]
 
     def in_order() -> list[Item]:
@@ -100,11 +101,8 @@ def loop(
         goes_on, results = run(g, inputs)
         return [_truth(g, goes_on), *tensors_of(alike(g, new, items[index]) for index, new in zip(carried, results))]
 
-    def typed(_: Graph, types: Sequence[TensorType]) -> Graph:
-        return build_body(g, types, step)
-
     build_body(g, [x.type for x in tensors_of(in_order())], settle_first_values)
     state, inputs = [items[index] for index in carried], [None, _truth(g, condition), *tensors_of(in_order())]
-    op = Loop(body=body0, carried=len(tensors_of(state))).fit_bodies(typed, [x and x.type for x in inputs])
+    op = loop_of(g, step, len(tensors_of(state)), inputs)
     last = dict(zip(carried, rebuilt(state, iter(g.emit(op, *inputs)))))
     return [last.get(index, items[index]) for index in range(count)]

@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 
 from mo.opset import Conv, ConvTranspose, Windowed
 from mo.plugin import Builder, NotKnown, ShapeError, Value
-from mo.toolkit import merge_axes, window_taps
+from mo.toolkit import merge_axes
 
+from ..shared import patches_as_channels
 from .dialect import Ints, translates
 from .operands import channels_first, choice, vector
 
@@ -122,6 +123,5 @@ def to_patches(
     paddings: tuple[int, ...],
     dilations: tuple[int, ...],
 ) -> Value:
-    taps = window_taps(g, Conv(kernel_shape=kernel_sizes, strides=strides, pads=paddings, dilations=dilations), x)
-    patches = g.Concat(*(g.Unsqueeze(tap, [2]) for tap in taps), axis=2)
-    return merge_axes(g, merge_axes(g, patches, 3), 1, 2)
+    op = Conv(kernel_shape=kernel_sizes, strides=strides, pads=paddings, dilations=dilations)
+    return merge_axes(g, patches_as_channels(g, op, x), 2)

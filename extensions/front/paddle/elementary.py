@@ -6,6 +6,7 @@ from mo.opset import round_half_away
 from mo.plugin import BOOL, UNKNOWN, Builder, DType, Unsupported, Value
 from mo.toolkit import affine, is_float, is_scalar, number
 
+from ..shared import is_finite
 from .dialect import Node, name_of, translates
 from .operands import scalar
 
@@ -67,7 +68,7 @@ def to_nearest(g: Builder, x: Value, *, node: Node, decimals: int = 0) -> Value:
 def classify(g: Builder, x: Value, *, node: Node) -> Value:
     x = as_float(g, x)
     if name_of(node) == "isfinite":
-        return g.Not(g.Or(g.IsNaN(x), g.IsInf(x)))
+        return is_finite(g, x)
     return g.IsNaN(x) if name_of(node) == "isnan" else g.IsInf(x)
 
 

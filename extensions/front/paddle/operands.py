@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from mo.plugin import Builder, DType, Unsupported, Value
-from mo.toolkit import move_axis
 
+from ..shared import as_scalar, with_channels_first
 from .dialect import Ints, Node
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ def fixed(number: Value) -> int:
 
 
 def scalar(g: Builder, number: Value, dtype: DType) -> Value:
-    return g.cast(g.Reshape(number, []) if number.rank else number, dtype)
+    return g.cast(as_scalar(g, number), dtype)
 
 
 def filled(g: Builder, fill: Value, shape: Value) -> Value:
@@ -59,5 +59,4 @@ def channel_axis(x: Value, data_format: str) -> int:
 
 
 def channels_first(g: Builder, x: Value, data_format: str, layer: Callable[[Value], Value]) -> Value:
-    axis = channel_axis(x, data_format)
-    return move_axis(g, layer(move_axis(g, x, axis, 1)), 1, axis)
+    return with_channels_first(g, x, channel_axis(x, data_format), layer)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from mo.opset import BEYOND_ANY_AXIS
 from mo.plugin import INT32, Builder, NotKnown, Value
 from mo.toolkit import differ, lowest, merge_axes, normal_axes, normal_axis, roll, transposed
 
+from ..shared import flipped, shuffled_channels
 from .dialect import Ints, Node, name_of, protobuf_form, translates
 from .operands import as_declared, channels_first, entries, flattened, vector
 
@@ -93,8 +93,7 @@ def tile(g: Builder, x: Value, repeats: Ints) -> Value:
 
 @translates("flip")
 def flip(g: Builder, x: Value, *, axis: Sequence[int]) -> Value:
-    count = len(axis)
-    return g.Slice(x, [-1] * count, [-BEYOND_ANY_AXIS] * count, axis, [-1] * count) if count else x
+    return flipped(g, x, axis)
 
 
 @translates("roll")
@@ -123,8 +122,4 @@ def to_channels(g: Builder, x: Value, *, downscale_factor: int = 1, data_format:
 
 @translates("channel_shuffle")
 def shuffle_channels(g: Builder, x: Value, *, groups: int = 1, data_format: str = "NCHW") -> Value:
-    def layer(x: Value) -> Value:
-        grouped = g.Reshape(x, g.vector(0, groups, -1, g.Shape(x, start=2)))
-        return merge_axes(g, g.Transpose(grouped, perm=[0, 2, 1, 3, 4]), 1, 2)
-
-    return channels_first(g, x, data_format, layer)
+    return channels_first(g, x, data_format, lambda x: shuffled_channels(g, x, groups))

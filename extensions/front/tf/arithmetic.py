@@ -7,6 +7,7 @@ from functools import reduce
 from mo.plugin import FLOAT32, INT32, Builder, DType, Operation, SourceOp, Unsupported, Value
 from mo.toolkit import floor_divide, is_float
 
+from ..shared import has_sign_bit, is_finite, truncated
 from .dialect import tf
 
 _SAME_UNARY = "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Floor Log Neg Sign Sin Sinh Sqrt Tan Tanh"
@@ -86,7 +87,7 @@ def floor_div(g: Builder, x: Value, y: Value) -> Value:
 @tf.translates("TruncateDiv")
 def truncate_div(g: Builder, x: Value, y: Value) -> Value:
     quotient = g.Div(x, y)
-    return g.Mul(g.Sign(quotient), g.Floor(g.Abs(quotient))) if is_float(x.dtype) else quotient
+    return truncated(g, quotient) if is_float(x.dtype) else quotient
 
 
 @tf.translates("Mod", "TruncateMod")
@@ -96,11 +97,9 @@ def truncate_mod(g: Builder, x: Value, y: Value) -> Value:
 
 @tf.translates("Atan2")
 def atan2(g: Builder, y: Value, x: Value) -> Value:
-    def is_negative(z: Value) -> Value:  # -0 too
-        return g.Less(g.Add(z, g.Reciprocal(z)), 0)
-
     angle = g.Where(g.Equal(y, 0), 0, g.Atan(g.Div(y, x)))
-    return g.Where(is_negative(x), g.Where(is_negative(y), g.Sub(angle, math.pi), g.Add(angle, math.pi)), angle)
+    opposite = g.Where(has_sign_bit(g, y), g.Sub(angle, math.pi), g.Add(angle, math.pi))
+    return g.Where(has_sign_bit(g, x), opposite, angle)
 
 
 @tf.translates("LeftShift", "RightShift")
@@ -121,8 +120,8 @@ def approximate_equal(g: Builder, x: Value, y: Value, *, tolerance: float = 1e-5
 
 
 @tf.translates("IsFinite")
-def is_finite(g: Builder, x: Value) -> Value:
-    return g.Not(g.Or(g.IsNaN(x), g.IsInf(x)))
+def finite(g: Builder, x: Value) -> Value:
+    return is_finite(g, x)
 
 
 @tf.translates("SelectV2")

@@ -2,6 +2,7 @@
 
 from mo.plugin import Builder, DType, Operation, SourceOp, Value
 
+from ..shared import as_scalar
 from .dialect import tf
 from .lists import (
     DESCRIPTIONS,
@@ -17,7 +18,7 @@ from .lists import (
     scatter_rows,
     write,
 )
-from .operands import length, scalar
+from .operands import length
 from .ragged import Ragged
 
 
@@ -26,7 +27,7 @@ def array(
     g: Builder, count: Value, *, dtype: DType, element_shape: tuple[int, ...] | None = None, dynamic_size: bool = False
 ) -> tuple[Value, Reserved]:
     shape = None if element_shape is None else g.const(element_shape)
-    return g.const(dynamic_size), Reserved(scalar(g, count), dtype, shape)
+    return g.const(dynamic_size), Reserved(as_scalar(g, count), dtype, shape)
 
 
 @tf.translates("TensorArrayReadV3", "TensorArrayGatherV3", ignores=DESCRIPTIONS, virtual=True)

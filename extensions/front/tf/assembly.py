@@ -6,6 +6,7 @@ from mo.opset import BEYOND_ANY_AXIS
 from mo.plugin import Builder, Operation, ShapeError, SourceOp, Value
 from mo.toolkit import differ, normal_axes, normal_axis, roll, transposed
 
+from ..shared import flipped, joined
 from .dialect import tf
 from .operands import channels_first, require_rank, single, wide
 
@@ -13,9 +14,7 @@ from .operands import channels_first, require_rank, single, wide
 @tf.translates("ConcatV2")
 def concat(g: Builder, *operands: Value) -> Value:
     *parts, axis = operands
-    # TensorFlow lets an empty vector stand beside parts of any rank.
-    parts = [part for part in parts if part.type.dims != (0,)] or parts[:1]
-    return parts[0] if len(parts) == 1 else g.Concat(*parts, axis=single(axis))
+    return parts[0] if len(parts) == 1 else joined(g, parts, single(axis))
 
 
 @tf.translates("Concat")
@@ -82,8 +81,7 @@ def mirror_pad(g: Builder, x: Value, amounts: Value, *, mode: str) -> Value:
 
 @tf.translates("ReverseV2")
 def reverse(g: Builder, x: Value, axes: Value) -> Value:
-    count = len(axes.ints)
-    return g.Slice(x, [-1] * count, [-BEYOND_ANY_AXIS] * count, axes.ints, [-1] * count) if count else x
+    return flipped(g, x, axes.ints)
 
 
 @tf.translates("ReverseSequence", ignores=("Tlen",))
@@ -132,8 +130,8 @@ def batch_to_space(g: Builder, x: Value, block_shape: Value, crops: Value) -> Va
     pairs = (axis for index in range(count) for axis in (count + 1 + index, index))
     moved = transposed(g, split, [count, *pairs, *range(2 * count + 1, split.rank)])
     sizes = (g.Mul(g.dim(x, axis), block) for axis, block in enumerate(blocks, 1))
-    joined = g.Reshape(moved, g.vector(-1, *sizes, g.Shape(x, start=count + 1)))
-    return _pad_axes(g, joined, g.Neg(crops), range(1, count + 1))
+    whole = g.Reshape(moved, g.vector(-1, *sizes, g.Shape(x, start=count + 1)))
+    return _pad_axes(g, whole, g.Neg(crops), range(1, count + 1))
 
 
 @tf.translates("SpaceToBatch", "BatchToSpace", ignores=("Tpaddings",))

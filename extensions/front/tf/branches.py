@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 from mo.opset import If, build_body
 from mo.plugin import BOOL, Builder, Graph, Operation, SourceOp, Value, inline
 
+from ..shared import as_scalar
 from .dialect import tf
 from .lists import as_tensor
-from .operands import scalar
 
 _Branch: TypeAlias = Callable[..., Sequence[Any]]
 _DESCRIPTIONS = ("Tcond", "Tin", "Tout", "output_shapes")
@@ -19,7 +19,7 @@ def truth(g: Builder, x: Value, from_switches: bool) -> Value:
     """A scalar is true unless it is zero, and any other tensor unless it is empty. A Switch reads its one element."""
     if x.type.dims is not None and x.rank and not from_switches:
         return g.Greater(g.ReduceProd(g.Shape(x), keepdims=0), 0)
-    return scalar(g, g.cast(x, BOOL))
+    return as_scalar(g, g.cast(x, BOOL))
 
 
 @tf.translates("If", "StatelessIf", ignores=_DESCRIPTIONS, virtual=True)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from mo.plugin import Builder, ConstOp, DType, FrontReplacementPattern, Graph, Operation, SourceOp, TensorType, Value
-from mo.toolkit import unknown
+from mo.toolkit import unknown, walk
 
 from .dialect import literal, nodes_of, origin_of, tf
 
@@ -61,13 +61,10 @@ def _feed(graph: Graph, value: Value, id: str, dtype: DType, shape: Sequence[int
 
 
 def _descendants(roots: Sequence[Operation], known: Collection[Operation] = ()) -> set[Operation]:
-    pending, found = list(roots), set(roots)
-    while pending:
-        for reader in (reader for value in pending.pop().outputs for reader, _ in value.uses):
-            if reader not in found and reader not in known:
-                found.add(reader)
-                pending.append(reader)
-    return found
+    def readers(node: Operation) -> list[Operation]:
+        return [reader for value in node.outputs for reader, _ in value.uses if reader not in known]
+
+    return set(walk(roots, readers))
 
 
 @tf.translates("PlaceholderWithDefault", ignores=("dtype", "shape"))

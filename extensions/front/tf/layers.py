@@ -7,7 +7,7 @@ from mo.plugin import Builder, Operation, SourceOp, Unsupported, Value
 
 from .dialect import tf
 from .operands import channels_first, is_channels_last, require_rank
-from .reduction import matmul
+from .products import matmul
 from .windows import Ints, convolution
 
 

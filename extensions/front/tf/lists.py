@@ -9,9 +9,10 @@ from mo.opset import BEYOND_ANY_AXIS, positions
 from mo.plugin import INT32, INT64, Builder, DType, NonTensor, Operation, Shape, SourceOp, Unsupported, Value
 from mo.toolkit import lowest
 
+from ..shared import as_scalar
 from .dialect import tf
 from .list_uses import is_joined
-from .operands import length, scalar, wide
+from .operands import length, wide
 from .ragged import Ragged, appended, fixed_sizes
 
 # What only describes the elements, or says when their memory is freed.
@@ -120,7 +121,7 @@ def is_every_position(indices: Value, count: Value) -> bool:
 
 @tf.translates("TensorListReserve", ignores=("shape_type",))
 def reserve(g: Builder, element_shape: Value, count: Value, *, element_dtype: DType) -> Reserved:
-    return Reserved(scalar(g, count), element_dtype, element_shape)
+    return Reserved(as_scalar(g, count), element_dtype, element_shape)
 
 
 @tf.translates("EmptyTensorList", ignores=("shape_type",))

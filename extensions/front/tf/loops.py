@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any
 
-from mo.opset import Loop, build_body
-from mo.plugin import Builder, Graph, Operation, Shape, ShapeError, SourceOp, TensorType, Unsupported, Value
-from mo.toolkit import lowest, type_of, unknowns
+from mo.opset import Loop
+from mo.plugin import Builder, Graph, Operation, Shape, ShapeError, SourceOp, Unsupported, Value
+from mo.toolkit import lowest, unknowns
 
+from ..shared import as_scalar, loop_of
 from .branches import call, truth
 from .cells import as_recurrent_layer
 from .dialect import literal, origin_of, tf
 from .list_uses import WRITES, is_stacked
 from .lists import Write, after_writes, as_tensor, extended, numbers_of, scatter_rows, table_of
-from .operands import scalar, wide
+from .operands import wide
 from .ragged import Ragged, appended
 
 
@@ -70,7 +71,7 @@ class _While:
     def emit(self) -> list[Any]:
         g, first = self.g, self.first
         limits = zip(self.bounded, call(self.limits, g, *first))
-        spans = [scalar(g, wide(g, g.Sub(limit, first[i]))) for i, limit in limits]
+        spans = [as_scalar(g, wide(g, g.Sub(limit, first[i]))) for i, limit in limits]
         controls = [g.Max(reduce(g.Min, spans), 0) if spans else None, self._holds(g, first)]
         op, operands = self._typed(controls)
         self.ragged = {i: numbers_of(g, first[i]) for i in self.written if self._may_be_ragged(i, operands)}
@@ -93,11 +94,7 @@ class _While:
         operands = [*controls, *carried]
         for x in (first[i] for i in self.captured):
             operands += [x.numbers, x.table] if isinstance(x, Ragged) else [as_tensor(g, x)]
-
-        def typed(_: Graph, types: Sequence[TensorType]) -> Graph:
-            return build_body(g, types, self._step)
-
-        return Loop(body=self.body, carried=len(carried)).fit_bodies(typed, list(map(type_of, operands))), operands
+        return loop_of(g, self._step, len(carried), operands), operands
 
     def _may_be_ragged(self, i: int, operands: Sequence[Value | None]) -> bool:
         if isinstance(self.first[i], Ragged):

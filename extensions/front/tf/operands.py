@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from mo.plugin import INT64, Builder, ShapeError, Unsupported, Value
-from mo.toolkit import move_axis
+
+from ..shared import with_channels_first
 
 
 def require_rank(x: Value, least: int, most: int | None = None) -> None:
@@ -23,10 +24,6 @@ def wide(g: Builder, indices: Value) -> Value:
     return g.cast(indices, INT64)
 
 
-def scalar(g: Builder, x: Value) -> Value:
-    return x if x.type.dims == () else g.Reshape(x, g.const([]))
-
-
 def length(g: Builder, x: Value, axis: int = 0) -> Value:
     """The size of one axis, as an int64 scalar."""
     return g.Squeeze(g.dim(x, axis), [0])
@@ -42,6 +39,4 @@ def channels_first(g: Builder, x: Value, data_format: str, compute: Callable[[Va
     """Applies a channels-first computation to a tensor in either format."""
     rank = len(data_format)
     require_rank(x, rank, rank)
-    if not is_channels_last(data_format):
-        return compute(x)
-    return move_axis(g, compute(move_axis(g, x, -1, 1, rank)), 1, -1, rank)
+    return with_channels_first(g, x, -1 if is_channels_last(data_format) else 1, compute, rank)

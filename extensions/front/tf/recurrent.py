@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from mo.opset import Loop, build_body
-from mo.plugin import Builder, Graph, Operation, SourceOp, TensorType, Value
-from mo.toolkit import type_of
+from mo.plugin import Builder, Operation, SourceOp, Value
 
+from ..shared import loop_of
 from .dialect import tf
 from .lists import lengthened
 from .operands import require_rank
@@ -65,12 +64,7 @@ def lstm(
     order = "icfo" if node.kind == "BlockLSTM" else "ifco"
     wanted = [value.index for value in node.outputs if value.uses]
     inputs = [steps, None, *operands[:2], x, *operands[2:]]
-
-    def typed(_: Graph, types: Sequence[TensorType]) -> Graph:
-        return build_body(g, types, step)
-
-    op = Loop(body=Graph(), carried=2).fit_bodies(typed, list(map(type_of, inputs)))
-    columns = dict(zip(wanted, g.emit(op, *inputs)[2:]))
+    columns = dict(zip(wanted, g.emit(loop_of(g, step, 2, inputs), *inputs)[2:]))
     return [lengthened(g, columns[port], g.dim(x, 0)) if port in columns else None for port in range(_HIDDEN + 1)]
 
 

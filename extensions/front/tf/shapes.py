@@ -6,8 +6,9 @@ from mo.opset import positions
 from mo.plugin import INT32, Builder, DType, Operation, ShapeError, SourceOp, Unsupported, Value
 from mo.toolkit import highest, lowest, transposed, unknown
 
+from ..shared import as_scalar
 from .dialect import tf
-from .operands import scalar, single, wide
+from .operands import single, wide
 
 
 @tf.translates("Identity", "RefIdentity", "StopGradient", "Snapshot", "DeepCopy", "GuaranteeConst", virtual=True)
@@ -109,7 +110,7 @@ def broadcast_shapes(g: Builder, a: Value, b: Value) -> Value:
 
 @tf.translates("Fill", ignores=("index_type",))
 def fill(g: Builder, shape: Value, value: Value) -> Value:
-    return g.Expand(scalar(g, value), g.vector(shape))
+    return g.Expand(as_scalar(g, value), g.vector(shape))
 
 
 @tf.translates("Empty", ignores=("init",))

@@ -2,8 +2,9 @@
 
 from mo.plugin import Builder, NonTensor, Operation, SourceOp, Unsupported, Value
 
+from ..shared import as_scalar
 from .dialect import tf
-from .operands import scalar, single, wide
+from .operands import single, wide
 
 
 class ComplexTensor(NonTensor):
@@ -21,7 +22,7 @@ def _parts(x: ComplexTensor | Value) -> Value:
 
 @tf.translates("RFFT", ignores=("Treal", "Tcomplex"))
 def spectrum(g: Builder, x: Value, length: Value) -> ComplexTensor:
-    return ComplexTensor(g.DFT(g.Unsqueeze(x, [-1]), scalar(g, wide(g, length)), onesided=1))
+    return ComplexTensor(g.DFT(g.Unsqueeze(x, [-1]), as_scalar(g, wide(g, length)), onesided=1))
 
 
 @tf.translates("IRFFT", ignores=("Treal", "Tcomplex"), virtual=True)

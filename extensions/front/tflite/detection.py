@@ -68,10 +68,8 @@ def detections(
     if not 0 < num_classes <= scores.type.static_dim(2) or min(max_detections, max_classes_per_detection) < 1:
         raise ShapeError("its counts of classes and detections must be positive, and fit its scores")
     offsets = g.Div(g.Slice(g.Squeeze(offsets, [0]), [0], [4], [1]), [y_scale, x_scale, h_scale, w_scale])
-    boxes, scores = (
-        _decoded(g, offsets, anchors),
-        g.Slice(g.Squeeze(scores, [0]), [-num_classes], g.dim(scores, 2), [1]),
-    )
+    boxes = _decoded(g, offsets, anchors)
+    scores = g.Slice(g.Squeeze(scores, [0]), [-num_classes], g.dim(scores, 2), [1])
 
     def suppress(by_class: Value, most: int) -> Value:
         """Rows of a class and a box."""

@@ -108,10 +108,8 @@ def gated(g: Builder, x: Value, *, dim: int = -1) -> Value:
 def softmax(
     g: Builder, x: Value, dim: int, *, node: Node, dtype: DType | None = None, half_to_float: bool = False
 ) -> Value:
-    x, normalise = (
-        g.cast(x, FLOAT32 if half_to_float else dtype or x.dtype),
-        g.LogSoftmax if "log" in node.kind else g.Softmax,
-    )
+    x = g.cast(x, FLOAT32 if half_to_float else dtype or x.dtype)
+    normalise = g.LogSoftmax if "log" in node.kind else g.Softmax
     return normalise(x, axis=dim) if x.rank else g.Squeeze(normalise(g.Unsqueeze(x, [0])), [0])
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from mo.plugin import BOOL, FLOAT32, FLOAT64, Builder, Unsupported, Value
 from mo.toolkit import floor_divide, is_float, is_scalar, number
 
+from ..shared import hypotenuse
 from .dialect import Node, Operand, aten, name_of
 from .elementary import is_negative, truncate
 from .operands import as_floats, as_type, full_like, promoted, result_type
@@ -26,11 +27,9 @@ def _with_exact_numbers(g: Builder, combine: Callable[..., Value], operands: lis
 @aten("add", numbers=True)
 def add(g: Builder, x: Operand, other: Operand, *, alpha: Operand = 1) -> Value:
     a, b = promoted(g, x, other)
-    return (
-        g.Or(a, b if alpha == 1 else g.And(b, as_type(g, alpha, BOOL)))
-        if a.dtype == BOOL
-        else g.Add(a, scaled(g, b, alpha))
-    )
+    if a.dtype == BOOL:
+        return g.Or(a, b if alpha == 1 else g.And(b, as_type(g, alpha, BOOL)))
+    return g.Add(a, scaled(g, b, alpha))
 
 
 @aten("sub", "subtract", numbers=True)
@@ -156,12 +155,8 @@ def copy_sign(g: Builder, x: Value, other: Operand) -> Value:
 
 
 @aten("hypot")
-def hypotenuse(g: Builder, x: Value, other: Value) -> Value:
-    """From the ratio of the two, since their squares may overflow."""
-    a, b = map(g.Abs, as_floats(g, x, other))
-    long = g.Max(a, b)
-    ratio = g.Where(g.Equal(a, b), 1, g.Div(g.Min(a, b), long))
-    return g.Mul(long, g.Sqrt(g.Add(g.Mul(ratio, ratio), 1)))
+def length(g: Builder, x: Value, other: Value) -> Value:
+    return hypotenuse(g, *as_floats(g, x, other))
 
 
 @aten("logaddexp")

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from mo.opset import BEYOND_ANY_AXIS, positions
+from mo.opset import positions
 from mo.plugin import INT64, Builder, ShapeError, Unsupported, Value
 from mo.toolkit import MOST_RANK, normal_axis, roll
 
+from ..shared import flipped, joined, shuffled_channels
 from .arithmetic import subtract
 from .dialect import Int, Ints, Node, Operand, aten, name_of
 from .logic import unequal
 from .operands import as_type, axes_of, promoted, reshape, size_of, sizes_of
-from .shapes import flatten, move_axes, swap, to_shape_of, unflatten, with_least_rank
+from .shapes import flatten, move_axes, swap, to_shape_of, with_least_rank
 from .slicing import diagonal, part
 
 _PADDINGS = {"constant": "constant", "reflect": "reflect", "replicate": "edge"}
@@ -19,10 +20,7 @@ _STACKS = {"vstack": 2, "row_stack": 2, "hstack": 1, "dstack": 3}
 
 @aten("cat", "concat", "concatenate")
 def concatenate(g: Builder, tensors: list[Value], *, dim: int = 0) -> Value:
-    """An empty vector fits beside tensors of any rank."""
-    alike = promoted(g, *tensors)
-    parts = [x for x in alike if x.type.dims != (0,)] or alike[:1]
-    return g.Concat(*parts, axis=dim) if len(parts) > 1 else parts[0]
+    return joined(g, promoted(g, *tensors), dim)
 
 
 @aten("stack")
@@ -88,8 +86,7 @@ def pad_from_inside(g: Builder, x: Value, amounts: Ints, *, node: Node) -> Value
 
 @aten("flip")
 def flip(g: Builder, x: Value, dims: Sequence[int]) -> Value:
-    axes = axes_of(x, dims) if dims else []
-    return g.Slice(x, [-1] * len(axes), [-BEYOND_ANY_AXIS] * len(axes), axes, [-1] * len(axes)) if axes else x
+    return flipped(g, x, axes_of(x, dims) if dims else [])
 
 
 @aten("flipud", "fliplr")
@@ -99,8 +96,8 @@ def flip_named_axis(g: Builder, x: Value, *, node: Node) -> Value:
 
 @aten("rot90")
 def rotate(g: Builder, x: Value, *, k: int = 1, dims: Sequence[int] = (0, 1)) -> Value:
-    flipped = flip(g, x, ((), dims[1:], dims, dims[:1])[k % 4])
-    return swap(g, flipped, *dims) if k % 2 else flipped
+    mirrored = flip(g, x, ((), dims[1:], dims, dims[:1])[k % 4])
+    return swap(g, mirrored, *dims) if k % 2 else mirrored
 
 
 @aten("roll")
@@ -156,5 +153,4 @@ def trade_channels_for_pixels(g: Builder, x: Value, factor: int, *, node: Node) 
 
 @aten("channel_shuffle", "native_channel_shuffle")
 def shuffle_channels(g: Builder, x: Value, groups: int) -> Value:
-    grouped = unflatten(g, x, 1, [groups, g.Div(size_of(g, x, 1), groups)])
-    return flatten(g, swap(g, grouped, 1, 2), start_dim=1, end_dim=2)
+    return shuffled_channels(g, x, groups)

@@ -3,7 +3,7 @@
 from functools import reduce
 
 from mo.plugin import Builder, Unsupported, Value
-from mo.toolkit import differ
+from mo.toolkit import differ, with_rank
 
 from .dialect import aten
 from .operands import reshape
@@ -27,7 +27,7 @@ def attention(
     rank, mask = max(query.rank, key.rank, value.rank), attn_mask
     if mask and (not mask.rank or (mask.shape[-1] == 1 and key.shape[-2] != 1)):
         mask = g.Expand(mask, g.dim(key, -2))  # our op would hide the keys beyond its end
-    operands = [_with_rank(g, x, rank) for x in (query, key, value, mask) if x]
+    operands = [with_rank(g, x, rank) for x in (query, key, value, mask) if x]
     # Heads may be shared, which is the op's own business. With three axes, the first may be the heads.
     if any(differ(a, b) for x in operands[1:3] for a, b in zip(x.shape[:-3], operands[0].shape)) or rank > 4:
         leading = reduce(g.Max, (g.Shape(x, end=-3) for x in operands))
@@ -45,7 +45,3 @@ def attention(
     if rank > 4:
         return reshape(g, y, g.Shape(operands[0], end=-3), g.Shape(y, start=1))
     return g.Squeeze(y, added) if added else y
-
-
-def _with_rank(g: Builder, x: Value, rank: int) -> Value:
-    return g.Unsqueeze(x, range(rank - x.rank)) if x.rank < rank else x

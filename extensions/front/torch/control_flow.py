@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from mo.opset import If, Loop, build_body
-from mo.plugin import BOOL, Builder, Graph, NonTensor, TensorType, Value, emit_with_bodies, inline
+from mo.opset import If
+from mo.plugin import BOOL, Builder, Graph, NonTensor, Value, emit_with_bodies, inline
 
+from ..shared import as_scalar, inline_body, loop_of
 from .dialect import torch
 
 
@@ -13,14 +14,14 @@ def _tensors(g: Builder, operands: Sequence[Value | NonTensor | float]) -> list[
 
 
 def _truth(g: Builder, x: Value) -> Value:
-    return g.cast(g.Reshape(x, []) if x.rank else x, BOOL)
+    return g.cast(as_scalar(g, x), BOOL)
 
 
 @torch.translates("higher_order.cond")
 def branch(g: Builder, predicate: Value | bool, yes: Graph, no: Graph, operands: Sequence[Value]) -> Sequence[Value]:
     condition, *captures = _tensors(g, [predicate, *operands])
     if condition.is_constant:
-        return inline(g.derived(g.graph), yes if condition.array.item() else no, captures)
+        return inline_body(g, yes if condition.array.item() else no, captures)
     return emit_with_bodies(g, If(then_branch=yes, else_branch=no), _truth(g, condition), *captures)
 
 
@@ -30,12 +31,9 @@ def loop(g: Builder, test: Graph, body: Graph, carried: Sequence[Value], others:
         return _truth(g, *_tensors(g, inline(g, test, values)))
 
     def step(g: Builder, index: Value, condition: Value, *values: Value) -> list[Value]:
-        state = _tensors(g, inline(g.derived(g.graph), body, values))
+        state = _tensors(g, inline_body(g, body, values))
         return [goes_on(g, [*state, *values[len(carried) :]]), *state]
-
-    def typed(_: Graph, types: Sequence[TensorType]) -> Graph:
-        return build_body(g, types, step)
 
     operands = _tensors(g, [*carried, *others])
     inputs = [None, goes_on(g, operands), *operands]
-    return g.emit(Loop(body=body, carried=len(carried)).fit_bodies(typed, [x and x.type for x in inputs]), *inputs)
+    return g.emit(loop_of(g, step, len(carried), inputs), *inputs)

@@ -7,6 +7,7 @@ import numpy as np
 from mo.plugin import BOOL, Builder, Value
 from mo.toolkit import is_float
 
+from ..shared import has_sign_bit
 from .dialect import Node, aten, name_of
 from .operands import as_float, widened
 
@@ -47,8 +48,7 @@ def sign(g: Builder, x: Value) -> Value:
 
 @aten("signbit")
 def is_negative(g: Builder, x: Value) -> Value:
-    """Also for -0."""
-    return g.Less(g.Add(x, g.Reciprocal(x)) if is_float(x.dtype) else x, 0)
+    return has_sign_bit(g, x) if is_float(x.dtype) else g.Less(x, 0)
 
 
 @aten("floor", "ceil")

@@ -3,6 +3,7 @@
 from mo.plugin import BOOL, INT32, INT64, Builder, Unsupported, Value
 from mo.toolkit import is_float
 
+from ..shared import is_finite
 from .dialect import Node, Operand, aten, name_of
 from .operands import as_floats, as_type, promoted, spread
 from .picking import nonzero_by_axis
@@ -78,8 +79,8 @@ def is_infinite(g: Builder, x: Value, *, node: Node) -> Value:
 
 
 @aten("isfinite")
-def is_finite(g: Builder, x: Value) -> Value:
-    return g.Not(g.Or(g.IsNaN(x), g.IsInf(x))) if is_float(x.dtype) else spread(g, g.const(True), x)
+def finite(g: Builder, x: Value) -> Value:
+    return is_finite(g, x) if is_float(x.dtype) else spread(g, g.const(True), x)
 
 
 @aten("isclose")

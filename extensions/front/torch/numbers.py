@@ -3,6 +3,7 @@
 from mo.plugin import BOOL, FLOAT64, INT64, Builder, Value
 from mo.toolkit import is_float
 
+from ..shared import as_scalar
 from .arithmetic import whole_quotient
 from .dialect import Node, Number, aten, name_of, torch
 from .operands import as_type, count_of, result_type, size_of
@@ -32,7 +33,7 @@ def element_count(g: Builder, x: Value) -> Number:
 
 @aten("item", "_local_scalar_dense")
 def item(g: Builder, x: Value) -> Number:
-    scalar = g.Reshape(x, []) if x.rank else x
+    scalar = as_scalar(g, x)
     return Number(scalar if x.dtype == BOOL else _alike(g, scalar)[0])
 
 

@@ -38,9 +38,8 @@ def max_pool(
     ceil_mode: bool = False,
 ) -> list[Value]:
     count = axis_count(node)
-    window: dict[str, Any] = _window(count, kernel, stride, padding, ceil_mode) | {
-        "dilations": per_axis(dilation, count)
-    }
+    window = _window(count, kernel, stride, padding, ceil_mode)
+    window["dilations"] = per_axis(dilation, count)
 
     def places(x: Value) -> Value:
         """PyTorch counts within each channel."""

@@ -107,10 +107,8 @@ def affine_grid(g: Builder, theta: Value, size: Ints, align_corners: bool) -> Va
     count = len(size) - 2
     grid = reshape(g, g.Gather(theta, count, axis=2), -1, *[1] * count, count)
     for column, length in enumerate(size[:1:-1]):
-        steps, total = (
-            g.cast(positions(g, g.vector(length), trailing=column + 1), theta.dtype),
-            as_type(g, length, theta.dtype),
-        )
+        steps = g.cast(positions(g, g.vector(length), trailing=column + 1), theta.dtype)
+        total = as_type(g, length, theta.dtype)
         line = g.Div(g.Sub(g.Mul(steps, 2), g.Sub(total, 1)), g.Max(g.Sub(total, 1), 1) if align_corners else total)
         grid = g.Add(grid, g.Mul(line, reshape(g, g.Gather(theta, column, axis=2), -1, *[1] * count, count)))
     return grid

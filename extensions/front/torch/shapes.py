@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mo.plugin import Builder, DType, NotKnown, Value
 from mo.toolkit import broadcast, differ, merge_axes, normal_axes, normal_axis, transposed
 
+from ..shared import swap_axes
 from .dialect import Int, Ints, Node, aten, name_of
 from .operands import axes_of, reshape, size_of, sizes_of, spread
 from .views import by_inverse_order, by_repeating, by_shape, unless_copied, view
@@ -83,11 +84,7 @@ def permute(g: Builder, x: Value, dims: Sequence[int]) -> Value:
 @view("transpose", "swapaxes", "swapdims", back=by_repeating)
 @aten("transpose_copy")
 def swap(g: Builder, x: Value, first: int, second: int) -> Value:
-    if not x.rank:
-        return x
-    order = list(range(x.rank))
-    order[first], order[second] = order[second], order[first]
-    return transposed(g, x, order)
+    return swap_axes(g, x, first, second) if x.rank else x
 
 
 @view("t", "numpy_T", "matrix_H", back=by_repeating)

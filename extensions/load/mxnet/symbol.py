@@ -1,6 +1,5 @@
 """Turns an MXNet symbol into a source graph."""
 
-import json
 import re
 from collections.abc import Mapping
 from functools import partial
@@ -9,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from mo.plugin import FLOAT32, Constant, Context, Error, Graph, Operation, SourceOp, TensorType, Value, read_text
+from mo.plugin import FLOAT32, Constant, Context, Error, Graph, Operation, SourceOp, TensorType, Value
 from mo.toolkit import MOST_OUTPUTS, unknown
 
+from ...formats.json_files import json_document
 from ...formats.mxnet import dtype_of
 
 _BATCH_NORMS = ("BatchNorm", "BatchNorm_v1", "CuDNNBatchNorm", "_contrib_SyncBatchNorm")
@@ -37,13 +37,9 @@ class SymbolReader:
         self.operations: dict[int, Operation] = {}
         # By the id of a node that reads one, the name of a weight.
         self.missing: dict[str, str] = {}
-        try:
-            self.symbol = json.loads(read_text(path))
-        except (ValueError, RecursionError) as error:
-            raise Error(f"{path} is not an MXNet symbol: {error}.") from error
 
     def read(self) -> Graph:
-        try:
+        with json_document(self.path, "an MXNet symbol") as self.symbol:
             self.nodes = self.symbol["nodes"]
             for index, node in enumerate(self.nodes):
                 if node["op"] != "null":
@@ -51,9 +47,6 @@ class SymbolReader:
             heads = (self._output(at, "An output") or self._variable(self.nodes[at[0]]) for at in self.symbol["heads"])
             for value in dict.fromkeys(heads):
                 self.graph.add_output(value.name, value)
-        except (KeyError, TypeError, IndexError, AttributeError) as error:
-            what = f"the field {error} is missing" if isinstance(error, KeyError) else "a field has the wrong form"
-            raise Error(f"{self.path} is not an MXNet symbol: {what}.") from error
         if not self.graph.results:
             raise Error(f"{self.path} has no outputs.")
         order = {node["name"]: index for index, node in enumerate(self.nodes) if node["op"] == "null"}

@@ -3,27 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from mo.plugin import (
-    FLOAT32,
-    INT64,
-    MOST_NESTING,
-    STRING,
-    Constant,
-    Context,
-    Error,
-    Graph,
-    Operation,
-    SourceOp,
-    TensorType,
-    Value,
-)
+from mo.plugin import FLOAT32, INT64, STRING, Constant, Context, Error, Graph, Operation, SourceOp, TensorType, Value
 
 from ...formats.onnx import STANDARD_DOMAIN, dialect_of, proto
+from ..shared import as_written, require_shallow
 from .functions import Functions, name_of
 from .tensors import TensorReader, read_type
 
@@ -50,8 +36,7 @@ class GraphReader:
     """Reads one graph. A body's reader collects in `captured` the names that it takes from the graphs around it."""
 
     def __init__(self, scope: Scope) -> None:
-        if scope.depth > MOST_NESTING:
-            raise Error(f"The model's bodies nest more than {MOST_NESTING} deep.")
+        require_shallow(scope.depth)
         self.scope = scope
         self.graph = Graph(scope.context)
         self.values: dict[str, Value] = {}
@@ -137,7 +122,7 @@ class GraphReader:
             case _Attribute.INT:
                 return attribute.i
             case _Attribute.FLOAT:
-                return _shortest(attribute.f) if attribute.f else attribute.f
+                return as_written(attribute.f)
             case _Attribute.STRING:
                 return attribute.s.decode(errors="surrogateescape")
             case _Attribute.INTS:
@@ -170,9 +155,3 @@ def _literal(attrs: Mapping[str, Any]) -> Constant | None:
         case [(key, value)] if key.rstrip("s") in _LITERAL_DTYPES:
             return Constant.of(value, _LITERAL_DTYPES[key.rstrip("s")])
     return None
-
-
-@lru_cache(maxsize=256)
-def _shortest(number: float) -> float:
-    """A stored float32 as its author wrote it, so that 0.2 equals a default of 0.2."""
-    return float(str(np.float32(number)))

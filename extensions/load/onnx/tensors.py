@@ -92,10 +92,9 @@ class TensorReader:
         if tensor.data_location == proto.TensorProto.EXTERNAL:
             return self._in_external_file(tensor, dtype, shape)
         field = _TYPED_FIELDS.get(dtype.name, "int32_data")
-        if left := self.file.payload(tensor, "raw_data", dtype, shape) or self.file.payload(
-            tensor, field, dtype, shape
-        ):
-            return left
+        for name in "raw_data", field:
+            if left := self.file.payload(tensor, name, dtype, shape):
+                return left
         if tensor.HasField("raw_data"):
             return Constant.of(np.frombuffer(tensor.raw_data, dtype).reshape(shape))
         if dtype.kind == "c":

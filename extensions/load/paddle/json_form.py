@@ -1,14 +1,15 @@
 """Reads a program in Paddle 3's JSON form."""
 
-import json
 from collections import ChainMap
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from mo.plugin import MOST_NESTING, UNKNOWN, Error, TensorType, read_text
+from mo.plugin import UNKNOWN, Error, TensorType
 from mo.toolkit import Namespace, dtype_named
 
+from ...formats.json_files import json_document
+from ..shared import require_shallow
 from .program import JSON_DIALECT, Block, Program, Step, stated_type
 from .schema import DTYPE_NAMES
 
@@ -23,17 +24,10 @@ _WRITTEN_OPERAND = {"assign_out_": 1, "where_": 1, "batch_norm_": None, "sync_ba
 
 
 def read_json(path: Path) -> Program:
-    try:
-        document = json.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise Error(f"{path} is not a Paddle program: {error}.") from error
-    try:
+    with json_document(path, "a Paddle program") as document:
         if (version := document["base_code"]["version"]) > NEWEST_VERSION:
             raise Error(f"{path} has version {version} of Paddle's JSON form. mo reads up to {NEWEST_VERSION}.")
         return _Reader().program(document["program"]["regions"][0]["blocks"][0])
-    except (KeyError, TypeError, IndexError, AttributeError, ValueError) as error:
-        what = f"the field {error} is missing" if isinstance(error, KeyError) else "a field has the wrong form"
-        raise Error(f"{path} is not a Paddle program: {what}.") from error
 
 
 class _Reader:
@@ -52,8 +46,7 @@ class _Reader:
         return Program(JSON_DIALECT, 3, block, self.inputs, self.weights, outputs)
 
     def _block(self, record: Any) -> Block:
-        if len(self.variables.maps) > MOST_NESTING:
-            raise Error(f"The model's bodies nest more than {MOST_NESTING} deep.")
+        require_shallow(len(self.variables.maps))
         self.variables = self.variables.new_child()
         own: set[str] = set()
         parameters = [self._define(argument["#"], "argument", own) for argument in record["args"]]

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mo.plugin import INT64, MOST_NESTING, Constant, Error, TensorType
+from mo.plugin import INT64, Constant, Error, TensorType
 
 from ...formats.protobuf import MappedMessage
+from ..shared import require_shallow
 from .program import PROTOBUF_DIALECT, Block, Operand, Program, Step, stated_type
 from .schema import ATTRIBUTE_FIELDS, DENSE_TENSOR, SCALAR_FIELDS, TENSOR_ARRAY, ProgramMessage, dtype_of
 from .spellings import SPELLINGS, Spelling
@@ -56,8 +57,7 @@ class _Reader:
     def _block(self, index: int, depth: int) -> Block:
         if index in self.blocks_read or not 0 <= index < len(self.message.blocks):
             raise Error(f"The model's block {index} is missing, or is the body of two nodes.")
-        if depth > MOST_NESTING:
-            raise Error(f"The model's bodies nest more than {MOST_NESTING} deep.")
+        require_shallow(depth)
         self.blocks_read.add(index)
         block = self.message.blocks[index]
         arrays = (x.name for x in block.variables if x.type.kind == TENSOR_ARRAY)

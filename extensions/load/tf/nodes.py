@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mo.plugin import MOST_NESTING, Error
+from mo.toolkit import walk
 
 from .ports import NAMED_OUTPUTS
 
@@ -133,11 +134,9 @@ class _FunctionScope(_Scope):
 
 def upstream(nodes: dict[str, Node], roots: Iterable[str]) -> dict[str, Node]:
     """These nodes and all that must run before them, in their original order."""
-    pending = list(roots)
-    found = set(pending)
-    while pending:
-        if node := nodes.get(pending.pop()):
-            new = {*(port.node for port in node.inputs), *node.controls} - found
-            found |= new
-            pending += new
+
+    def sources(id: str) -> list[str]:
+        return [*(port.node for port in node.inputs), *node.controls] if (node := nodes.get(id)) else []
+
+    found = set(walk(roots, sources))
     return {id: node for id, node in nodes.items() if id in found}

@@ -27,9 +27,8 @@ def read_object(context: Context, model: Any) -> Graph:
             return _reader(context, model.as_graph_def()).read({})
         if not callable(model):
             raise Error(f"A {type(model).__name__} cannot be converted. Give a Keras model or a tf.function.")
-        traced = context.source.metadata["tf"] = (_trace_keras if hasattr(model, "layers") else _trace)(
-            tf, context, model
-        )
+        trace = _trace_keras if hasattr(model, "layers") else _trace
+        traced = context.source.metadata["tf"] = trace(tf, context, model)
         graph = traced.function.graph
         signature = Signature(
             {name: Port.named(tensor.name) for name, tensor in zip(traced.inputs, graph.inputs)},

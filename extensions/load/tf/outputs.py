@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from mo.toolkit import walk
+
 from .nodes import Node
 from .variables import VARIABLES
 
@@ -54,10 +56,4 @@ def _marks_a_branch(node: Node, nodes: dict[str, Node]) -> bool:
 
 
 def _downstream(readers: dict[str, list[str]], roots: Iterable[Node]) -> set[str]:
-    pending = [node.id for node in roots]
-    found = set(pending)
-    while pending:
-        new = set(readers[pending.pop()]) - found
-        found |= new
-        pending += new
-    return found
+    return set(walk((node.id for node in roots), readers.__getitem__))

@@ -10,6 +10,7 @@ from mo.plugin import STRING, UNKNOWN, Array, Constant, DType, Error
 from mo.toolkit import dtype_named
 
 from ...formats.protobuf import MappedMessage
+from ..shared import as_written
 from .schema import REFERENCE, TYPE_NAMES
 
 # A few stored values can stand for a whole tensor. TensorFlow itself writes no larger one.
@@ -58,7 +59,7 @@ class TensorReader:
             case "s":
                 return item.decode(errors="surrogateescape")
             case "f":
-                return float(str(np.float32(item)))  # as its author wrote it, so that 0.2 equals a default of 0.2
+                return as_written(item)
             case "type":
                 return dtype_of(item)
             case "shape":

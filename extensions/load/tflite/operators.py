@@ -12,6 +12,7 @@ from mo.plugin import Error, SourceOp
 
 from ...formats.flatbuffer import Record
 from ...formats.tflite import IDENTIFIER, OPTIONS_OF, SCHEMA
+from ..shared import as_written
 from .tensors import Tensor
 
 FLEX = "Flex"
@@ -75,7 +76,7 @@ def _defaults(table: str) -> Record:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, float):
-        return float(str(np.float32(value)))  # as its author wrote it, so that 0.2 equals a default of 0.2
+        return as_written(value)
     return tuple(value.tolist()) if isinstance(value, np.ndarray) else value
 
 

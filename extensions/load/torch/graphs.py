@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mo.plugin import MOST_NESTING, Constant, Error, Graph, TensorType, Value
+from mo.plugin import Constant, Error, Graph, TensorType, Value
 from mo.toolkit import is_float
 
+from ..shared import require_shallow
 from .call import add_call
 from .tensors import Layout, dtype_of
 
@@ -39,8 +40,7 @@ class GraphReader:
     def __init__(self, graph: Graph, record: Any, outer: GraphReader | None = None, prefix: str = "") -> None:
         self.graph, self.record, self.prefix = graph, record, prefix
         self.depth: int = outer.depth + 1 if outer else 0
-        if self.depth > MOST_NESTING:
-            raise Error(f"The model's bodies nest more than {MOST_NESTING} deep.")
+        require_shallow(self.depth)
         self.values: dict[str, Any] = {}
         self.layouts: dict[Value, Layout] = outer.layouts if outer else {}
         self.autocasts: bool = outer.autocasts if outer else False

@@ -2,6 +2,7 @@
 
 from mo.opset import Attention, RotaryEmbedding, join_heads
 from mo.plugin import Builder, Operation, Value, rule
+from mo.toolkit import with_rank
 
 from ..ops import ScaledDotProductAttention
 from ..tensor_ops import Copy, JoinPairs, SplitPairs
@@ -16,8 +17,7 @@ def attention_to_dot_product(g: Builder, node: Operation[Attention]) -> tuple[Va
     causal = op.reach == (-1, 0) and len(node.inputs) == 3 and q.shape[-2] == k.shape[-2]
     unmasked = op.replace(is_causal=0, right_window_size=-1)
     query, key, value, bias, blind, *present = (unmasked if causal else op).prepare(g, q, k, v, *node.inputs[3:])
-    if bias is not None and bias.rank < 4:
-        bias = g.sharing().Unsqueeze(bias, range(4 - bias.rank))
+    bias = bias and with_rank(g.sharing(), bias, 4)
     if bias is not None and bias.shape[2] != query.shape[2]:  # older releases need a row for each query
         bias = g.Expand(bias, g.vector(g.dim(query, 2), 1))
     y = g.apply(ScaledDotProductAttention(causal=causal, scale=op.scale), query, key, value, bias)

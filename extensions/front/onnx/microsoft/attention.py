@@ -174,13 +174,8 @@ def group_query_attention(
     if local_window_size >= 0:
         allowed = g.And(allowed, g.Greater(keys, g.Sub(places, local_window_size)))
     mask = allowed if bias is None else g.Where(allowed, bias, -math.inf)
-    return (
-        join_heads(
-            g, g.apply(Attention(scale=scale or None, softcap=softcap, plain_mask=is_float(mask.dtype)), q, k, v, mask)
-        ),
-        k,
-        v,
-    )
+    op = Attention(scale=scale or None, softcap=softcap, plain_mask=is_float(mask.dtype))
+    return join_heads(g, g.apply(op, q, k, v, mask)), k, v
 
 
 def _cached(g: Builder, past: Value | None, new: Value, places: Value, total: Value) -> Value:
