@@ -1,4 +1,4 @@
-"""What the first release offered. Add to these lists; never take from them."""
+"""What the releases have offered. Add to these lists; never take from them."""
 
 import importlib
 from pathlib import Path
@@ -14,10 +14,29 @@ from tests.support.plugins import write_plugin
 
 MODEL = Path(__file__).parents[1] / "examples/tiny.pbtxt"
 NAMES = {
-    "mo": "Error __version__ analyze convert_model save_model",
-    "mo.plugin": """AnalyzeAction Array BackReplacementPattern Builder Const Constant Cost Dialect Error Finish Flag
-        FrontReplacementPattern Graph Loader Maybe MiddleReplacementPattern OneOf Op Operation ShapeError Skip SourceOp
-        Start Table TensorType Unsupported Value Var Writer p rule""",
+    "mo": "Error __version__ analyze convert_model explain save_model to_bytes verify_model write_report",
+    "mo.plugin": """ANY_OP AnalyzeAction Approximation Array Axes BOOL BackReplacementPattern Blocker Builder
+        CompressReplacementPattern Const ConstOp Constant Context Cost Curable DType Dialect Dim Error Expr FLOAT16
+        FLOAT32 FLOAT64 Finish Flag FrontReplacementPattern Graph INT32 INT64 InputSpec LAST_RESORT Loader Lowering
+        MOST_NESTING Match Maybe MiddleReplacementPattern NetworkFile NoTranslator NodeError NonTensor NotKnown
+        OneOf Op OpPattern Opaque Operation Options Parameter Pattern Quantization Refusal Registry Rejection
+        Reordering Replacement Result Retype Runner STRING Shape ShapeError Signature Skip SourceOp Span Staging
+        Start Table TensorType TwoFileLoader UNKNOWN Unsupported UsageError VERSION Value Var WeightFile
+        WeightPolicy Writer as_half context_of declined emit_with_bodies find_blockers import_runtime inline
+        isolated lacks_weights map_file names opset p path read_text release_pages require_input_rank
+        require_shapes retype rewrite rule rules_in separate_outputs stand_in stored_bytes stored_size switch
+        toolkit translate""",
+    "mo.toolkit": """BatchAnalysis BatchPosition CELLS Editor IN_EXPONENTIALS MOST_ELEMENTS_READ MOST_FOLDED_BYTES
+        MOST_OUTPUTS MOST_RANK MixesSamples Namespace Order PACKED_BITS Proposals SMALL Scaling Weighted affine
+        any_reshape as_constant as_reshape at_most average_to_size axis_after axis_groups broadcast
+        cancel_transposes ceil_div constant_target crop dense differ dtype_named evaluate feeds_jump fill_of filled
+        first_operand floor_divide fold_transpose_into_weights from_axis gathered_at_front highest holds_floats
+        in_gate_order interpret inverse is_ascending is_float is_near is_reshape is_scalar is_small
+        keep_small_losses listing lowest max_to_size maximum merge_axes merge_reshapes merge_transposes minimum
+        move_axis name_of normal_axes normal_axis number on_every_axis order_of padded permuted pick_rows
+        pool_keeping_empty_windows pool_regions product reach_infinity recurrent_layers reduced_axes repeat_pixels
+        reshaped resize_as resize_linear resize_nearest roll softplus_up_to transposed type_of unknown
+        unknown_shape unknowns unpacked varying_axes walk window_taps with_size without""",
     "mo.testing": "apply_pass assert_same_results build evaluate op_types random_inputs tensor",
     "mo.graph.graph": "Graph Node Port Connection rename_node rename_nodes",
     "mo.front.common.replacement": "FrontReplacementOp FrontReplacementSubgraph FrontReplacementPattern",
@@ -71,6 +90,8 @@ FLAGS = """analyze json list_passes list_ops explain verify verify_inputs tolera
     remove_output_softmax remove_memory input_proto mean_file mean_file_offsets input_symbol saved_model_dir
     saved_model_tags saved_model_signature input_meta_graph input_checkpoint input_model_is_text allow_keras_lambda
     integer_kernels opset""".split()
+SECOND_FLAGS = """calibration group_size input_cfg input_program integer_io keep_float output_model quantize
+    tflite_signature verify_timeout""".split()
 ALIASES = {"-m": "input_model", "-w": "input_model", "-o": "output_dir", "-n": "model_name", "-b": "batch"}
 ALIASES |= {"-ms": "mean_values", "-s": "scale", "-k": "k", "-d": "input_proto", "-mf": "mean_file"}
 ALIASES |= {"-mo": "mean_file_offsets"}
@@ -78,9 +99,12 @@ STEPS = """InputsAnalysis OutputsAnalysis OpsAnalysis IntermediatesNodesAnalysis
     TrainingPhaseAnalysis CommandAnalysis CostAnalysis Simplify RebuildSizes MergeTwins FuseActivations FindMoments
     FuseNorms FuseGroupNorms ChooseNormLayers FuseShuffles CancelTransposes FuseIntoLayers FuseAttention FoldScales
     TidyUp JoinSlices ExplainNorms SoftmaxInputPruning FeedQueuesAndIterators SettleDefaults KeepVariableUpdates
-    MarkScopes
-    BuildBodies FillRepeatedValues RestoreDilations CheckInterface LowerToIr SeparateOutputs FoldWeights UnrollLoops
-    RunPerSample SpellSizes LowerToNcnn DecodeIntegers FuseLayers LowerToOnnx ANALYSIS_JSON_PRINT""".split()
+    MarkScopes BuildBodies FillRepeatedValues RestoreDilations CheckInterface LowerToIr SeparateOutputs FoldWeights
+    UnrollLoops RunPerSample SpellSizes LowerToNcnn DecodeIntegers FuseLayers LowerToOnnx ANALYSIS_JSON_PRINT
+    ApplyTransformationsConfig AvoidEmptySlices AvoidFourAxes CheckKernels ChooseZoomRule ExplicitWrites
+    FuseActivationsIntoLayers InferOpenSizes KeepArithmeticBeforeJumps KeepInfinities KeepStoredOrder
+    KeepWeightsNarrow LowerToTflite MakeIntegerLayers MakeLayers MarkIntegerLayers NoteDelegates NoteScales
+    PutChannelsLast Quantize SeparateHazards SeparateTfliteOutputs SpellOutQuantization UnshareMemory""".split()
 
 
 @pytest.mark.parametrize("path", NAMES)
@@ -110,21 +134,23 @@ def test_members(subject):
     assert [name for name in MEMBERS[subject].split() if not hasattr(item, name)] == []
 
 
-def test_every_flag_and_every_prefix_keeps_its_meaning(tmp_path):
+@pytest.mark.parametrize(("released", "precedence"), [(FLAGS, 0), (FLAGS + SECOND_FLAGS, 2)])
+def test_every_flag_and_every_prefix_keeps_its_meaning(released, precedence, tmp_path):
     plugin = """
         from mo.plugin import Flag, MiddleReplacementPattern
         class Flagged(MiddleReplacementPattern):
             flags = [Flag("banana", ""), Flag("analysis_depth", "")]
     """
     flags = pipeline.all_flags(pipeline.new_registry(write_plugin(tmp_path, plugin)))
-    names = [*FLAGS, "help", "version"]
-    for name in FLAGS:
+    names = [*released, "help", "version"]
+    for name in released:
         prefixes = [name[:end] for end in range(1, len(name))]
         own = [prefix for prefix in prefixes if sum(other.startswith(prefix) for other in names) == 1]
         assert list(read_arguments([f"--{prefix}=1" for prefix in (name, *own)], flags)) == [name]
     for alias, name in ALIASES.items():
         assert read_arguments([alias, "1"], flags) == {name: "1"}
-    assert set(FLAGS) == {flag.name for flag in (*COMMANDS, *flags) if flag.precedence == 0}
+    ranked = {flag.name for flag in (*COMMANDS, *flags) if flag.precedence <= precedence}
+    assert ranked - {"banana", "analysis_depth"} == set(released)
 
 
 def test_pass_names():
