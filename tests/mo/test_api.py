@@ -12,14 +12,15 @@ import pytest
 import mo
 from mo import testing
 from mo.plugin import MiddleReplacementPattern, Var, p, rule
+from tests.support.arrays import noise
 from tests.support.command import run_mo
 from tests.support.onnx_models import make_model
-from tests.support.onnx_text import floats, parse
+from tests.support.onnx_text import parse
 from tests.support.plugins import node
 from tests.support.runtimes import assert_close, openvino_core
 
 ROOT = Path(__file__).parents[2]
-X, W = floats(1, 4), floats(4, 3)
+X, W = noise(1, 4), noise(4, 3)
 WANT = [np.sin(X @ W)]
 MODEL = make_model(
     [node("MatMul", ["x", "w"], ["t"]), node("Sin", ["t"], ["y"], name="sine")], {"x": X}, ["y"], {"w": W}

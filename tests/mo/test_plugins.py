@@ -207,7 +207,7 @@ def test_a_plain_run_loads_neither_the_old_interface_nor_package_metadata(model)
     code = f"import mo, sys; mo.convert_model({str(model)!r}); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "mo.pipeline" in loaded
-    assert not [name for name in loaded if "legacy" in name.split(".") or name == "mo.mounting"]
+    assert not [name for name in loaded if "legacy" in name.split(".") or name == "mo.plugins.mounting"]
 
 
 @pytest.mark.parametrize(

@@ -2,17 +2,7 @@
 
 import numpy as np
 
-
-def normal(*shape, seed=0):
-    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(np.float32)
-
-
-def positive(*shape, seed=0):
-    return np.abs(normal(*shape, seed=seed)) + np.float32(0.5)
-
-
-def floats(*numbers):
-    return np.array(numbers, np.float32)
+from tests.support.arrays import noise
 
 
 def sigmoid(x):
@@ -83,7 +73,7 @@ def overlap(a, b):
 
 def random_boxes(*shape, seed=0):
     corner = np.random.default_rng(seed).uniform(0, 0.6, (*shape, 2))
-    return np.concatenate([corner, corner + 0.15 + np.abs(normal(*shape, 2, seed=seed)) / 6], -1).astype(np.float32)
+    return np.concatenate([corner, corner + 0.15 + np.abs(noise(*shape, 2, seed=seed)) / 6], -1).astype(np.float32)
 
 
 def decode_boxes(anchors, shifts):

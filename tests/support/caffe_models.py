@@ -7,8 +7,7 @@ import numpy as np
 from mo.extensions.formats.protobuf import delimited_header, varint
 
 import mo
-
-from .runtimes import assert_close, assert_computes, run_as
+from tests.support.runtimes import assert_runs_everywhere
 
 
 def field(number, body):
@@ -85,8 +84,3 @@ def check_layer(type, settings, *inputs, blobs=(), want=None, **flags):
     fed = [inputs[int(value.name[1:])] for value in graph.inputs]
     assert_runs_everywhere(graph, fed, [np.asarray(y, np.float32) for y in wanted])
     return graph
-
-
-def assert_runs_everywhere(graph, inputs, want):
-    assert_computes(graph, inputs, want)
-    assert_close(run_as(".onnx", graph, inputs), want)

@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from .targets import write_files
+from tests.support.targets import write_files
 
 
 def write_darknet(folder, cfg, count, *, minor=2):

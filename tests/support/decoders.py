@@ -4,8 +4,7 @@ import numpy as np
 
 from mo import testing
 from mo.opset import join_heads
-
-from .optimising import noise
+from tests.support.arrays import noise
 
 HEADS, SHARED_HEADS, SIZE = 4, 2, 16
 WIDTH = HEADS * SIZE

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 import pytest
 
-from .onnx_models import Weight, check_op
+from tests.support.onnx_models import Weight, check_op
 
 SIGNED = (np.int32, np.int64)
 NUMBERS = (np.float32, np.float64, *SIGNED)

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import mo
-
-from .caffe_models import assert_runs_everywhere
+from tests.support.runtimes import assert_runs_everywhere
 
 _CODES = {"float32": 0, "float64": 1, "float16": 2, "uint8": 3, "int32": 4, "int8": 5, "int64": 6}
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from mo import pipeline, testing
 from mo.graph.types import is_float
-
-from .runtimes import assert_close
+from tests.support.runtimes import assert_close
 
 
 def run_ncnn(path, feeds, outputs, packing=True, half=False):
@@ -74,10 +73,6 @@ def assert_runs(graph, *runs, tolerance=1e-4, **flags):
 def check(function, *inputs, tolerance=1e-4, **types):
     """`assert_runs` on the graph of `function(g, *values)`, whose inputs have these types."""
     return assert_runs(testing.build(function, **types), *filter(None, [inputs]), tolerance=tolerance)
-
-
-def weights(*shape, seed=0):
-    return np.random.default_rng([seed, *shape]).normal(size=shape).astype(np.float32)
 
 
 def random_shape(random, rank):

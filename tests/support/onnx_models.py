@@ -8,8 +8,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 import mo
-
-from .runtimes import assert_computes, run_onnx
+from tests.support.runtimes import assert_computes, run_onnx
 
 
 def make_model(nodes, inputs, outputs, constants=None, opset=21, dynamic=None):

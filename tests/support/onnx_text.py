@@ -8,17 +8,12 @@ import onnx.parser
 
 import mo
 from mo import testing
-
-from .onnx_models import convert
-from .runtimes import assert_close, openvino_core, run_onnx
+from tests.support.onnx_models import convert
+from tests.support.runtimes import assert_close, openvino_core, run_onnx
 
 
 def parse(text, opset=21):
     return onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["" : {opset}, "local" : 1]> {text}')
-
-
-def floats(*shape):
-    return np.random.default_rng(0).standard_normal(shape, np.float32)
 
 
 def written(graph, **flags):

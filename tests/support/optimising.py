@@ -1,15 +1,9 @@
 """Runs the middle phase on small graphs, and checks the numbers after every pass."""
 
-import numpy as np
-
 from mo import testing
 from mo.graph.rewrite import fold_constants
 from mo.passes.schedule import run_phase
-
-
-def noise(*shape, seed=0):
-    """Random numbers, since ones and zeros hide mistakes."""
-    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(np.float32)
+from tests.support.arrays import noise
 
 
 def batch_norm(g, x, seed=1):
@@ -60,5 +54,5 @@ def only(graph, kind):
 
 
 def reasons(graph):
-    """Every reason for which a rule held back, as one text."""
+    """Every reason for which a rule declined, as one text."""
     return "\n".join(event.reason for record in graph.context.journal.passes for event in record.skipped)

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from .onnx_models import make_model
+from tests.support.onnx_models import make_model
 
 node = helper.make_node
 X = np.random.default_rng(0).standard_normal((1, 2, 4, 4)).astype(np.float32)

@@ -4,10 +4,9 @@ import numpy as np
 
 import mo
 from mo.testing import evaluate
-
-from .ncnn_runtime import run_ncnn
-from .onnx_text import parse
-from .runtimes import run_ir, run_onnx, run_tflite
+from tests.support.ncnn_runtime import run_ncnn
+from tests.support.onnx_text import parse
+from tests.support.runtimes import run_ir, run_onnx, run_tflite
 
 
 def numbers(*shape, seed=0):

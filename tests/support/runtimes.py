@@ -83,3 +83,16 @@ def assert_computes(graph, inputs, want, tolerance=1e-4):
     """The interpreter, which also checks each inferred type, and OpenVINO both give `want` for a list of inputs."""
     assert_close(testing.evaluate(graph, *inputs), want, tolerance)
     assert_close(run_as(".xml", graph, inputs), want, tolerance)
+
+
+def assert_runs_everywhere(graph, inputs, want, tolerance=1e-4, **onnx_flags):
+    """On the interpreter, OpenVINO and ONNX Runtime."""
+    want = [np.asarray(y) for y in want]
+    assert_computes(graph, inputs, want, tolerance)
+    assert_close(run_as(".onnx", graph, inputs, **onnx_flags), want, tolerance)
+
+
+def assert_gives(graph, inputs, **want):
+    """The outputs have these names and numbers in the interpreter."""
+    assert graph.output_names == list(want)
+    assert_close(testing.evaluate(graph, *inputs), [np.float32(y) for y in want.values()])

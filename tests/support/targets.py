@@ -1,8 +1,7 @@
 """Checks a converted graph on every target that has control flow."""
 
 from mo import testing
-
-from .runtimes import assert_close, run_as
+from tests.support.runtimes import assert_close, run_as
 
 
 def assert_right_everywhere(graph, inputs, want, tolerance=1e-4):

@@ -6,14 +6,10 @@ import numpy as np
 import tensorflow as tf
 
 import mo
-from tests.support.runtimes import assert_close, assert_computes, run_as
+from tests.support.runtimes import assert_runs_everywhere
 
 v1 = tf.compat.v1
 raw = tf.raw_ops
-
-
-def floats(*shape, seed=0):
-    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(np.float32)
 
 
 def ints(*shape, low=0, high=4, seed=0):
@@ -21,10 +17,8 @@ def ints(*shape, low=0, high=4, seed=0):
 
 
 def assert_runs(graph, inputs, want, tolerance=1e-4):
-    """On the interpreter, OpenVINO and ONNX Runtime."""
-    want = [np.asarray(y) for y in want]
-    assert_computes(graph, inputs, want, tolerance)
-    assert_close(run_as(".onnx", graph, inputs, opset=18), want, tolerance)
+    """Some of TensorFlow's ops need opset 18."""
+    assert_runs_everywhere(graph, inputs, want, tolerance, opset=18)
 
 
 def check_function(function, *inputs, dynamic=False, tolerance=1e-4):

@@ -5,8 +5,7 @@ from mo.extensions.formats.litert import litert_runner
 from mo.extensions.formats.tflite import IDENTIFIER, LAST_SHORT_CODE, OPERATORS, OPTIONS_OF, SCHEMA
 
 import mo
-
-from .targets import assert_right_everywhere
+from tests.support.targets import assert_right_everywhere
 
 
 class Net:

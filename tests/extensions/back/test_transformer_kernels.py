@@ -11,9 +11,10 @@ import pytest
 
 from mo import testing
 from tests.support import decoders
+from tests.support.arrays import noise
 from tests.support.ncnn_runtime import assert_runs
 from tests.support.onnx_text import written
-from tests.support.optimising import noise, optimised
+from tests.support.optimising import optimised
 from tests.support.runtimes import assert_close, openvino_kernels, run_as
 
 INPUTS = decoders.tokens(2, 5)

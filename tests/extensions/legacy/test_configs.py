@@ -9,9 +9,10 @@ import tensorflow as tf
 import mo
 from mo.utils.error import UsageError
 from tests.support import ncnn_runtime
+from tests.support.arrays import noise
 from tests.support.command import run_mo
 from tests.support.plugins import node, write_model
-from tests.support.tf_models import assert_runs, floats, old_graph, v1, write
+from tests.support.tf_models import assert_runs, old_graph, v1, write
 
 SSD = "/opt/intel/model_optimizer/extensions/front/tf/ssd_v2_support.json"
 # For each of three images, how many detections it has and then four of class, score, y1, x1, y2, x2.
@@ -160,7 +161,7 @@ def yolo_v3(folder, shape):
 def test_yolo_v3_by_name(tmp_path, shape):
     graph = mo.convert_model(yolo_v3(tmp_path, shape), transformations_config="front/tf/yolo_v3_tiny.json")
     assert graph.output_names == [f"detector/yolo-v3-tiny/{name}/YoloRegion" for name in ("coarse", "fine")]
-    head = floats(2, 255, 3, 4)
+    head = noise(2, 255, 3, 4)
     x = head if shape[1] == 255 else head.transpose(0, 2, 3, 1)
     assert_runs(graph, [x], [regions(-head, 3), regions(abs(head), 3)])
     ncnn_runtime.assert_runs(graph, [x])
@@ -170,14 +171,14 @@ def test_a_file_that_exists_counts_and_not_its_name(tmp_path):
     points = [f"detector/yolo-v3-tiny/{name}" for name in ("Reshape_4", "Reshape")]
     attributes = {"classes": 2, "coords": 4, "num": 4, "masks": [[2, 3], [0, 1]], "entry_points": points}
     file, model = config(tmp_path, ("TFYOLOV3", attributes), name="yolo_v3.json"), yolo_v3(tmp_path, (1, 3, 4, 14))
-    head = floats(1, 14, 3, 4)
+    head = noise(1, 14, 3, 4)
     graph = mo.convert_model(model, transformations_config=file)
     assert_runs(graph, [head.transpose(0, 2, 3, 1)], [regions(abs(head), 2), regions(-head, 2)])
     assert run_mo(model, "--transformations_config", file, "-o", tmp_path, "--verify").code == 0
 
 
 def test_yolo_v2_is_flat_for_any_source(tmp_path):
-    head = floats(1, 125, 3, 4)
+    head = noise(1, 125, 3, 4)
     model = write_model(tmp_path, [node("Neg", ["x"], ["y"])], inputs={"x": head})
     graph = mo.convert_model(model, transformations_config="yolo_v2_tiny_voc.json")
     assert graph.output_names == ["y/YoloRegion"]

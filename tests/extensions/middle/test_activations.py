@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from mo import testing
-from tests.support.optimising import noise, ops_left
+from tests.support.arrays import noise
+from tests.support.optimising import ops_left
 
 X = np.linspace(-8, 8, 48, dtype=np.float32).reshape(2, 6, 4)
 SLOPE = noise(4) / 4

@@ -3,8 +3,9 @@ import pytest
 
 from mo import testing
 from tests.support import decoders
+from tests.support.arrays import noise
 from tests.support.decoders import LOWEST
-from tests.support.optimising import noise, only, ops_left, optimised, reasons
+from tests.support.optimising import only, ops_left, optimised, reasons
 from tests.support.runtimes import assert_close, run_as
 
 HEADS = ["batch", 2, "steps", 4]

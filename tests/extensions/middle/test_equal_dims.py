@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from tests.support.arrays import noise
 from tests.support.onnx_models import convert
-from tests.support.onnx_text import check_runs, floats, parse, written
+from tests.support.onnx_text import check_runs, parse, written
 
 MODEL = "m (float[n, 2] a, float[{}, 2] b) => (float[?, ?] y) {{ {} }}"
 
@@ -17,14 +18,14 @@ def test_op_that_needs_equal_sizes_proves_them(body):
     model = parse(MODEL.format("m", body))
     assert are_equal(graph := convert(model))
     assert [x.type.tensor_type.shape.dim[0].dim_param for x in written(graph).graph.input] == ["n", "m"]
-    check_runs(model, [floats(3, 2), floats(3, 2)])
+    check_runs(model, [noise(3, 2), noise(3, 2)])
 
 
 @pytest.mark.parametrize("name", ["n", "m"])
 def test_neither_a_broadcast_nor_a_name_proves_anything(name):
     model = parse(MODEL.format(name, "s = Shape(a) e = Expand(b, s) y = Concat <axis = 0> (a, e)"))
     assert not are_equal(convert(model))
-    check_runs(model, [floats(3, 2), floats(1, 2)], [floats(1, 2), floats(3, 2)])
+    check_runs(model, [noise(3, 2), noise(1, 2)], [noise(1, 2), noise(3, 2)])
 
 
 @pytest.mark.parametrize(("name", "equal"), [("n", True), ("m", False)])
@@ -39,4 +40,4 @@ def test_branch_that_may_not_run_proves_nothing():
             else_branch = e () => (float[?, ?] k) { k = Concat <axis = 0> (a, b) }>
     }""")
     assert convert(model).inputs[0].shape != convert(model).inputs[1].shape
-    check_runs(model, [floats(3, 2), floats(2, 2), np.False_])
+    check_runs(model, [noise(3, 2), noise(2, 2), np.False_])

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from mo import testing
-from tests.support.optimising import noise, only, ops_left, optimised, reasons
+from tests.support.arrays import noise
+from tests.support.optimising import only, ops_left, optimised, reasons
 from tests.support.runtimes import assert_computes
 
 

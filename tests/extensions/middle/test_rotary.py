@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from tests.support.arrays import noise
 from tests.support.decoders import SIZE, angles, rotated
-from tests.support.optimising import noise, only, ops_left, optimised, reasons
+from tests.support.optimising import only, ops_left, optimised, reasons
 
 HEADS = ["batch", 2, 5, SIZE]
 POSITIONS = np.arange(5)[None]

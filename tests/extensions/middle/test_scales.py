@@ -4,7 +4,8 @@ import pytest
 from mo import testing
 from mo.graph.constants import Constant
 from mo.passes.schedule import run_phase
-from tests.support.optimising import batch_norm, conv_channels_last, noise, only, ops_left, optimised, reasons
+from tests.support.arrays import noise
+from tests.support.optimising import batch_norm, conv_channels_last, only, ops_left, optimised, reasons
 from tests.support.runtimes import assert_close, run_as
 
 IMAGE = ["batch", 4, 6, 6]

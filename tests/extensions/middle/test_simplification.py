@@ -8,7 +8,8 @@ from mo.graph.structure import ConstOp
 from mo.graph.types import BOOL, FLOAT16, FLOAT32, FLOAT64, INT32
 from mo.opset.control_flow import If
 from mo.passes.schedule import run_phase
-from tests.support.optimising import noise, only, ops_left, optimised
+from tests.support.arrays import noise
+from tests.support.optimising import only, ops_left, optimised
 
 X = ["batch", "steps", 6]
 LAST = 2**31 - 1

@@ -4,7 +4,8 @@ import pytest
 from mo import testing
 from mo.graph.types import FLOAT32, TensorType
 from mo.passes.schedule import run_phase
-from tests.support.optimising import batch_norm, channels_first, channels_last, noise, ops_left, optimised
+from tests.support.arrays import noise
+from tests.support.optimising import batch_norm, channels_first, channels_last, ops_left, optimised
 from tests.support.optimising import conv_channels_last as conv
 
 IMAGE = ["batch", 6, 5, 4]

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from mo import testing
-from tests.support.optimising import noise, ops_left, optimised
+from tests.support.arrays import noise
+from tests.support.optimising import ops_left, optimised
 
 IMAGE = [1, 1, 4, 4]
 NEGATIVE = -1 - np.abs(noise(*IMAGE))

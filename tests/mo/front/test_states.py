@@ -4,10 +4,10 @@ import pytest
 import mo
 from mo import testing
 from tests.support import decoders
+from tests.support.arrays import noise
 from tests.support.command import run_mo
 from tests.support.onnx_models import convert
-from tests.support.onnx_text import floats, parse, written
-from tests.support.optimising import noise
+from tests.support.onnx_text import parse, written
 from tests.support.runtimes import assert_close, openvino_core, openvino_kernels, run_onnx
 
 CACHES = "past_keys=y1,past_values=y2"
@@ -60,7 +60,7 @@ def test_runtime_joins_the_cache_with_its_attention(decoder):
     ],
 )
 def test_state_of_a_fixed_size_starts_at_zero(flags, tmp_path):
-    request, x = request_for(convert(parse(SUMS), **flags), tmp_path), floats(3, 2)
+    request, x = request_for(convert(parse(SUMS), **flags), tmp_path), noise(3, 2)
     assert [each.any_name for each in request.model_inputs] == ["x"]
     assert_close([request.infer([x])[0] for _ in range(3)], [-x, -3 * x, -6 * x])
     request.reset_state()

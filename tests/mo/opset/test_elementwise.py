@@ -13,26 +13,7 @@ SPECIAL = np.array([np.nan, np.inf, -np.inf, 0, -1.5, 2], np.float32)
 @pytest.mark.parametrize(
     ("op", "low", "high"),
     [
-        *(
-            (op, -4, 4)
-            for op in [
-                "Abs",
-                "Neg",
-                "Sign",
-                "Floor",
-                "Ceil",
-                "Round",
-                "Exp",
-                "Erf",
-                "Sin",
-                "Cos",
-                "Atan",
-                "Sinh",
-                "Cosh",
-                "Tanh",
-                "Asinh",
-            ]
-        ),
+        *((op, -4, 4) for op in "Abs Neg Sign Floor Ceil Round Exp Erf Sin Cos Atan Sinh Cosh Tanh Asinh".split()),
         *((op, -4, 4) for op in ["Relu", "Sigmoid", "HardSwish", "Softplus", "Softsign", "Mish"]),
         *((op, -0.9, 0.9) for op in ["Tan", "Asin", "Acos", "Atanh"]),
         *((op, 1.1, 9) for op in ["Sqrt", "Log", "Reciprocal", "Acosh"]),

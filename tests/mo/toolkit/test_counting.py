@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from mo import testing
+from tests.support.arrays import noise
 from tests.support.ncnn_runtime import assert_runs
-from tests.support.optimising import noise, ops_left, optimised
+from tests.support.optimising import ops_left, optimised
 
 
 def counted(g, x, axis, shape, start=0):

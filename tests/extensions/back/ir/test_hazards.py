@@ -5,7 +5,7 @@ import pytest
 
 import mo
 from mo.testing import build, evaluate, random_inputs, tensor
-from tests.support.onnx_text import floats
+from tests.support.arrays import noise
 from tests.support.runtimes import assert_close, openvino_core, run_as
 
 HEADS = [1, 2, 6, 8]
@@ -18,11 +18,11 @@ def check(function, **shapes):
 
 
 PER_CHANNEL = {
-    "factor": lambda g, x: g.Mul(x, floats(4)),
-    "slopes": lambda g, x: g.PRelu(x, floats(4)),
-    "norm": lambda g, x: g.BatchNormalization(x, floats(4), floats(4), floats(4), abs(floats(4))),
-    "later shift": lambda g, x: g.Add(g.Tanh(x), floats(4)),
-    "behind a reshape": lambda g, x: g.Mul(g.Unsqueeze(x, [2, 3]), floats(4, 1, 1)),
+    "factor": lambda g, x: g.Mul(x, noise(4)),
+    "slopes": lambda g, x: g.PRelu(x, noise(4)),
+    "norm": lambda g, x: g.BatchNormalization(x, noise(4), noise(4), noise(4), abs(noise(4))),
+    "later shift": lambda g, x: g.Add(g.Tanh(x), noise(4)),
+    "behind a reshape": lambda g, x: g.Mul(g.Unsqueeze(x, [2, 3]), noise(4, 1, 1)),
 }
 
 
@@ -35,35 +35,35 @@ def test_reduction_then_constants_per_channel(op, axis, batch, finish):
 
 
 def test_global_pool_of_a_sequence_then_a_factor():
-    check(lambda g, x: g.Mul(g.GlobalAveragePool(x), floats(4, 1)), x=[2, 4, 5])
+    check(lambda g, x: g.Mul(g.GlobalAveragePool(x), noise(4, 1)), x=[2, 4, 5])
 
 
 @pytest.mark.parametrize("slopes", [(4, 1, 1, 1), (1, 1, 1, 1, 5)])
 def test_slopes_after_a_product(slopes):
-    check(lambda g, x: g.PRelu(g.MatMul(x, floats(6, 5)), floats(*slopes)), x=[2, 4, 2, 5, 6])
-    check(lambda g, x, y: g.PRelu(g.MatMul(x, y), floats(*slopes)), x=[2, 4, 2, 5, 6], y=[2, 4, 2, 6, 5])
+    check(lambda g, x: g.PRelu(g.MatMul(x, noise(6, 5)), noise(*slopes)), x=[2, 4, 2, 5, 6])
+    check(lambda g, x, y: g.PRelu(g.MatMul(x, y), noise(*slopes)), x=[2, 4, 2, 5, 6], y=[2, 4, 2, 6, 5])
 
 
 @pytest.mark.parametrize("op", ["Add", "Sub", "Mul"])
 @pytest.mark.parametrize("shape", [(1, 8, 1, 1), (8, 1)])
 def test_vector_that_is_as_long_as_a_products_rows(op, shape):
     check(
-        lambda g, x: getattr(g, op)(g.MatMul(x, floats(5, 8)), floats(*shape)),
+        lambda g, x: getattr(g, op)(g.MatMul(x, noise(5, 8)), noise(*shape)),
         x=[1, 8, "n" if len(shape) > 2 else 8, 5],
     )
 
 
 def test_product_with_a_vector_then_a_factor():
-    check(lambda g, x: g.Mul(g.MatMul(x, floats(3)), floats(2, 1, 1)), x=[1, 2, 2, 4, 3])
-    check(lambda g, x: g.Mul(g.MatMul(floats(4), x), floats(2, 1, 1)), x=[1, 2, 2, 4, 3])
+    check(lambda g, x: g.Mul(g.MatMul(x, noise(3)), noise(2, 1, 1)), x=[1, 2, 2, 4, 3])
+    check(lambda g, x: g.Mul(g.MatMul(noise(4), x), noise(2, 1, 1)), x=[1, 2, 2, 4, 3])
 
 
 def test_factor_that_adds_channels_some_ops_before_a_convolution():
-    check(lambda g, x: g.ConvTranspose(g.Neg(g.Mul(x, floats(3, 1, 1))), floats(3, 4, 1, 1)), x=[1, 1, 5, "w"])
+    check(lambda g, x: g.ConvTranspose(g.Neg(g.Mul(x, noise(3, 1, 1))), noise(3, 4, 1, 1)), x=[1, 1, 5, "w"])
 
 
 def test_factor_that_enlarges_a_norm():
-    check(lambda g, x: g.Mul(g.Div(x, g.Sqrt(g.Add(g.ReduceMean(g.Mul(x, x), [1]), 0.5))), floats(3)), x=[1, 1])
+    check(lambda g, x: g.Mul(g.Div(x, g.Sqrt(g.Add(g.ReduceMean(g.Mul(x, x), [1]), 0.5))), noise(3)), x=[1, 1])
 
 
 VIEWS = {
@@ -74,8 +74,8 @@ VIEWS = {
 }
 LAYERS = {
     "resize": lambda g, x: g.Resize(x, None, [1.0, 1, 2, 2]),
-    "convolution": lambda g, x: g.Conv(x, floats(4, 2, 1, 1)),
-    "transposed convolution": lambda g, x: g.ConvTranspose(x, floats(2, 4, 2, 2)),
+    "convolution": lambda g, x: g.Conv(x, noise(4, 2, 1, 1)),
+    "transposed convolution": lambda g, x: g.ConvTranspose(x, noise(2, 4, 2, 2)),
 }
 
 
@@ -93,7 +93,7 @@ def test_input_as_an_output_while_its_size_changes(tmp_path):
     [path, _] = mo.save_model(build(lambda g, x: x, x=["n", 3]), tmp_path / "model.xml")
     model = openvino_core().compile_model(path, "CPU")
     for count in (3, 1, 5, 2):
-        assert_close([model([x := floats(count, 3)])[0]], [x])
+        assert_close([model([x := noise(count, 3)])[0]], [x])
 
 
 AFTER_ATTENTION = {
@@ -118,8 +118,8 @@ def test_arithmetic_after_attention(finish, fused):
 
 def test_scores_that_are_enlarged_within_attention():
     shapes = {"q": [2, 3, 2], "k": [2, 2, 1], "wide": [2, 1, 2]}
-    check(lambda g, q, k, wide: g.MatMul(g.Mul(g.Softmax(g.MatMul(q, k)), wide), floats(2, 16)), **shapes)
-    check(lambda g, q, k, wide: g.MatMul(g.Softmax(g.Add(g.MatMul(q, k), wide)), floats(2, 16)), **shapes)
+    check(lambda g, q, k, wide: g.MatMul(g.Mul(g.Softmax(g.MatMul(q, k)), wide), noise(2, 16)), **shapes)
+    check(lambda g, q, k, wide: g.MatMul(g.Softmax(g.Add(g.MatMul(q, k), wide)), noise(2, 16)), **shapes)
 
 
 @pytest.mark.parametrize(("queries", "values"), [((1, 3), (1, 2, 3)), ((4, 3), (5, 2, 3)), ((2, 4, 3), (3, 2, 2, 3))])
@@ -137,7 +137,7 @@ AFTER_A_GROUP_NORM = {
 @pytest.mark.parametrize("finish", AFTER_A_GROUP_NORM)
 def test_arithmetic_after_a_group_norm(finish):
     def model(g, x, z):
-        return AFTER_A_GROUP_NORM[finish](g, g.GroupNormalization(x, floats(8), floats(8), num_groups=4), x, z)
+        return AFTER_A_GROUP_NORM[finish](g, g.GroupNormalization(x, noise(8), noise(8), num_groups=4), x, z)
 
     check(model, x=[1, 8, 4, 4], z=[1, 8, 4, 4])
 
@@ -149,34 +149,34 @@ def test_mish_within_attention():
 @pytest.mark.parametrize(
     "other",
     [
-        lambda g, x: g.RNN(x, floats(1, 3, 8), floats(1, 3, 3), hidden_size=3)[0],
-        lambda g, x: g.RNN(x, floats(2, 3, 8), floats(2, 3, 3), hidden_size=3, direction="bidirectional")[0],
+        lambda g, x: g.RNN(x, noise(1, 3, 8), noise(1, 3, 3), hidden_size=3)[0],
+        lambda g, x: g.RNN(x, noise(2, 3, 8), noise(2, 3, 3), hidden_size=3, direction="bidirectional")[0],
         lambda g, x: g.Relu(g.Transpose(x, perm=(1, 0, 2))),
     ],
 )
 def test_sequence_with_a_second_reader(other):
-    check(lambda g, x: (g.GRU(x, floats(1, 9, 8), floats(1, 9, 3), hidden_size=3)[0], other(g, x)), x=[5, 2, 8])
+    check(lambda g, x: (g.GRU(x, noise(1, 9, 8), noise(1, 9, 3), hidden_size=3)[0], other(g, x)), x=[5, 2, 8])
 
 
 def squeeze_and_excite(g, x):
-    gate = g.Sigmoid(g.Conv(g.GlobalAveragePool(x), floats(2, 2, 1, 1), floats(2)))
-    return g.Flatten(g.Mul(g.Mish(g.Conv(x, floats(2, 2, 1, 1))), gate))
+    gate = g.Sigmoid(g.Conv(g.GlobalAveragePool(x), noise(2, 2, 1, 1), noise(2)))
+    return g.Flatten(g.Mul(g.Mish(g.Conv(x, noise(2, 2, 1, 1))), gate))
 
 
 def quantised_weights(g, x):
-    weights = g.DequantizeLinear(np.ones((3, 2, 1, 1), np.int8), abs(floats(3)), np.int8([1, 2, 3]), axis=0)
+    weights = g.DequantizeLinear(np.ones((3, 2, 1, 1), np.int8), abs(noise(3)), np.int8([1, 2, 3]), axis=0)
     return g.Conv(x, weights)
 
 
 def encoder(g, x):
-    heads = g.Transpose(g.Reshape(g.Add(g.MatMul(x, floats(16, 16)), floats(16)), [1, 6, 2, 8]), perm=(0, 2, 1, 3))
+    heads = g.Transpose(g.Reshape(g.Add(g.MatMul(x, noise(16, 16)), noise(16)), [1, 6, 2, 8]), perm=(0, 2, 1, 3))
     merged = g.Reshape(g.Transpose(g.Attention(heads, heads, heads)[0], perm=(0, 2, 1, 3)), [1, 6, 16])
-    return g.LayerNormalization(g.Add(g.MatMul(merged, floats(16, 16)), x), floats(16))
+    return g.LayerNormalization(g.Add(g.MatMul(merged, noise(16, 16)), x), noise(16))
 
 
 def stacked_recurrence(g, x):
     for _ in range(2):
-        x = g.Squeeze(g.LSTM(x, floats(1, 32, 8), floats(1, 32, 8), hidden_size=8)[0], [1])
+        x = g.Squeeze(g.LSTM(x, noise(1, 32, 8), noise(1, 32, 8), hidden_size=8)[0], [1])
     return x
 
 
@@ -191,7 +191,7 @@ def test_ordinary_blocks_get_no_copy(block, shape, tmp_path):
 
 @pytest.mark.parametrize("op", ["Add", "Mul", "Max"])
 def test_number_of_a_higher_rank_behind_a_transpose(op):
-    check(lambda g, x: getattr(g, op)(g.Transpose(x, perm=[0, 2, 1]), floats(1, 1, 1, 1, 1)), x=[1, 3, 5])
+    check(lambda g, x: getattr(g, op)(g.Transpose(x, perm=[0, 2, 1]), noise(1, 1, 1, 1, 1)), x=[1, 3, 5])
 
 
 @pytest.mark.parametrize(("new", "reduced"), [(2, [0]), (3, [1]), (3, [0, 2])])
@@ -204,7 +204,7 @@ def test_reduction_that_keeps_axes_before_a_new_one(new, reduced):
 def test_convolved_parts_that_are_no_grouped_convolution(order, axis, by_slices):
     def model(g, x):
         parts = [g.Slice(x, [i], [i + 8], [1]) for i in (0, 8)] if by_slices else g.Split(x, [8, 8], axis=1)
-        weights, constant = floats(2, 4, 8, 1, 1), floats(1, 4, 5, 5)
+        weights, constant = noise(2, 4, 8, 1, 1), noise(1, 4, 5, 5)
         return g.Concat(*(constant if i is None else g.Conv(parts[i], w) for i, w in zip(order, weights)), axis=axis)
 
     check(model, x=[1, 16, 5, 5])
@@ -215,9 +215,9 @@ def test_convolved_parts_that_are_no_grouped_convolution(order, axis, by_slices)
 @pytest.mark.parametrize("rows", [1, 3])
 def test_strided_window_that_fits_one_channel_once(width, kernel, stride, after, is_dynamic, rows):
     def model(g, x):
-        return g.Conv(x, floats(8, 1, rows, kernel), strides=[1, stride], pads=[rows // 2, 1, rows // 2, after])
+        return g.Conv(x, noise(8, 1, rows, kernel), strides=[1, stride], pads=[rows // 2, 1, rows // 2, after])
 
-    graph, x = build(model, x=[2, 1, 5, "w" if is_dynamic else width]), floats(2, 1, 5, width)
+    graph, x = build(model, x=[2, 1, 5, "w" if is_dynamic else width]), noise(2, 1, 5, width)
     assert_close(run_as(".xml", graph, [x]), evaluate(graph, x))
 
 
@@ -233,7 +233,7 @@ def test_convolution_by_quantised_weights_that_are_fed():
 
     graph, inputs = (
         build(model, x=[1, 1, 3, 3], w=tensor([1, 1, 1, 1], np.uint8)),
-        [floats(1, 1, 3, 3), np.uint8([[[[9]]]])],
+        [noise(1, 1, 3, 3), np.uint8([[[[9]]]])],
     )
     assert_close(run_as(".xml", graph, inputs), evaluate(graph, *inputs))
 
@@ -241,7 +241,7 @@ def test_convolution_by_quantised_weights_that_are_fed():
 def test_transpose_of_a_tensor_that_is_also_reshaped():
     def model(g, x, y):
         shared = g.Gather(x, [0, 2, 1], axis=2)
-        convolved = g.Conv(g.Transpose(shared, perm=[0, 4, 1, 2, 3]), floats(2, 3, 3, 3, 1), strides=[2, 1, 2])
+        convolved = g.Conv(g.Transpose(shared, perm=[0, 4, 1, 2, 3]), noise(2, 3, 3, 3, 1), strides=[2, 1, 2])
         return convolved, g.Div(g.MatMul(y, g.Reshape(shared, [2, 3, 3, 3, 1])), 0.75)
 
     check(model, x=[2, 3, 3, 1, 3], y=[2, 3, 3, 1, 3])
@@ -250,7 +250,7 @@ def test_transpose_of_a_tensor_that_is_also_reshaped():
 def test_group_norm_of_bytes_beside_them():
     def model(g, x):
         real = g.cast(x, np.float32)
-        return g.Add(g.GroupNormalization(real, floats(4), floats(4), num_groups=2), real)
+        return g.Add(g.GroupNormalization(real, noise(4), noise(4), num_groups=2), real)
 
     check(model, x=tensor([8, 4, 1, 5], np.uint8))
 
@@ -271,9 +271,9 @@ def test_reshapes_around_a_transpose_with_a_dynamic_axis_1():
 @pytest.mark.parametrize("size", [(1, 5), (1, 1), (2, 2)])
 def test_sum_with_a_dynamic_convolution_of_one_channel(size):
     def model(g, x):
-        return g.Add(g.Conv(g.Tanh(x), floats(1, 1, 3, 3), auto_pad="SAME_UPPER"), x)
+        return g.Add(g.Conv(g.Tanh(x), noise(1, 1, 3, 3), auto_pad="SAME_UPPER"), x)
 
-    graph, image = build(model, x=[1, 1, "height", "width"]), floats(1, 1, *size)
+    graph, image = build(model, x=[1, 1, "height", "width"]), noise(1, 1, *size)
     assert_close(run_as(".xml", graph, [image]), evaluate(graph, image))
 
 
@@ -289,7 +289,7 @@ def test_one_channel_is_repeated_beside_another_reader(shape, repeat):
 
 def test_tensor_that_is_stacked_and_convolved():
     def model(g, x):
-        return g.Conv(g.Transpose(x, perm=(0, 3, 1, 2)), floats(16, 3, 1, 3)), g.Concat(x, x, axis=0)
+        return g.Conv(g.Transpose(x, perm=(0, 3, 1, 2)), noise(16, 3, 1, 3)), g.Concat(x, x, axis=0)
 
     check(model, x=[1, 1, 8, 3])
 
@@ -297,8 +297,8 @@ def test_tensor_that_is_stacked_and_convolved():
 @pytest.mark.parametrize("channels", [1, 2])
 def test_transposed_image_is_split_and_convolved(channels):
     def model(g, x):
-        image = g.Transpose(g.MatMul(x, floats(8, 8)), perm=(0, 3, 1, 2))
-        return g.Conv(g.Reshape(image, [2, channels, -1, 4, 6]), floats(8, channels, 2, 2, 2))
+        image = g.Transpose(g.MatMul(x, noise(8, 8)), perm=(0, 3, 1, 2))
+        return g.Conv(g.Reshape(image, [2, channels, -1, 4, 6]), noise(8, channels, 2, 2, 2))
 
     check(model, x=[2, 4, 6, 8])
 
@@ -307,7 +307,7 @@ def test_transposed_image_is_split_and_convolved(channels):
 @pytest.mark.parametrize("between", ["Identity", "Relu", "Softmax"])
 def test_products_are_truncated_to_integers(between, dtype):
     def model(g, x):
-        return g.cast(g.MatMul(getattr(g, between)(g.MatMul(x, floats(3, 3))), 4 * floats(3, 16)), dtype)
+        return g.cast(g.MatMul(getattr(g, between)(g.MatMul(x, noise(3, 3))), 4 * noise(3, 16)), dtype)
 
     check(model, x=[3, 3])
 
@@ -321,9 +321,9 @@ def test_attention_is_truncated_to_integers():
 
 def test_two_copies_of_one_tensor_stay_apart():
     def model(g, x):
-        convolved = g.Conv(g.Transpose(x, perm=(0, 3, 1, 2)), floats(2, 1, 1, 1), group=2)
+        convolved = g.Conv(g.Transpose(x, perm=(0, 3, 1, 2)), noise(2, 1, 1, 1), group=2)
         halved = g.Div(g.Transpose(convolved, perm=(0, 2, 3, 1)), np.full((1,) * 5, 0.5, np.float32))
-        return g.Clip(halved, -0.5, 0.75), g.Floor(g.Div(x, floats(1, 1, 1, 2)))
+        return g.Clip(halved, -0.5, 0.75), g.Floor(g.Div(x, noise(1, 1, 1, 2)))
 
     check(model, x=[1, 1, 4, 2])
 

@@ -6,8 +6,9 @@ from onnx import numpy_helper
 
 from mo.testing import build, evaluate, random_inputs, tensor
 from mo.utils.error import Unsupported
+from tests.support.arrays import noise
 from tests.support.onnx_models import Weight, check_op
-from tests.support.onnx_text import check_runs, floats, parse
+from tests.support.onnx_text import check_runs, parse
 from tests.support.runtimes import assert_close, assert_computes, run_as
 
 
@@ -125,16 +126,16 @@ def test_dynamic_outputs_of_a_branch_outlive_the_sizing_of_later_layers(shape):
             then_branch = t () => (p, q) {{ p = Relu(x) q = Neg(x) }},
             else_branch = e () => (r, s) {{ r = Tanh(x) s = Abs(x) }}>(c)
         wide = Conv(a, first) y = Conv(wide, second) other = Conv(b, first) z = Conv(other, second) }}""")
-    weights = {"first": floats(4, 3, 3, 3), "second": floats(4, 4, 3, 3)}
+    weights = {"first": noise(4, 3, 3, 3), "second": noise(4, 4, 3, 3)}
     model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in weights.items())
-    check_runs(model, [floats(1, 3, 32, 32), True], [floats(1, 3, 32, 32), False])
+    check_runs(model, [noise(1, 3, 32, 32), True], [noise(1, 3, 32, 32), False])
 
 
 def test_loop_that_reads_its_constant_condition():
     model = parse("""m (float[2] x) => (y) <int64 trips = {9}, bool start = {1}, int64 last = {2}> {
         y = Loop<body = b (int64 i, bool c, float[2] v) => (again, next) {
             early = Less(i, last) again = And(c, early) next = Tanh(v) }>(trips, start, x) }""")
-    check_runs(model, [floats(2)])
+    check_runs(model, [noise(2)])
 
 
 def test_tile_of_a_size_that_the_runtime_takes_as_dynamic():
@@ -153,7 +154,7 @@ def test_gather_from_a_new_axis(indices):
 @pytest.mark.parametrize("pads", [(), (1, 0, 0, 2)])
 def test_strided_pointwise_convolution_after_a_split(pads):
     def convolve(g, x):
-        return g.Conv(g.Relu(g.Split(x, axis=1, num_outputs=2)[1]), floats(2, 3, 1, 1), strides=(2, 3), pads=pads)
+        return g.Conv(g.Relu(g.Split(x, axis=1, num_outputs=2)[1]), noise(2, 3, 1, 1), strides=(2, 3), pads=pads)
 
     graph = build(convolve, x=[1, 6, 5, 4])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
@@ -180,14 +181,14 @@ def test_channels_that_are_reordered_before_a_convolution(order, by):
             g.Split(x, axis=1, num_outputs=3) if by == "Split" else [g.Slice(x, [i], [i + 1], [1]) for i in range(3)]
         )
         reordered = g.Gather(x, order, axis=1) if by == "Gather" else g.Concat(*(parts[i] for i in order), axis=1)
-        return g.Conv(g.Add(reordered, floats(3, 1, 1)), floats(4, 3, 3, 3))
+        return g.Conv(g.Add(reordered, noise(3, 1, 1)), noise(4, 3, 3, 3))
 
     graph = build(convolve, x=[2, 3, 5, 5])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
 
 
 def test_broadcast_that_only_adds_an_axis():
-    graph = build(lambda g, x: g.Conv(g.Expand(x, [1, 1, 1, 1]), floats(3, 1, 1, 1)), x=[1, "h", 2])
+    graph = build(lambda g, x: g.Conv(g.Expand(x, [1, 1, 1, 1]), noise(3, 1, 1, 1)), x=[1, "h", 2])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
 
 
@@ -200,7 +201,7 @@ def test_broadcast_that_only_adds_an_axis():
     ],
 )
 def test_strided_pointwise_convolution_with_padding(padded):
-    graph = build(lambda g, x: padded(g, g.Relu(x), floats(3, 3, 1, 1), strides=(2, 2)), x=[1, 3, 4, 5])
+    graph = build(lambda g, x: padded(g, g.Relu(x), noise(3, 3, 1, 1), strides=(2, 2)), x=[1, 3, 4, 5])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
 
 
@@ -208,14 +209,14 @@ def test_strided_pointwise_convolution_with_padding(padded):
 def test_fill_beyond_32_bits_is_refused(size):
     graph = build(lambda g, x: g.Expand(2**40, g.Shape(x)), x=[size])
     with pytest.raises(Unsupported, match="more than the 32 bits"):
-        run_as(".xml", graph, [floats(2)])
+        run_as(".xml", graph, [noise(2)])
 
 
 @pytest.mark.parametrize("batch", [1, 2])
 def test_recurrent_layer_behind_padding_that_hides_the_batch_size(batch):
     def model(g, x):
         pooled = g.AveragePool(x, kernel_shape=(3,), strides=(2,), auto_pad="SAME_UPPER", count_include_pad=1)
-        return g.GRU(g.Transpose(pooled, perm=(2, 0, 1)), floats(1, 6, 3), floats(1, 6, 2))
+        return g.GRU(g.Transpose(pooled, perm=(2, 0, 1)), noise(1, 6, 3), noise(1, 6, 2))
 
     graph = build(model, x=[batch, 3, "n"])
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
@@ -226,4 +227,4 @@ def test_recurrent_layer_behind_padding_that_hides_the_batch_size(batch):
 def test_slice_that_gets_shorter_as_its_axis_grows(start, end, step, added):
     graph = build(lambda g, x: g.Slice(g.Pad(x, [0, added, 0, 0]), [start], [end], [1], [step]), x=[2, "n"])
     for length in 1, 2, 4, 7:
-        assert_computes(graph, [x := floats(2, length)], evaluate(graph, x))
+        assert_computes(graph, [x := noise(2, length)], evaluate(graph, x))

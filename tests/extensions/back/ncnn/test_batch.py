@@ -7,7 +7,8 @@ import pytest
 
 import mo
 from mo import testing
-from tests.support.ncnn_runtime import assert_runs, check, sample_inputs, weights
+from tests.support.arrays import noise
+from tests.support.ncnn_runtime import assert_runs, check, sample_inputs
 
 BATCHES = [1, 2, 4, "n"]
 
@@ -17,7 +18,7 @@ BATCHES = [1, 2, 4, "n"]
 def test_attention_with_time_first_and_heads_merged_into_the_batch(batch, length):
     def function(g, x):
         steps = g.Transpose(x, perm=[1, 0, 2])
-        flat = g.Gemm(g.Reshape(steps, [-1, 8]), weights(8, 8), weights(8))
+        flat = g.Gemm(g.Reshape(steps, [-1, 8]), noise(8, 8), noise(8))
         heads = g.Transpose(g.Reshape(flat, g.vector(g.dim(x, 1), g.Mul(g.dim(x, 0), 2), 4)), perm=[1, 0, 2])
         mixed = g.MatMul(g.Softmax(g.MatMul(heads, g.Transpose(heads, perm=[0, 2, 1]))), heads)
         return g.Transpose(g.Reshape(g.Transpose(mixed, perm=[1, 0, 2]), g.Shape(steps)), perm=[1, 0, 2])
@@ -29,7 +30,7 @@ def test_attention_with_time_first_and_heads_merged_into_the_batch(batch, length
 @pytest.mark.parametrize("width", [4, 2000])
 def test_a_token_that_is_copied_for_each_sample(batch, width):
     def function(g, x):
-        token = weights(1, 1, width)
+        token = noise(1, 1, width)
         copies = g.Expand(token, g.vector(g.dim(x, 0), 1, 1)), g.Tile(token, g.vector(g.dim(x, 0), 1, 1))
         return g.Concat(*copies, g.ConstantOfShape(g.Shape(x)), x, axis=1)
 
@@ -79,10 +80,10 @@ MIXING = {
     "scrambling": lambda g, x: g.Reshape(g.Transpose(x), g.Shape(x)),
     "halving": lambda g, x: g.Reshape(g.Softmax(g.Reshape(x, [2, -1])), [-1, 4]),
     "merged two ways": lambda g, x: g.Reshape(g.Add(g.Reshape(x, [-1]), g.Reshape(g.Transpose(x), [-1])), [-1, 4]),
-    "constant per sample": lambda g, x: g.Add(x, weights(4, 1)),
+    "constant per sample": lambda g, x: g.Add(x, noise(4, 1)),
     "sample numbers": lambda g, x: g.Add(x, g.Unsqueeze(g.cast(g.Range(0, g.Squeeze(g.dim(x, 0)), 1), x.dtype), [1])),
     "lookup": lambda g, x: g.Gather(x, g.ArgMax(x, axis=1, keepdims=0)),
-    "contraction": lambda g, x: g.MatMul(weights(4, 4), x),
+    "contraction": lambda g, x: g.MatMul(noise(4, 4), x),
 }
 
 
@@ -99,7 +100,7 @@ def test_mixing_is_refused(case, batch):
         lambda g, x: g.Div(x, g.cast(g.dim(x, 0), x.dtype)),
         lambda g, x: g.Tile(x, g.vector(1, g.dim(x, 0))),
         lambda g, x: g.Slice(x, [0], g.dim(x, 0), [1]),
-        lambda g, x: g.Add(x, g.Slice(weights(9), g.dim(x, 0), g.Add(g.dim(x, 0), 1))),
+        lambda g, x: g.Add(x, g.Slice(noise(9), g.dim(x, 0), g.Add(g.dim(x, 0), 1))),
     ],
 )
 def test_the_size_of_a_dynamic_batch_is_no_number(function):
@@ -149,10 +150,10 @@ def random_step(g, random, pool):
         lambda: g.CumSum(x, axis),
         lambda: g.Sub(x, g.ReduceMax(x, [axis])),
         lambda: g.Add(x, other),
-        lambda: g.Mul(x, weights(x.type.static_dim(axis), *[1] * (x.rank - axis - 1))),
+        lambda: g.Mul(x, noise(x.type.static_dim(axis), *[1] * (x.rank - axis - 1))),
         lambda: g.Concat(x, g.Neg(x), axis=axis),
         lambda: g.Slice(x, [-1], [-99], [axis], [-1]),
-        lambda: g.MatMul(x, weights(x.type.static_dim(-1), 2)),
+        lambda: g.MatMul(x, noise(x.type.static_dim(-1), 2)),
     ]
     return steps[random.integers(len(steps))]()
 

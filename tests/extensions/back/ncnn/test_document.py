@@ -7,7 +7,8 @@ from mo.extensions.back.ncnn.runner import load
 
 import mo
 from mo import testing
-from tests.support.ncnn_runtime import assert_runs, check, layers_in, sample_inputs, weights
+from tests.support.arrays import noise
+from tests.support.ncnn_runtime import assert_runs, check, layers_in, sample_inputs
 from tests.support.runtimes import assert_close
 
 
@@ -24,11 +25,11 @@ def test_what_nothing_reads_is_no_output():
 
 
 def test_a_constant_output():
-    check(lambda g, x: (g.Relu(x), g.const(weights(1, 3, 2))), x=[1, 4])
+    check(lambda g, x: (g.Relu(x), g.const(noise(1, 3, 2))), x=[1, 4])
 
 
 def test_each_blob_has_one_reader(tmp_path):
-    constant = weights(3)
+    constant = noise(3)
     graph = testing.build(lambda g, x: g.Mul(g.Add(x, shared := g.const(constant)), g.Sub(shared, x)), x=[1, 2, 3])
     mo.save_model(graph, tmp_path / "model.param")
     read = [name for _, _, count, _, *names in layers_in(tmp_path / "model.param") for name in names[: int(count)]]
@@ -75,8 +76,8 @@ def test_an_input_that_is_no_blob_is_refused(shape):
 
 def test_half_precision_weights(tmp_path):
     def function(g, x):  # an odd count needs padding, and the large weights must stay FP32
-        y = g.Add(g.Conv(x, weights(33, 3, 3, 3), weights(33)), weights(33, 3, 3))
-        return g.MatMul(g.MatMul(g.Flatten(y), weights(297, 301)), weights(301, 3) * 1e6)
+        y = g.Add(g.Conv(x, noise(33, 3, 3, 3), noise(33)), noise(33, 3, 3))
+        return g.MatMul(g.MatMul(g.Flatten(y), noise(297, 301)), noise(301, 3) * 1e6)
 
     graph = testing.build(function, x=[2, 3, 5, 5])
     assert_runs(graph, tolerance=2e-3, compress_to_fp16=True)
@@ -95,7 +96,7 @@ def test_frequencies_stay_in_full_precision():
 
 
 def test_weights_that_the_model_dequantises():
-    steps = (weights(64, 32) * 20).astype(np.int8)
+    steps = (noise(64, 32) * 20).astype(np.int8)
     assert check(lambda g, x: g.MatMul(x, g.DequantizeLinear(steps, np.float32(0.1))), x=[2, 64]) == ["InnerProduct"]
 
 
@@ -107,7 +108,7 @@ def test_the_runner_gives_the_graphs_own_shapes_and_types(tmp_path):
 
 
 def test_the_runner_computes_in_16_bits_on_request(tmp_path):
-    graph = testing.build(lambda g, x: g.Conv(x, weights(8, 4, 3, 3)), x=[1, 4, 6, 6])
+    graph = testing.build(lambda g, x: g.Conv(x, noise(8, 4, 3, 3)), x=[1, 4, 6, 6])
     mo.save_model(graph, path := tmp_path / "model.param")
     [x] = sample_inputs(graph)
     [wide], [half] = (load(graph, path, half=half).run({"x": x}) for half in (False, True))

@@ -3,7 +3,8 @@ import pytest
 
 import mo
 from mo.testing import tensor
-from tests.support.ncnn_runtime import check, random_shape, weights
+from tests.support.arrays import noise
+from tests.support.ncnn_runtime import check, random_shape
 
 EVERYWHERE = (
     "Abs Neg Floor Ceil Round Sign Exp Expm1 Sin Cos Atan Sinh Cosh Tanh Asinh Erf Relu LeakyRelu Elu Selu Celu "
@@ -60,17 +61,17 @@ def test_binary_op_broadcasts_as_numpy_does(seed):
     op = random.choice(["Add", "Sub", "Mul", "Div", "Max", "Min", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"])
     whole = random_shape(random, random.integers(1, 6))
     a, b = ([whole[0], *(size if random.random() < 0.6 else 1 for size in whole[1:])] for _ in range(2))
-    constant = weights(*b[random.integers(1, len(b) + 1) :])
+    constant = noise(*b[random.integers(1, len(b) + 1) :])
     check(lambda g, x, y: getattr(g, op)(x, y), x=a, y=b)
     check(lambda g, x: (getattr(g, op)(x, constant), getattr(g, op)(constant, x)), x=a)
 
 
 def test_a_vector_lines_up_with_the_last_axis_although_the_first_has_its_size():
-    check(lambda g, x: g.Add(x, weights(4)), x=[2, 4, 4, 4])
+    check(lambda g, x: g.Add(x, noise(4)), x=[2, 4, 4, 4])
 
 
 def test_dynamic_sizes_broadcast_at_run_time():
-    check(lambda g, x, y: g.Sub(x, y), weights(2, 8, 1), weights(2, 1, 5), x=["n", None, None], y=["m", None, None])
+    check(lambda g, x, y: g.Sub(x, y), noise(2, 8, 1), noise(2, 1, 5), x=["n", None, None], y=["m", None, None])
 
 
 @pytest.mark.parametrize("exponent", [2, 3, -1, 0, 1, 4])
@@ -79,7 +80,7 @@ def test_whole_power_of_negative_numbers(exponent):
 
 
 def test_other_powers():
-    check(lambda g, x: (g.Pow(g.Relu(x), 0.75), g.Pow(g.const(2.5), x), g.Pow(np.exp(weights(5)), x)), x=[2, 8, 5])
+    check(lambda g, x: (g.Pow(g.Relu(x), 0.75), g.Pow(g.const(2.5), x), g.Pow(np.exp(noise(5)), x)), x=[2, 8, 5])
     with pytest.raises(mo.Error, match="constant exponent"):
         check(lambda g, x: g.Pow(x, x), x=[2, 5])
 
@@ -88,9 +89,9 @@ def test_other_powers():
 def test_prelu(shape):
     ones = [1] * (len(shape) - 2)
     layers = ["PReLU"] if len(shape) < 5 else ["Reshape", "PReLU", "Reshape"]
-    assert check(lambda g, x: g.PRelu(x, weights(8, *ones)), x=shape) == layers
+    assert check(lambda g, x: g.PRelu(x, noise(8, *ones)), x=shape) == layers
     assert check(lambda g, x: g.PRelu(x, 0.3), x=shape) == layers
-    check(lambda g, x: g.PRelu(x, weights(shape[-1])), x=shape)
+    check(lambda g, x: g.PRelu(x, noise(shape[-1])), x=shape)
 
 
 def test_logic():
@@ -104,7 +105,7 @@ def test_where_keeps_infinities():
     numbers = np.float32([[np.inf, -np.inf, 3, -3, np.inf, -np.inf, 3e38, -3e38]])
     truths = np.array([[1, 1, 1, 1, 0, 0, 0, 1]], bool)
     check(lambda g, c, x: g.Where(c, x, -np.inf), truths, numbers, c=tensor([1, 8], bool), x=[1, 8])
-    check(lambda g, x, y: g.Where(g.Greater(x, 0), y, weights(5)), x=[2, 4, 1], y=[2, 4, 5])
+    check(lambda g, x, y: g.Where(g.Greater(x, 0), y, noise(5)), x=[2, 4, 1], y=[2, 4, 5])
 
 
 def test_comparisons_of_infinities():

@@ -7,7 +7,8 @@ from mo.extensions.back.ncnn.runner import load
 import mo
 from mo import testing
 from mo.testing import tensor
-from tests.support.ncnn_runtime import check, random_shape, weights, with_dynamic_sizes
+from tests.support.arrays import noise
+from tests.support.ncnn_runtime import check, random_shape, with_dynamic_sizes
 
 SEEDS = range(32)
 
@@ -104,7 +105,7 @@ SHIFTS = {
 @pytest.mark.parametrize("shift", SHIFTS)
 def test_an_axis_that_is_cut_to_nothing_grows_again(shift, length):
     for size in (None, length):
-        check(SHIFTS[shift], weights(1, length, 4), x=[1, size, 4])
+        check(SHIFTS[shift], noise(1, length, 4), x=[1, size, 4])
 
 
 @pytest.mark.parametrize(("start", "end"), [(0, -2), (2, 99)])
@@ -112,7 +113,7 @@ def test_any_other_empty_slice_fails_when_it_is_run(start, end, tmp_path):
     graph = testing.build(lambda g, x: g.ReduceSum(g.Slice(x, [start], [end], [1]), [1]), x=[1, None, 4])
     mo.save_model(graph, tmp_path / "model.param")
     with pytest.raises(mo.Error, match="fails to run"):
-        load(graph, tmp_path / "model.param").run({"x": weights(1, 2, 4)})
+        load(graph, tmp_path / "model.param").run({"x": noise(1, 2, 4)})
 
 
 def test_pad_to_a_multiple():
@@ -127,7 +128,7 @@ def test_tensors_made_from_dynamic_sizes():
     def function(g, x):
         length = g.Squeeze(g.dim(x, 1))
         steps = g.Unsqueeze(g.Cast(g.Range(2, g.Add(g.Mul(length, 3), 2), 3), to=x.dtype), [1])
-        table = g.Slice(weights(40, 4), [0], g.dim(x, 1))
+        table = g.Slice(noise(40, 4), [0], g.dim(x, 1))
         scaled = g.Div(x, g.Sqrt(g.Cast(length, to=x.dtype)))
         tiled = g.Tile(x, g.vector(1, 1, length))
         return g.Add(x, steps), g.Add(x, table), scaled, g.ConstantOfShape(g.Shape(x)), tiled
@@ -155,14 +156,14 @@ def test_halves_of_shuffled_channels(channels, groups):
 
 @pytest.mark.parametrize("shape", [["n"], [2, 8], [1, None], ["n", 4, 3], [2, None, None]])
 def test_embedding(shape):
-    layers = check(lambda g, x: g.Gather(weights(5, 8), g.Cast(x, to=np.dtype(np.int32))), x=tensor(shape, np.int64))
+    layers = check(lambda g, x: g.Gather(noise(5, 8), g.Cast(x, to=np.dtype(np.int32))), x=tensor(shape, np.int64))
     assert "Embed" in layers
     assert "Dequantize" not in layers
 
 
 def test_an_input_that_is_both_index_and_number():
     def function(g, x):
-        return g.Gather(weights(5, 8), g.Slice(x, [1], [5], [1])), g.Gather(weights(5, 2), g.Sub(x, 3)), g.Equal(x, 0)
+        return g.Gather(noise(5, 8), g.Slice(x, [1], [5], [1])), g.Gather(noise(5, 2), g.Sub(x, 3)), g.Equal(x, 0)
 
     assert {"Embed", "Dequantize"} < set(check(function, x=tensor(["n", 8], np.int64)))
 

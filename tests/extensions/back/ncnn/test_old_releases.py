@@ -8,7 +8,8 @@ import pytest
 import mo
 from mo import testing
 from mo.testing import tensor
-from tests.support.ncnn_runtime import check, layers_in, run_ncnn, weights
+from tests.support.arrays import noise
+from tests.support.ncnn_runtime import check, layers_in, run_ncnn
 
 SIZES = np.geomspace(1e-30, 3e38, 400)
 SIGNED = np.concatenate([-SIZES, [0], SIZES, np.linspace(-3, 3, 199)])
@@ -51,10 +52,10 @@ ON_THREE_AXES = {
     "Erf": lambda g, x: g.Erf(x),
     "HardSigmoid": lambda g, x: g.HardSigmoid(x),
     "HardSwish": lambda g, x: g.HardSwish(x),
-    "LayerNorm": lambda g, x: g.LayerNormalization(x, weights(5), weights(5)),
+    "LayerNorm": lambda g, x: g.LayerNormalization(x, noise(5), noise(5)),
     "Log": lambda g, x: g.Log(g.Abs(x)),
     "Power": lambda g, x: g.Pow(x, 3.0),
-    "RMSNorm": lambda g, x: g.RMSNormalization(x, weights(5)),
+    "RMSNorm": lambda g, x: g.RMSNormalization(x, noise(5)),
     "Threshold": lambda g, x: g.Greater(x, 0),
     "Tile": lambda g, x: g.Tile(x, [1, 1, 2, 1, 1]),
 }

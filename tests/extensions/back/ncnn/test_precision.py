@@ -6,15 +6,16 @@ import pytest
 import mo
 from mo import testing
 from mo.testing import tensor
-from tests.support.ncnn_runtime import layers_in, run_ncnn, weights
+from tests.support.arrays import noise
+from tests.support.ncnn_runtime import layers_in, run_ncnn
 from tests.support.runtimes import assert_close
 
 FLOAT32 = np.dtype(np.float32)
 LEAST = float(np.finfo(np.float32).min)
 TABLE = np.arange(1200, dtype=np.float32).reshape(600, 2) % 127
 # 16 bits hold these exactly, and their products with small whole numbers.
-KERNEL, MATRIX = np.sign(weights(8, 8, 1, 1)), np.sign(weights(8, 8))
-IMAGE = np.round(weights(1, 8, 4, 4) * 3)
+KERNEL, MATRIX = np.sign(noise(8, 8, 1, 1)), np.sign(noise(8, 8))
+IMAGE = np.round(noise(1, 8, 4, 4) * 3)
 PAIR, PEAK = np.float32([[301, 403]]), 1 + np.eye(1, 5000, 4097, np.float32) / 9999
 MASKED = [IMAGE[:, :, 0, 0], np.int64([[1, 1, 0, 1, 0, 0, 1, 1]])]
 
@@ -57,15 +58,15 @@ CASES = {
     "size": (lambda g, x: g.Mul(x, floats(g, g.dim(x, 1))), np.ones((1, 4097), np.float32)),
     "angles": (angles, np.int64([[3, 257, 301]])),
     "frequencies": (lambda g, x: g.Cos(g.MatMul(x, np.float32([[1, 0.37], [0.011, 0]]))), PAIR / 7),
-    "long softmax": (lambda g, x: g.Softmax(x), weights(1, 3000)),
-    "large pool": (lambda g, x: g.AveragePool(x, kernel_shape=(30, 30)), weights(1, 4, 31, 31) + 3),
+    "long softmax": (lambda g, x: g.Softmax(x), noise(1, 3000)),
+    "large pool": (lambda g, x: g.AveragePool(x, kernel_shape=(30, 30)), noise(1, 4, 31, 31) + 3),
     "large constant": (lambda g, x: g.Add(g.Conv(x, KERNEL), 70001), IMAGE),
     "large weights": (lambda g, x: g.Conv(x, KERNEL * 70001), IMAGE),
     "tiny weights": (lambda g, x: g.Conv(x, KERNEL * 1.1e-7), IMAGE),
     "statistics": (standardised, np.float32([[1000100]])),
     "product of counts": (lambda g, x: g.MatMul(floats(g, x), MATRIX), np.arange(70001, 70009)[None]),
     "quantised product": (lambda g, x: g.MatMulInteger(x, np.int8(MATRIX * 127)), np.uint8([range(247, 255)])),
-    "power spectrum": (lambda g, x: g.Log(g.MatMul(g.Mul(x, x), np.abs(weights(2, 3)))), PAIR),
+    "power spectrum": (lambda g, x: g.Log(g.MatMul(g.Mul(x, x), np.abs(noise(2, 3)))), PAIR),
     "groups": (lambda g, x: g.Conv(g.Relu(x), KERNEL[:, :4], group=2), IMAGE),
     "transposed groups": (lambda g, x: g.ConvTranspose(g.Relu(x), KERNEL, group=2), IMAGE),
     "two kinds of reader": (lambda g, x: (g.Floor(y := g.Conv(x, KERNEL)), g.Relu(y), g.Ceil(y), y), IMAGE),
@@ -95,11 +96,11 @@ def in_fp32(path):
 
 def test_a_plain_network_has_no_layer_in_fp32(tmp_path):
     def function(g, x):
-        y = g.Swish(g.Conv(g.Mul(floats(g, x), 1 / 255), KERNEL, weights(8) * 1e-9))
+        y = g.Swish(g.Conv(g.Mul(floats(g, x), 1 / 255), KERNEL, noise(8) * 1e-9))
         y = g.Add(y, g.Mul(y, g.Sigmoid(g.Conv(g.GlobalAveragePool(y), KERNEL))))
         y = g.Conv(g.Mul(y, g.Conv(g.Mul(y, g.Clip(g.Add(y, 3), 0, 6)), KERNEL)), KERNEL)
         y = g.MaxPool(g.Pad(y, [0, 0, 1, 1, 0, 0, 0, 0], -np.inf), kernel_shape=(5, 5))
-        return g.Softmax(g.LayerNormalization(g.MatMul(g.Flatten(y), MATRIX), weights(8)))
+        return g.Softmax(g.LayerNormalization(g.MatMul(g.Flatten(y), MATRIX), noise(8)))
 
     assert in_fp32(saved(tmp_path, function, np.uint8(np.abs(IMAGE)))[1]) == []
 
@@ -116,7 +117,7 @@ def test_fp32_ends_at_the_products(tmp_path):
 @pytest.mark.parametrize(("width", "is_avoided"), [(8, False), (10, False), (12, True), (14, True), (600, True)])
 def test_the_faulty_depthwise_code_on_arm_is_avoided(width, is_avoided, tmp_path):
     def function(g, x):
-        return g.Relu(g.Conv(x, weights(8, 1, 3, 3), group=8, strides=(2, 2), pads=(1, 1, 1, 1)))
+        return g.Relu(g.Conv(x, noise(8, 1, 3, 3), group=8, strides=(2, 2), pads=(1, 1, 1, 1)))
 
-    [words] = layers_in(saved(tmp_path, function, weights(1, 8, 6, width))[1])
+    [words] = layers_in(saved(tmp_path, function, noise(1, 8, 6, width))[1])
     assert ("31=1" in words) == is_avoided

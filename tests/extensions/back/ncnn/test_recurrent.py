@@ -4,7 +4,8 @@ import pytest
 import mo
 from mo.graph.types import BOOL, INT64, TensorType
 from mo.opset.control_flow import Loop, build_body
-from tests.support.ncnn_runtime import check, weights
+from tests.support.arrays import noise
+from tests.support.ncnn_runtime import check
 
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 
@@ -12,7 +13,7 @@ GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 def recur(g, kind, x, *states, hidden=4, bias=True, layout=1, lengths=None, **attributes):
     """The layer's outputs, with the batch first whatever its layout."""
     ways, rows = 1 + (attributes.get("direction") == "bidirectional"), GATES[kind] * hidden
-    w, r, b = weights(ways, rows, x.shape[2]), weights(ways, rows, hidden, seed=1) / 2, weights(ways, 2 * rows)
+    w, r, b = noise(ways, rows, x.shape[2]), noise(ways, rows, hidden, seed=1) / 2, noise(ways, 2 * rows)
     if not layout:
         x, *states = (each and g.Transpose(each, perm=[1, 0, 2]) for each in (x, *states))
     attributes = ({"linear_before_reset": 1} if kind == "GRU" else {}) | attributes
@@ -53,12 +54,12 @@ def test_lengths():
     def function(g, x, lengths):
         return recur(g, "LSTM", x, lengths=lengths, direction="bidirectional")
 
-    check(function, weights(2, 3, 4), np.int32([3, 1]), x=[2, 3, 4], lengths=TensorType(np.int32, [2]))
+    check(function, noise(2, 3, 4), np.int32([3, 1]), x=[2, 3, 4], lengths=TensorType(np.int32, [2]))
 
 
 def test_time_on_the_batch_axis_is_refused():
     def function(g, x):
-        return g.RNN(x, weights(1, 4, 4), weights(1, 4, 4))[0]
+        return g.RNN(x, noise(1, 4, 4), noise(1, 4, 4))[0]
 
     with pytest.raises(mo.Error, match="across the batch axis"):
         check(function, x=[2, 3, 4])
@@ -78,6 +79,6 @@ def test_first_states_that_are_written_out_for_a_static_batch():
     def function(g, x, states):
         return recur(g, "LSTM", x, g.const(states), layout=0)
 
-    assert "LSTM" in check(lambda g, x: function(g, x, weights(1, 1, 4).repeat(3, 0)), x=[3, 5, 4])
+    assert "LSTM" in check(lambda g, x: function(g, x, noise(1, 1, 4).repeat(3, 0)), x=[3, 5, 4])
     with pytest.raises(mo.Error, match="differs from one sample to the next"):
-        check(lambda g, x: function(g, x, weights(3, 1, 4)), x=[3, 5, 4])
+        check(lambda g, x: function(g, x, noise(3, 1, 4)), x=[3, 5, 4])

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from mo.testing import tensor
-from tests.support.ncnn_runtime import check, random_shape, weights, with_dynamic_sizes
+from tests.support.arrays import noise
+from tests.support.ncnn_runtime import check, random_shape, with_dynamic_sizes
 
 REDUCTIONS = ["Sum", "SumSquare", "Mean", "Max", "Min", "Prod", "L1", "L2", "LogSumExp"]
 # Blobs of 1 to 4 axes, with channels that are packed and that are not.
@@ -54,7 +55,7 @@ def test_argmax_of_masked_scores():
 @pytest.mark.parametrize("groups", [1, 2])
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_group_norm(shape, groups, affine):
-    scale, shift = weights(2, shape[1]) if affine else np.float32([[1], [0]]).repeat(shape[1], 1)
+    scale, shift = noise(2, shape[1]) if affine else np.float32([[1], [0]]).repeat(shape[1], 1)
 
     def function(g, x):  # with a variance so small that the epsilon counts
         return g.GroupNormalization(g.Mul(x, 0.01), scale, shift, num_groups=groups, epsilon=2e-5)
@@ -64,7 +65,7 @@ def test_group_norm(shape, groups, affine):
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_channel_norms(shape):
-    scale, shift, mean, spread = weights(4, shape[1])
+    scale, shift, mean, spread = noise(4, shape[1])
     per_channel = [-1] + [1] * (len(shape) - 2)
     assert check(lambda g, x: g.BatchNormalization(x, scale, shift, mean, spread**2, epsilon=0.1), x=shape) == [
         "BatchNorm"
@@ -78,10 +79,10 @@ def test_channel_norms(shape):
 
 @pytest.mark.parametrize(("shape", "axis"), [*SHAPES_AND_AXES, ([2, 4, 1, 8], 2), ([1, None, 8], 2)], ids=str)
 def test_trailing_norms(shape, axis):
-    scale, shift = weights(2, *shape[axis:])
+    scale, shift = noise(2, *shape[axis:])
 
     def norms(g, x):
-        operands = [(scale, shift), (weights(shape[-1]),), (1,)]
+        operands = [(scale, shift), (noise(shape[-1]),), (1,)]
         centred = (g.LayerNormalization(x, *each, axis=axis, epsilon=0.1) for each in operands)
         return *centred, g.RMSNormalization(x, scale, axis=axis, epsilon=0.1)
 

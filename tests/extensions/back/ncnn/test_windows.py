@@ -4,7 +4,8 @@ import pytest
 import mo
 from mo import testing
 from mo.opset import SteppedResize
-from tests.support.ncnn_runtime import assert_runs, check, weights, with_dynamic_sizes
+from tests.support.arrays import noise
+from tests.support.ncnn_runtime import assert_runs, check, with_dynamic_sizes
 
 
 def random_window(random, channels):
@@ -26,11 +27,11 @@ def test_convolution(seed):
     group, reads, writes = (int(random.choice(sizes)) for sizes in ([1, 1, 2, 8], [1, 3, 4, 8], [1, 3, 4, 8]))
     shape, kernel, attributes = random_window(random, group * reads)
     attributes |= {"group": group, "dilations": random.integers(1, 3, len(kernel)).tolist()}
-    bias = weights(group * writes) if seed % 3 else None
+    bias = noise(group * writes) if seed % 3 else None
     if seed % 2:
-        w, op = weights(group * writes, reads, *kernel), "Conv"
+        w, op = noise(group * writes, reads, *kernel), "Conv"
     else:
-        w, op = weights(group * reads, writes, *kernel), "ConvTranspose"
+        w, op = noise(group * reads, writes, *kernel), "ConvTranspose"
         attributes["output_padding"] = [int(random.integers(0, stride)) for stride in attributes["strides"]]
     activation = random.choice(["Identity", "Relu", "LeakyRelu", "Sigmoid", "Mish", "HardSwish", "Clip"])
     bounds = (-1, 2) if activation == "Clip" else ()
@@ -43,7 +44,7 @@ def test_convolution(seed):
 
 def test_an_activation_is_not_fused_into_a_result_that_is_read_again():
     def function(g, x):
-        y = g.Conv(x, weights(4, 3, 1, 1))
+        y = g.Conv(x, noise(4, 3, 1, 1))
         return y, g.Relu(y)
 
     assert check(function, x=[1, 3, 4, 4]) == ["Convolution", "Split", "ReLU"]
@@ -51,7 +52,7 @@ def test_an_activation_is_not_fused_into_a_result_that_is_read_again():
 
 def test_frames_that_a_reshape_moves_into_the_batch():
     def function(g, x):
-        frames = g.Conv(g.Reshape(x, [-1, 4, 6, 6]), weights(8, 4, 3, 3))
+        frames = g.Conv(g.Reshape(x, [-1, 4, 6, 6]), noise(8, 4, 3, 3))
         return g.Reshape(g.MaxPool(frames, kernel_shape=[2, 2]), [-1, 3, 8, 3, 3])
 
     check(function, x=["n", 3, 4, 6, 6])
@@ -90,15 +91,15 @@ def test_dilated_pool_is_refused():
 )
 @pytest.mark.parametrize("columns", [1, 5, 8])
 def test_product_with_weights(shape, columns):
-    layers = check(lambda g, x: g.Relu(g.Add(g.MatMul(x, weights(8, columns)), weights(columns))), x=shape)
+    layers = check(lambda g, x: g.Relu(g.Add(g.MatMul(x, noise(8, columns)), noise(columns))), x=shape)
     assert layers == ["InnerProduct"] if len(shape) <= 3 else "InnerProduct" in layers
-    check(lambda g, x: g.MatMul(x, weights(8)), x=shape)
+    check(lambda g, x: g.MatMul(x, noise(8)), x=shape)
 
 
 @pytest.mark.parametrize("transposed", [0, 1])
 def test_gemm(transposed):
-    w = weights(4, 6) if transposed else weights(6, 4)
-    assert check(lambda g, x: g.Gemm(x, w, weights(1, 4), transB=transposed), x=[3, 6]) == ["InnerProduct"]
+    w = noise(4, 6) if transposed else noise(6, 4)
+    assert check(lambda g, x: g.Gemm(x, w, noise(1, 4), transB=transposed), x=[3, 6]) == ["InnerProduct"]
     check(
         lambda g, x, c: g.Gemm(g.Transpose(x), w, c, transA=1, transB=transposed, alpha=2.0, beta=0.5),
         x=[3, 6],
@@ -112,7 +113,7 @@ def test_product_of_two_tensors(seed):
     rows, inner, columns, *stack = random.choice([1, 3, 4, 8], 3 + seed % 3).tolist()
     left, right = ([size if random.random() < 0.7 else 1 for size in stack] for _ in range(2))
     check(lambda g, a, b: g.MatMul(a, b), a=["n", *left, rows, inner], b=["n", *right, inner, columns])
-    check(lambda g, b: g.MatMul(weights(*left[seed % 2 :], rows, inner), b), b=[2, *right, inner, columns])
+    check(lambda g, b: g.MatMul(noise(*left[seed % 2 :], rows, inner), b), b=[2, *right, inner, columns])
 
 
 @pytest.mark.parametrize("equation", ["bqhd,bkhd->bhqk", "bqhd,bqhd->bq", "...hd,...hd->...d", "bqhd,bkhe->bqkde"])
@@ -146,7 +147,7 @@ def test_dynamic_resize_that_interp_lacks(mode, positions):
         return [g.Resize(x, None, *target, **attributes) for target in ([[1.5]], [[0.75]], [None, [21]], [None, [6]])]
 
     check(lambda g, x: g.Resize(x, None, [1, 1, 1.5, 1.25], mode=mode), x=["n", 2, None, None])
-    assert_runs(testing.build(function, x=[1, 2, None]), *([weights(1, 2, length)] for length in (4, 7, 9, 14, 33, 49)))
+    assert_runs(testing.build(function, x=[1, 2, None]), *([noise(1, 2, length)] for length in (4, 7, 9, 14, 33, 49)))
 
 
 @pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
@@ -179,4 +180,4 @@ def test_a_resize_that_leaves_one_pixel_takes_the_first():
         )
 
     for size in (1, 2, 7):
-        assert "Interp" in check(function, weights(1, 2, 5), weights(1, 2, size), x=[1, 2, 5], like=[1, 2, None])
+        assert "Interp" in check(function, noise(1, 2, 5), noise(1, 2, size), x=[1, 2, 5], like=[1, 2, None])

@@ -3,8 +3,9 @@ import pytest
 
 import mo
 from mo.testing import build, evaluate, tensor
+from tests.support.arrays import noise
 from tests.support.onnx_models import convert
-from tests.support.onnx_text import floats, parse, written
+from tests.support.onnx_text import parse, written
 from tests.support.runtimes import assert_close, run_onnx
 
 
@@ -31,7 +32,7 @@ OPS = {
         g.Transpose(g.Reshape(g.Sin(x), [1, -1, 1, 4]), perm=(0, 2, 3, 1)), None, [1, 1, 0.5, 2], mode="linear"
     ),
     "factor that enlarges a norm": lambda g, x: g.Mul(
-        g.Div(y := g.ReduceMax(x, [3]), g.Sqrt(g.Add(g.ReduceMean(g.Pow(y, 2.0), [-1]), 0.5))), floats(3)
+        g.Div(y := g.ReduceMax(x, [3]), g.Sqrt(g.Add(g.ReduceMean(g.Pow(y, 2.0), [-1]), 0.5))), noise(3)
     ),
     "swish": lambda g, x: g.Swish(x),
     "cubic shrinking of channels-last": lambda g, x: (
@@ -54,23 +55,23 @@ OPS = {
     "reduce some": lambda g, x: g.ReduceL2(x, [2], noop_with_empty_axes=1),
     "resize scales": lambda g, x: g.Resize(x, None, [2.0, 3.0], axes=[3, 2], mode="linear"),
     "resize sizes": lambda g, x: g.Resize(x, None, None, [3, 11], axes=[-2, -1]),
-    "group norm": lambda g, x: g.GroupNormalization(x, floats(4), floats(4), num_groups=2),
-    "layer norm": lambda g, x: g.LayerNormalization(x, floats(1), floats(1), axis=2),
-    "rms norm": lambda g, x: g.RMSNormalization(x, floats(1)),
+    "group norm": lambda g, x: g.GroupNormalization(x, noise(4), noise(4), num_groups=2),
+    "layer norm": lambda g, x: g.LayerNormalization(x, noise(1), noise(1), axis=2),
+    "rms norm": lambda g, x: g.RMSNormalization(x, noise(1)),
     "gelu": lambda g, x: g.Gelu(x),
     "hard swish": lambda g, x: g.HardSwish(x),
     "moments": lambda g, x: g.Moments(x, axes=[2, 3]),
     "triangle": lambda g, x: g.Trilu(x),
-    "grid": lambda g, x: g.GridSample(x, floats(2, 3, 3, 2), mode="cubic"),
+    "grid": lambda g, x: g.GridSample(x, noise(2, 3, 3, 2), mode="cubic"),
     "fourier": lambda g, x: g.DFT(g.Unsqueeze(x, [-1])),
-    "short-time fourier": lambda g, x: g.STFT(g.Flatten(x), 8, floats(16)),
+    "short-time fourier": lambda g, x: g.STFT(g.Flatten(x), 8, noise(16)),
     "remainder": lambda g, x: g.Mod(x, [[[0.75]], [[-0.5]], [[3.0]], [[-3.0]]]),
     "bounds in vectors": lambda g, x: g.Clip(x, [-0.5], [0.5]),
     "batch first": lambda g, x: g.GRU(
-        g.Reshape(x, [2, -1, 8]), floats(1, 9, 8), floats(1, 9, 3), None, None, floats(2, 1, 3), hidden_size=3, layout=1
+        g.Reshape(x, [2, -1, 8]), noise(1, 9, 8), noise(1, 9, 3), None, None, noise(2, 1, 3), hidden_size=3, layout=1
     ),
     "unit dilations": lambda g, x: g.AveragePool(x, kernel_shape=[2, 2], dilations=[1, 1]),
-    "dilated same": lambda g, x: g.Conv(x, floats(3, 4, 3, 3), dilations=[2, 2], auto_pad="SAME_UPPER"),
+    "dilated same": lambda g, x: g.Conv(x, noise(3, 4, 3, 3), dilations=[2, 2], auto_pad="SAME_UPPER"),
     "sparse same": lambda g, x: g.MaxPool(x, kernel_shape=[1, 1], strides=[4, 4], auto_pad="SAME_UPPER"),
     "window in the padding": lambda g, x: g.AveragePool(
         x, kernel_shape=[2, 2], strides=[2, 2], pads=[1, 1, 1, 1], ceil_mode=1, count_include_pad=1
@@ -88,7 +89,7 @@ NEED_OPSET_17 = ("grid", "mean of scattered", "fourier", "short-time fourier")
 def test_every_opset_computes_the_same(case, shape):
     graph = build(OPS[case], x=shape)
     for opset in (17, 18, 21, 28) if case in NEED_OPSET_17 else (13, 17, 18, 21, 23, 28):
-        check(graph, floats(2, 4, 5, 8), opset=opset)
+        check(graph, noise(2, 4, 5, 8), opset=opset)
 
 
 @pytest.mark.parametrize(("shape", "target"), [((2, 6), [3, 2, 2]), ((0, 6), [3, 0, 2]), ((2, 0), [0, 4, 0])])
@@ -99,7 +100,7 @@ def test_reshape_to_sizes_that_may_be_zero(shape, target):
         kept=tensor([2], np.int64),
         sizes=tensor([3], np.int64),
     )
-    check(graph, floats(2, 6), np.array(shape), np.array(target), opset=13)
+    check(graph, noise(2, 6), np.array(shape), np.array(target), opset=13)
 
 
 def test_refusal_names_the_opset_needed():
@@ -122,19 +123,19 @@ def test_types_that_the_opset_or_the_runtime_lacks(dtype, opset):
 @pytest.mark.parametrize("op", ["Sum", "Min", "Max"])
 def test_node_of_many_operands_stays_one(op):
     graph = convert(parse(f"m (float[2] a, float[2] b, float[2] c, float[1] d) => (y) {{ y = {op}(a, b, c, d) }}"))
-    assert check(graph, *floats(3, 2), floats(1)) == [op]
+    assert check(graph, *noise(3, 2), noise(1)) == [op]
 
 
 def test_separate_additions_stay_apart():
     graph = convert(parse("m (float[2] a, float[2] b, float[2] c) => (y) { t = Add(a, b) y = Add(t, c) }"))
-    assert check(graph, *floats(3, 2)) == ["Add", "Add"]
+    assert check(graph, *noise(3, 2)) == ["Add", "Add"]
 
 
 def test_zeros_before_a_max_pool_still_count():
     graph = build(
         lambda g, x: g.MaxPool(g.Pad(x, [0, 0, 1, 1] * 2), kernel_shape=[3, 3], strides=[3, 3]), x=[1, 1, 4, 4]
     )
-    check(graph, -np.abs(floats(1, 1, 4, 4)))
+    check(graph, -np.abs(noise(1, 1, 4, 4)))
 
 
 def random_window(seed):
@@ -153,7 +154,7 @@ def random_window(seed):
         attributes["pads"] = random.integers(0, kernel * 2).tolist()
     if kind != "Conv":
         attributes["ceil_mode"] = int(random.integers(2))
-    weights = [floats(3, 2, *kernel)] if kind == "Conv" else []
+    weights = [noise(3, 2, *kernel)] if kind == "Conv" else []
     return lambda g, x: getattr(g, kind)(x, *weights, **attributes)
 
 
@@ -161,7 +162,7 @@ def random_window(seed):
 def test_random_windows(seed):
     shape = [1, 2, 7 + seed % 3, 8]
     graph = build(random_window(seed), x=[1, 2, "h", "w"] if seed % 2 else shape)
-    check(graph, floats(*shape), opset=17 if seed % 4 < 2 else 22)
+    check(graph, noise(*shape), opset=17 if seed % 4 < 2 else 22)
 
 
 @pytest.mark.parametrize("pool", [{}, {"count_include_pad": 0}, {"count_include_pad": 1}], ids=str)
@@ -172,7 +173,7 @@ def test_last_window_is_not_left_to_an_older_runtime(pool, kernel, stride, pads)
     attributes = [each for node in written(graph, opset=17).graph.node for each in node.attribute]
     assert not any(each.i for each in attributes if each.name == "ceil_mode")
     for size in range(3, 8):
-        check(graph, floats(1, 2, size))
+        check(graph, noise(1, 2, size))
 
 
 @pytest.mark.parametrize("pool", [{}, {"count_include_pad": 0}, {"count_include_pad": 1}], ids=str)
@@ -182,7 +183,7 @@ def test_rounding_up_with_padding_beyond_the_kernel(pool, kernel, stride, pads, 
     window = {"kernel_shape": [kernel], "strides": [stride], "pads": pads, "ceil_mode": 1}
     graph = build(lambda g, x: (g.AveragePool if pool else g.MaxPool)(x, **window, **pool), x=[1, 2, "w"])
     for size in range(3, 8):
-        check(graph, floats(1, 2, size), opset=opset)
+        check(graph, noise(1, 2, size), opset=opset)
 
 
 def test_maximum_of_padding_alone_is_minus_infinity():
@@ -197,7 +198,7 @@ def test_pad_axes_given_at_run_time_survive_a_transpose():
         x=[2, 3, 4],
         axes=tensor([2], np.int32),
     )
-    check(graph, floats(2, 3, 4), np.int32([-1, 1]), opset=18)
+    check(graph, noise(2, 3, 4), np.int32([-1, 1]), opset=18)
 
 
 def test_node_whose_workaround_cannot_be_built_is_refused():
@@ -208,10 +209,10 @@ def test_node_whose_workaround_cannot_be_built_is_refused():
 
 def test_crop_of_the_whole_input_follows_its_padding():
     graph = build(lambda g, x: g.Pad(x, [0, 2, 0, -1], 0.5), x=[2, 1])
-    assert check(graph, floats(2, 1)) == ["Pad", "Pad"]
+    assert check(graph, noise(2, 1)) == ["Pad", "Pad"]
 
 
 def test_output_padding_beyond_the_stride():
-    w, bias = floats(2, 3, 2), floats(3)
+    w, bias = noise(2, 3, 2), noise(3)
     window = {"strides": [2], "dilations": [4], "pads": [1, 2], "output_padding": [3]}
-    check(build(lambda g, x: g.ConvTranspose(x, w, bias, **window), x=[1, 2, "n"]), floats(1, 2, 5))
+    check(build(lambda g, x: g.ConvTranspose(x, w, bias, **window), x=[1, 2, "n"]), noise(1, 2, 5))

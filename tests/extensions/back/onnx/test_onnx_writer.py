@@ -14,8 +14,9 @@ from onnx import helper, numpy_helper
 import mo
 from mo.graph.types import TensorType
 from mo.testing import build, evaluate
+from tests.support.arrays import noise
 from tests.support.onnx_models import convert
-from tests.support.onnx_text import floats, parse, written
+from tests.support.onnx_text import parse, written
 from tests.support.runtimes import assert_close, run_onnx
 
 NEGATION = "m (float[2] x) => (y) { y = Neg(x) }"
@@ -65,12 +66,12 @@ def test_outputs_that_are_inputs_constants_or_each_other():
         a = Identity(x) b = Mul(x, w) c = Identity(b) }""")
     model = written(convert(source))
     assert [info.name for info in model.graph.output] == ["x", "a", "b", "c", "w"]
-    assert_close(run_onnx(model, [floats(2)]), run_onnx(source, [floats(2)]))
+    assert_close(run_onnx(model, [noise(2)]), run_onnx(source, [noise(2)]))
 
 
 def test_shared_weights_and_equal_small_constants_are_stored_once():
     def network(g, x):
-        w = g.const(floats(64, 64))
+        w = g.const(noise(64, 64))
         return g.Pow(g.Sin(g.Pow(g.MatMul(g.Tanh(g.MatMul(x, w)), w), 3.0)), 3.0)
 
     assert len(written(build(network, x=[2, 64])).graph.initializer) == 2
@@ -87,7 +88,7 @@ def test_quantised_weight_stays_as_it_is(dtype, count):
 @pytest.mark.parametrize(("scale", "stored"), [(1, np.float16), (1e6, np.float32)])
 @pytest.mark.parametrize("size", [16, 300])
 def test_fp16_on_request_where_it_holds_the_weights(size, scale, stored):
-    graph, x = build(lambda g, x: g.MatMul(x, floats(size, size) * scale), x=[2, size]), floats(2, size)
+    graph, x = build(lambda g, x: g.MatMul(x, noise(size, size) * scale), x=[2, size]), noise(2, size)
     assert kinds(written(graph)) == ["MatMul"]
     model = written(graph, compress_to_fp16=True)
     assert [numpy_helper.to_array(tensor).dtype for tensor in model.graph.initializer] == [stored]
@@ -106,11 +107,11 @@ def test_products_do_not_share_a_zero_point_that_the_runtime_rewrites(tmp_path):
 
 def test_external_data_starts_by_itself(tmp_path, monkeypatch):
     monkeypatch.setattr(model_writer, "MOST_INLINE_BYTES", 20_000)
-    graph = build(lambda g, x: g.MatMul(g.Tanh(g.MatMul(x, floats(8, 333))), floats(333, 9)), x=[2, 8])
+    graph = build(lambda g, x: g.MatMul(g.Tanh(g.MatMul(x, noise(8, 333))), noise(333, 9)), x=[2, 8])
     paths = mo.save_model(graph, tmp_path / "model.onnx")
     assert [path.name for path in paths] == ["model.onnx", "model.onnx.data"]
     onnx.checker.check_model(paths[0], full_check=True)
-    assert_close(run_onnx(paths[0], [floats(2, 8)]), evaluate(graph, floats(2, 8)))
+    assert_close(run_onnx(paths[0], [noise(2, 8)]), evaluate(graph, noise(2, 8)))
 
 
 def test_unknown_op_passes_through():
@@ -130,11 +131,11 @@ def test_unknown_op_passes_through():
 def test_body_of_an_unknown_op_follows_the_tensors_that_it_reads(tmp_path):
     source = parse("""m (float[2] x) => (float[2] y) {
         same = Identity(x) y = local.Run<body = inner () => (float[2] r) { r = Mul(same, w) }>() }""")
-    source.graph.node[1].attribute[0].g.initializer.append(numpy_helper.from_array(floats(2048), "w"))
+    source.graph.node[1].attribute[0].g.initializer.append(numpy_helper.from_array(noise(2048), "w"))
     onnx.save(source, tmp_path / "source.onnx", save_as_external_data=True)
     body = written(mo.convert_model(tmp_path / "source.onnx")).graph.node[0].attribute[0].g
     assert body.node[0].input == ["x", "w"]
-    assert_close([numpy_helper.to_array(body.initializer[0])], [floats(2048)])
+    assert_close([numpy_helper.to_array(body.initializer[0])], [noise(2048)])
 
 
 def test_unknown_standard_op_is_not_moved_to_an_opset_that_lacks_it():
@@ -169,7 +170,7 @@ def test_names_that_the_runtime_gives_out_are_avoided():
     source = parse("""m (float[6, 2] x) => (y)
         <int64[3] gemm_input_shape = {2, 3, 2}, float[2, 2] w = {1, 2, 3, 4}, float[2] b = {5, 6}> {
         rows = Reshape(x, gemm_input_shape) product = MatMul(rows, w) y = Add(product, b) }""")
-    x = floats(6, 2)
+    x = noise(6, 2)
     assert_close(
         run_onnx(written(convert(source)), [x]),
         [x.reshape(2, 3, 2) @ np.float32([[1, 2], [3, 4]]) + np.float32([5, 6])],

@@ -6,8 +6,9 @@ from mo.extensions.formats.tflite import OPERATORS, SCHEMA
 
 import mo
 from mo.testing import build, evaluate, random_inputs
+from tests.support.arrays import noise
 from tests.support.command import run_mo
-from tests.support.onnx_text import floats, parse
+from tests.support.onnx_text import parse
 from tests.support.runtimes import assert_close, run_as
 
 
@@ -29,8 +30,8 @@ def check(function, *inputs, **shapes):
 
 
 def network(g, x):
-    y = g.Relu(g.Conv(x, floats(8, 3, 3, 3), floats(8), pads=[1] * 4))
-    y = g.Add(y, g.Clip(g.Conv(y, floats(8, 1, 3, 3), group=8, pads=[1] * 4), 0, 6))
+    y = g.Relu(g.Conv(x, noise(8, 3, 3, 3), noise(8), pads=[1] * 4))
+    y = g.Add(y, g.Clip(g.Conv(y, noise(8, 1, 3, 3), group=8, pads=[1] * 4), 0, 6))
     return g.MaxPool(g.Concat(y, g.Sigmoid(y), axis=1), kernel_shape=[2, 2], strides=[2, 2])
 
 
@@ -50,8 +51,8 @@ def test_signature_has_the_names_and_the_order_and_follows_sizes():
     ports = [*interpreter.get_input_details(), *interpreter.get_output_details()]
     assert [port["name"] for port in ports] == ["z", "a", "y", "b"]
     for batch in (3, 1, 5):
-        results = interpreter.get_signature_runner("serving_default")(z=floats(batch, 2), a=floats(2))
-        assert_close([results["y"], results["b"]], [floats(batch, 2) - floats(2), floats(batch, 2)])
+        results = interpreter.get_signature_runner("serving_default")(z=noise(batch, 2), a=noise(2))
+        assert_close([results["y"], results["b"]], [noise(batch, 2) - noise(2), noise(batch, 2)])
 
 
 def test_half_weights_stand_behind_dequantize():
@@ -63,7 +64,7 @@ def test_half_weights_stand_behind_dequantize():
 
 @pytest.mark.parametrize(("attributes", "channels", "version"), [({}, 4, 1), ({"group": 2}, 2, 6)])
 def test_operator_has_its_lowest_version(attributes, channels, version):
-    model = tables(build(lambda g, x: g.Conv(x, floats(6, channels, 2, 2), **attributes), x=[1, 4, 3, 3]))
+    model = tables(build(lambda g, x: g.Conv(x, noise(6, channels, 2, 2), **attributes), x=[1, 4, 3, 3]))
     assert {OPERATORS[code["code"]]: code["version"] for code in model["operator_codes"]}["CONV_2D"] == version
 
 
@@ -74,7 +75,7 @@ def test_weights_follow_a_flatbuffer_that_cannot_hold_them(monkeypatch):
 
 
 def test_fixed_shapes_need_no_more_than_four_axes():
-    graph = build(lambda g, x: g.Flatten(g.Softmax(g.Mul(g.Reshape(x, [2, 2, 3, 2, 2]), floats(3, 1, 1)))), x=[48])
+    graph = build(lambda g, x: g.Flatten(g.Softmax(g.Mul(g.Reshape(x, [2, 2, 3, 2, 2]), noise(3, 1, 1)))), x=[48])
     assert max(len(tensor["shape"]) for tensor in tables(graph)["subgraphs"][0]["tensors"]) <= 4
 
 
@@ -83,10 +84,10 @@ def test_quantised_graph_runs_on_integers():
         def rounded(y, scale):
             return g.DequantizeLinear(g.QuantizeLinear(y, scale, np.int8(3)), scale, np.int8(3))
 
-        weights = g.DequantizeLinear((floats(4, 8) * 30).astype(np.int8), np.float32(0.01))
+        weights = g.DequantizeLinear((noise(4, 8) * 30).astype(np.int8), np.float32(0.01))
         return rounded(g.Relu(g.MatMul(rounded(x, np.float32(0.03)), weights)), np.float32(0.02))
 
-    graph, x = build(model, x=[5, 4]), floats(5, 4)
+    graph, x = build(model, x=[5, 4]), noise(5, 4)
     assert operators(graph) == ["QUANTIZE", "FULLY_CONNECTED", "DEQUANTIZE"]
     np.testing.assert_allclose(run_as(".tflite", graph, [x]), evaluate(graph, x), atol=0.021)
 
@@ -94,10 +95,10 @@ def test_quantised_graph_runs_on_integers():
 @pytest.mark.parametrize("batch", [3, "n"])
 def test_tensor_with_two_readers_is_not_overwritten_through_a_reshape(batch):
     def model(g, x):
-        shared = g.Add(g.Tanh(x), floats(4))
+        shared = g.Add(g.Tanh(x), noise(4))
         return g.Sub(g.Reshape(g.Softmax(g.Reshape(shared, [-1, 2])), [-1, 4]), shared)
 
-    check(model, floats(3, 4), x=[batch, 4])
+    check(model, noise(3, 4), x=[batch, 4])
 
 
 @pytest.mark.parametrize("dtype", [np.int32, np.int64])
@@ -107,7 +108,7 @@ def test_integers_with_two_readers_are_not_overwritten_through_a_reshape(dtype):
         doubled = g.Mul(g.Reshape(shared, [4, 1]), np.array(-2, dtype))
         return g.Concat(g.Reshape(doubled, [1, 4]), g.Reshape(g.Neg(g.Reshape(shared, [2, 2])), [1, 4]), axis=0)
 
-    check(model, floats(4), x=[4])
+    check(model, noise(4), x=[4])
 
 
 LOWEST = np.finfo(np.float32).min
@@ -129,7 +130,7 @@ def test_infinity_reaches_the_test_for_it(op, a, b):
 def test_row_that_is_all_masked_is_seen():
     mask = np.float32([[0, -np.inf], [-np.inf, -np.inf]])
     check(
-        lambda g, x, mask: g.Equal(g.ReduceMax(g.Add(x, mask), [1]), -np.inf), floats(2, 2), mask, x=[2, 2], mask=[2, 2]
+        lambda g, x, mask: g.Equal(g.ReduceMax(g.Add(x, mask), [1]), -np.inf), noise(2, 2), mask, x=[2, 2], mask=[2, 2]
     )
 
 
@@ -141,7 +142,7 @@ def test_boxes_are_suppressed():
     def model(g, boxes, scores):
         return g.NonMaxSuppression(boxes, scores, [3], [0.3], [0.0])
 
-    assert "WHILE" in check(model, floats(2, 20, 4), floats(2, 3, 20), boxes=[2, 20, 4], scores=[2, 3, 20])
+    assert "WHILE" in check(model, noise(2, 20, 4), noise(2, 3, 20), boxes=[2, 20, 4], scores=[2, 3, 20])
 
 
 def test_op_without_a_kernel_is_refused():
@@ -160,7 +161,7 @@ def test_explanation_names_what_delegates_decline(tmp_path):
 @pytest.mark.parametrize(
     "function",
     [
-        lambda g, x: g.Less(x, floats(2, 1)),
+        lambda g, x: g.Less(x, noise(2, 1)),
         lambda g, x: g.ArgMax(x, axis=4),
         lambda g, x: g.Unsqueeze(g.ReduceSum(x, [2, 3, 4], keepdims=0), [0, 2]),
         lambda g, x: g.Add(g.Abs(x), 0.5),
@@ -168,7 +169,7 @@ def test_explanation_names_what_delegates_decline(tmp_path):
 )
 @pytest.mark.parametrize("sizes", [[2, 3], ["n", "m"]])
 def test_five_axes(function, sizes):
-    check(function, floats(2, 3, 1, 2, 4), x=[*sizes, 1, 2, 4])
+    check(function, noise(2, 3, 1, 2, 4), x=[*sizes, 1, 2, 4])
 
 
 @pytest.mark.parametrize(("places", "rounding"), [("half_pixel", "ceil"), ("asymmetric", "round_prefer_ceil")])

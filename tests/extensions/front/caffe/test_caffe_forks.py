@@ -6,12 +6,13 @@ import pytest
 import mo
 from mo import testing
 from tests.support import arithmetic as ref
-from tests.support.arithmetic import floats, normal, per_channel, positive
+from tests.support.arithmetic import per_channel
+from tests.support.arrays import floats, noise, positive
 from tests.support.caffe_models import check_layer, convert, input_layer, layer, one_layer
 from tests.support.runtimes import assert_close, run_as
 
-X = normal(2, 4, 5, 6)
-MEAN, VARIANCE, GAMMA, BETA = normal(4), positive(4, seed=1) / 1e5, normal(4, seed=2), normal(4, seed=3)
+X = noise(2, 4, 5, 6)
+MEAN, VARIANCE, GAMMA, BETA = noise(4), positive(4, seed=1) / 1e5, noise(4, seed=2), noise(4, seed=3)
 BY_STORED = (X - per_channel(MEAN)) / np.sqrt(per_channel(VARIANCE) + 1e-5)
 BY_BATCH = ref.standardise(X, (0, 2, 3), 1e-5)
 NVIDIA = [MEAN, VARIANCE, floats(7), GAMMA, BETA]
@@ -58,7 +59,7 @@ def test_what_is_random_or_depends_on_the_fork_is_refused(text, message):
 
 @pytest.mark.parametrize("size", [(9, 11), (10, 12)])
 def test_interp_zooms_by_the_rule_that_fits_the_net(size):
-    other = normal(2, 1, *size)
+    other = noise(2, 1, *size)
     text = input_layer("x", X.shape) + input_layer("other", other.shape)
     text += layer("up", "Interp", "x", "interp_param { zoom_factor: 2 }") + layer("y", "Concat", "up other")
     want = np.concatenate([ref.interpolate(X, *size), other], 1, dtype=np.float32)
@@ -71,7 +72,7 @@ def test_clustered_default_boxes(shapes):
     centres = [(x, y) for y in (5, 15) for x in (5, 15, 25, 35)]
     boxes = [(x - w / 2, y - h / 2, x + w / 2, y + h / 2) for x, y in centres for w, h in ((8, 16), (20.5, 12))]
     want = np.stack([np.divide(boxes, [40, 20, 40, 20]).reshape(-1), np.full(64, 0.1)])[None]
-    inputs = normal(1, 1, 2, 4), normal(1, 1, 20, 40)
+    inputs = noise(1, 1, 2, 4), noise(1, 1, 20, 40)
     check_layer("PriorBoxClustered", settings, *inputs, want=want, input_shape=shapes)
 
 
@@ -94,4 +95,4 @@ def test_a_kernel_is_not_taken_for_its_transpose():
         "Convolution", "convolution_param { num_output: 1 kernel_h: 3 kernel_w: 1 bias_term: 0 }", [X[:, :1]]
     )
     with pytest.raises(mo.Error, match=r"is \[1, 1, 1, 3\], where it needs \[1, 1, 3, 1\]"):
-        convert(text, {"y": [normal(1, 1, 1, 3)]})
+        convert(text, {"y": [noise(1, 1, 1, 3)]})

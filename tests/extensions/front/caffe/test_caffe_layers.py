@@ -6,12 +6,13 @@ import pytest
 import mo
 from mo import testing
 from tests.support import arithmetic as ref
-from tests.support.arithmetic import floats, normal, per_channel, positive
+from tests.support.arithmetic import per_channel
+from tests.support.arrays import floats, noise, positive
 from tests.support.caffe_models import check_layer, convert, input_layer, layer, one_layer
 from tests.support.runtimes import assert_computes, run_as
 
-X, Y, Z = (normal(2, 4, 5, 6, seed=seed) for seed in range(3))
-MEAN, VARIANCE, GAMMA, BETA = normal(4), positive(4, seed=1), normal(4, seed=2), normal(4, seed=3)
+X, Y, Z = (noise(2, 4, 5, 6, seed=seed) for seed in range(3))
+MEAN, VARIANCE, GAMMA, BETA = noise(4), positive(4, seed=1), noise(4, seed=2), noise(4, seed=3)
 
 
 @pytest.mark.parametrize(
@@ -55,19 +56,19 @@ def test_layers_without_weights_match_opencv(type, settings):
     ],
 )
 def test_convolutions_match_opencv(type, settings, shapes):
-    check_layer(type, f"convolution_param {{ {settings} }}", X, blobs=[normal(*shape) for shape in shapes])
+    check_layer(type, f"convolution_param {{ {settings} }}", X, blobs=[noise(*shape) for shape in shapes])
 
 
 @pytest.mark.parametrize(
     ("type", "settings", "blobs"),
     [
-        ("InnerProduct", "inner_product_param { num_output: 3 }", [normal(3, 120), normal(3)]),
-        ("InnerProduct", "inner_product_param { num_output: 3 axis: 2 bias_term: false }", [normal(3, 30)]),
+        ("InnerProduct", "inner_product_param { num_output: 3 }", [noise(3, 120), noise(3)]),
+        ("InnerProduct", "inner_product_param { num_output: 3 axis: 2 bias_term: false }", [noise(3, 30)]),
         ("PReLU", "", [GAMMA]),
         ("PReLU", "prelu_param { channel_shared: true }", [floats(0.3)]),
         ("BatchNorm", "batch_norm_param { eps: 0.1 }", [MEAN, VARIANCE, floats(7)]),
         ("Scale", "scale_param { bias_term: true }", [GAMMA, BETA]),
-        ("Scale", "scale_param { axis: 2 num_axes: 2 }", [normal(5, 6)]),
+        ("Scale", "scale_param { axis: 2 num_axes: 2 }", [noise(5, 6)]),
         ("Normalize", "norm_param { across_spatial: false channel_shared: false }", [GAMMA]),
         ("Normalize", "norm_param { across_spatial: true }", [floats(3)]),
     ],
@@ -84,7 +85,7 @@ def test_layers_with_weights_match_opencv(type, settings, blobs):
         ("Eltwise", "eltwise_param { operation: PROD }", [X, Y, Z]),
         ("Eltwise", "eltwise_param { operation: 2 }", [X, Y]),
         ("Concat", "concat_param { axis: 2 }", [X, Y]),
-        ("Crop", "crop_param { axis: 2 offset: 1 offset: 2 }", [X, normal(2, 4, 3, 3)]),
+        ("Crop", "crop_param { axis: 2 offset: 1 offset: 2 }", [X, noise(2, 4, 3, 3)]),
         (
             "ROIPooling",
             "roi_pooling_param { pooled_h: 2 pooled_w: 3 spatial_scale: 0.5 }",
@@ -209,24 +210,24 @@ def normalised(mean=MEAN, variance=VARIANCE, eps=1e-5):
         ),
         ("Scale", "scale_param { num_axes: 0 }", [np.array(3, np.float32)], 3 * X),
         ("Scale", "scale_param { axis: 0 num_axes: -1 bias_term: true }", [Y, Z], X * Y + Z),
-        ("Bias", "bias_param { axis: -2 }", [normal(5)], X + normal(5)[:, None]),
+        ("Bias", "bias_param { axis: -2 }", [noise(5)], X + noise(5)[:, None]),
         (
             "InnerProduct",
             "inner_product_param { num_output: 3 axis: -1 transpose: true }",
-            [normal(6, 3), normal(3)],
-            X @ normal(6, 3) + normal(3),
+            [noise(6, 3), noise(3)],
+            X @ noise(6, 3) + noise(3),
         ),
         (
             "ConvolutionDepthwise",
             "convolution_param { num_output: 4 kernel_size: 3 bias_term: false }",
-            [normal(4, 1, 3, 3)],
-            ref.convolve(X, normal(4, 1, 3, 3), group=4),
+            [noise(4, 1, 3, 3)],
+            ref.convolve(X, noise(4, 1, 3, 3), group=4),
         ),
         (
             "DepthwiseConvolution",
             "convolution_param { num_output: 8 group: 4 kernel_size: 2 hole: 2 bias_term: false }",
-            [normal(8, 1, 2, 2)],
-            ref.convolve(X, normal(8, 1, 2, 2), dilation=2, group=4),
+            [noise(8, 1, 2, 2)],
+            ref.convolve(X, noise(8, 1, 2, 2), dilation=2, group=4),
         ),
     ],
 )
@@ -235,17 +236,17 @@ def test_layers_with_weights_match_their_arithmetic(type, settings, blobs, want)
 
 
 def test_a_second_bottom_takes_the_place_of_a_blob():
-    factor, shift = normal(2, 4), normal(2, 4, seed=1)
+    factor, shift = noise(2, 4), noise(2, 4, seed=1)
     want = X * factor[..., None, None] + shift[..., None, None]
     check_layer("Scale", "scale_param { axis: 0 bias_term: true }", X, factor, blobs=[shift], want=want)
     check_layer("Axpy", "", factor[..., None, None], X, Y, want=X * factor[..., None, None] + Y)
     check_layer("Bias", "", X, GAMMA, want=X + per_channel(GAMMA))
-    check_layer("Interp", "", X, normal(1, 1, 8, 3), want=ref.interpolate(X, 8, 3))
+    check_layer("Interp", "", X, noise(1, 1, 8, 3), want=ref.interpolate(X, 8, 3))
 
 
 @pytest.mark.parametrize("shape", [(2, 4, 7), (1, 4, 4, 5, 4)])
 def test_convolution_over_one_or_three_axes_with_two_bottoms(shape):
-    inputs, w = [normal(*shape, seed=seed) for seed in (0, 1)], normal(3, 4, *[3] * (len(shape) - 2))
+    inputs, w = [noise(*shape, seed=seed) for seed in (0, 1)], noise(3, 4, *[3] * (len(shape) - 2))
     settings = "convolution_param { num_output: 3 kernel_size: 3 pad: 1 bias_term: false }"
     check_layer("Convolution", settings, *inputs, blobs=[w], want=[ref.convolve(x, w, pad=1) for x in inputs])
 
@@ -257,7 +258,7 @@ def test_arg_max_takes_the_last_of_equal_elements():
 
 
 def test_layers_that_pick_rows():
-    table, bias, ids = normal(5, 3), normal(3), floats([4, 0], [2, 2])
+    table, bias, ids = noise(5, 3), noise(3), floats([4, 0], [2, 2])
     settings = "embed_param { num_output: 3 input_dim: 5 }"
     check_layer("Embed", settings, ids, blobs=[table, bias], want=table[ids.astype(int)] + bias)
     check_layer("BatchReindex", "", X, floats(1, 1, 0), want=X[[1, 1, 0]])
@@ -265,7 +266,7 @@ def test_layers_that_pick_rows():
 
 
 def test_spatial_pyramid():
-    x = normal(2, 3, 7, 7)
+    x = noise(2, 3, 7, 7)
     levels = [
         ref.pool(x, "avg", (bins, bins), kernel, kernel, pad) for bins, kernel, pad in ((1, 7, 0), (2, 4, 1), (4, 2, 1))
     ]
@@ -285,8 +286,8 @@ def test_unpooling_returns_each_maximum_to_its_place():
 def test_parameter_and_dummy_data_are_constants_beside_an_input():
     text = input_layer("x", [2, 3]) + layer("p", "Parameter", "", "parameter_param { shape { dim: 2 dim: 3 } }")
     text += layer("d", "DummyData", "", "dummy_data_param { shape { dim: 2 dim: 3 } data_filler { value: 5 } }")
-    graph = convert(text + layer("y", "Eltwise", "x p d"), {"p": [normal(2, 3, seed=1)]})
-    assert_computes(graph, [normal(2, 3)], [normal(2, 3) + normal(2, 3, seed=1) + 5])
+    graph = convert(text + layer("y", "Eltwise", "x p d"), {"p": [noise(2, 3, seed=1)]})
+    assert_computes(graph, [noise(2, 3)], [noise(2, 3) + noise(2, 3, seed=1) + 5])
 
 
 @pytest.mark.parametrize(
@@ -302,7 +303,7 @@ def test_parameter_and_dummy_data_are_constants_beside_an_input():
 )
 def test_dynamic_sizes_give_the_same_results_as_fixed_ones(type, settings):
     dynamic = convert(one_layer(type, settings, [X]), input_shape="[?,4,?,?]")
-    for x in (X, normal(1, 4, 8, 7)):
+    for x in (X, noise(1, 4, 8, 7)):
         assert_computes(dynamic, [x], testing.evaluate(convert(one_layer(type, settings, [x])), x))
 
 
@@ -314,7 +315,7 @@ def test_dynamic_sizes_give_the_same_results_as_fixed_ones(type, settings):
         ("CuDNNBatchNorm", "", [MEAN], "needs 2 blobs"),
         ("Scale", "scale_param { bias_term: true }", [GAMMA], "needs 2 blobs"),
         ("Convolution", "convolution_param { num_output: 2 kernel_size: 1 }", [], "has none"),
-        ("InnerProduct", "inner_product_param { num_output: 3 }", [normal(120, 3), normal(3)], "blob 0"),
+        ("InnerProduct", "inner_product_param { num_output: 3 }", [noise(120, 3), noise(3)], "blob 0"),
         ("Convolution", "convolution_param { num_output: 2 }", [], "no kernel"),
         ("Slice", "slice_param { slice_point: 9 }", [], "slice points"),
     ],

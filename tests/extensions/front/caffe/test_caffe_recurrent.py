@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 
 from mo import testing
-from tests.support.arithmetic import floats, normal, sigmoid
+from tests.support.arithmetic import sigmoid
+from tests.support.arrays import floats, noise
 from tests.support.caffe_models import check_layer
 
-X, STATIC = normal(4, 2, 3), normal(2, 6)
-HIDDEN, CELL = normal(1, 2, 5), normal(1, 2, 5, seed=1)
+X, STATIC = noise(4, 2, 3), noise(2, 6)
+HIDDEN, CELL = noise(1, 2, 5), noise(1, 2, 5, seed=1)
 RESETS, ONE_SEQUENCE = floats([0, 1], [1, 1], [0, 1], [1, 0]), floats([0, 0], [1, 1], [1, 1], [1, 1])
-LSTM = [normal(20, 3), normal(20), normal(20, 5)]
-RNN = [normal(5, 3), normal(5), normal(5, 5), normal(5, 5, seed=1), normal(5, seed=1)]
+LSTM = [noise(20, 3), noise(20), noise(20, 5)]
+RNN = [noise(5, 3), noise(5), noise(5, 5), noise(5, 5, seed=1), noise(5, seed=1)]
 
 
 def lstm_unit(cell, gates, marker):
@@ -45,7 +46,7 @@ def test_markers_reset_the_state_at_any_step():
 
 
 def test_a_static_input_joins_every_step():
-    extra = normal(20, 6)
+    extra = noise(20, 6)
     want = lstm(RESETS, static=STATIC @ extra.T)[0]
     check_layer(
         "LSTM", "recurrent_param { num_output: 5 }", X, RESETS, STATIC, blobs=[*LSTM[:2], extra, LSTM[2]], want=want
@@ -69,5 +70,5 @@ def test_a_given_state_counts_only_if_the_first_marker_keeps_it(markers):
 
 
 def test_lstm_unit():
-    gates = normal(1, 2, 20)
+    gates = noise(1, 2, 20)
     check_layer("LSTMUnit", "", CELL, gates, RESETS[:1], want=lstm_unit(CELL, gates, RESETS[0]))

@@ -7,7 +7,8 @@ from openvino import opset4
 from openvino.utils.node_factory import NodeFactory
 
 from mo import testing
-from tests.support.arithmetic import floats, normal, random_boxes, sigmoid
+from tests.support.arithmetic import random_boxes, sigmoid
+from tests.support.arrays import floats, noise
 from tests.support.caffe_models import check_layer, convert, one_layer
 from tests.support.runtimes import assert_close, openvino_core
 
@@ -31,7 +32,7 @@ def proposed(inputs, info, **fields):
 
 
 def head(anchors):
-    return sigmoid(normal(1, 2 * anchors, 5, 6)), normal(1, 4 * anchors, 5, 6) / 4
+    return sigmoid(noise(1, 2 * anchors, 5, 6)), noise(1, 4 * anchors, 5, 6) / 4
 
 
 @pytest.mark.parametrize(
@@ -62,13 +63,13 @@ def test_the_python_proposal_layer():
 
 @pytest.mark.parametrize("shapes", [None, "[?,18,?,?],[?,5]"])
 def test_position_sensitive_pooling(shapes):
-    x = normal(2, 18, 7, 8)
+    x = noise(2, 18, 7, 8)
     want = run_op(lambda x, regions: opset4.psroi_pooling(x, regions, 2, 3, 0.25, 1, 1, "average"), x, REGIONS)
     settings = "psroi_pooling_param { spatial_scale: 0.25 output_dim: 2 group_size: 3 }"
     check_layer("PSROIPooling", settings, x, REGIONS, want=want, input_shape=shapes)
 
 
 def test_the_row_that_ends_a_list_of_regions_pools_to_zeros():
-    x, regions = normal(1, 2, 3, 3), floats([-1, 0, 0, 0, 0], [0, 0, 0, 2, 2])
+    x, regions = noise(1, 2, 3, 3), floats([-1, 0, 0, 0, 0], [0, 0, 0, 2, 2])
     want = x.max((2, 3), keepdims=True) * floats(0, 1).reshape(2, 1, 1, 1)
     check_layer("ROIPooling", "roi_pooling_param { pooled_h: 1 pooled_w: 1 }", x, regions, want=want)

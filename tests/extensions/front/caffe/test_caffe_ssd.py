@@ -3,11 +3,12 @@ import pytest
 
 import mo
 from mo import testing
-from tests.support.arithmetic import decode_boxes, normal, overlap, random_boxes, softmax
+from tests.support.arithmetic import decode_boxes, overlap, random_boxes, softmax
+from tests.support.arrays import noise
 from tests.support.caffe_models import check_layer, convert, one_layer, run_opencv
 from tests.support.runtimes import assert_close, run_as
 
-FEATURES, IMAGE = normal(1, 2, 3, 5), normal(1, 3, 30, 40)
+FEATURES, IMAGE = noise(1, 2, 3, 5), noise(1, 3, 30, 40)
 COUNT = 40
 PRIORS = np.stack([random_boxes(COUNT), np.tile(np.float32([0.1, 0.1, 0.2, 0.2]), (COUNT, 1))]).reshape(1, 2, -1)
 
@@ -29,12 +30,12 @@ def test_prior_box_matches_opencv(settings, shapes):
 def test_prior_box_cuts_sizes_to_whole_pixels_of_the_stated_image():
     want = np.reshape([[0.45, 0.4, 0.55, 0.6], [0.1] * 4], (1, 2, 4))
     settings = "prior_box_param { min_size: 10.9 img_h: 50 img_w: 100 }"
-    check_layer("PriorBox", settings, normal(1, 1, 1, 1), IMAGE, want=want)
+    check_layer("PriorBox", settings, noise(1, 1, 1, 1), IMAGE, want=want)
 
 
 def head(classes=21, sets=1, batch=2):
-    scores = softmax(2 * normal(batch, COUNT, classes), 2)
-    return [normal(batch, COUNT * sets * 4), scores.reshape(batch, -1), PRIORS]
+    scores = softmax(2 * noise(batch, COUNT, classes), 2)
+    return [noise(batch, COUNT * sets * 4), scores.reshape(batch, -1), PRIORS]
 
 
 def detection_layer(inputs, top_k=-1, **settings):

@@ -6,14 +6,14 @@ import pytest
 
 import mo
 from mo import testing
+from tests.support.arrays import noise
 from tests.support.darknet_models import write_darknet
 from tests.support.ncnn_runtime import assert_runs
-from tests.support.onnx_text import floats
 from tests.support.targets import assert_right_everywhere
 
 STEM = "[net] channels=2 height=8 width=12 [convolutional] filters=12 size=3 pad=1 activation=leaky"
 STEM_COUNT = 12 * (1 + 18)
-X = floats(2, 2, 8, 12) / 2
+X = noise(2, 2, 8, 12) / 2
 # With the number of weights.
 LAYERS = {
     "[convolutional] filters=4 size=3 stride=2 pad=1 groups=2 batch_normalize=1 activation=mish": 4 * (4 + 54),
@@ -46,7 +46,7 @@ def test_heads_are_named_by_their_layers_and_follow_the_size(tmp_path):
     weights = write_darknet(tmp_path, f"{STEM} {head} [route] layers=0 [region] num=2 classes=1", STEM_COUNT)
     graph = mo.convert_model(weights, input_shape="[1,2,?,?]")
     assert graph.output_names == ["yolo_1", "region_3"]
-    assert [y.shape for y in testing.evaluate(graph, floats(1, 2, 3, 5))] == [(1, 30, 6)] * 2
+    assert [y.shape for y in testing.evaluate(graph, noise(1, 2, 3, 5))] == [(1, 30, 6)] * 2
 
 
 def test_norm_adds_its_epsilon_under_the_root(tmp_path):

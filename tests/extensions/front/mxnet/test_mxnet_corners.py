@@ -5,11 +5,12 @@ import pytest
 
 import mo
 from mo import testing
-from tests.support.arithmetic import floats, normal, per_channel, pool
+from tests.support.arithmetic import per_channel, pool
+from tests.support.arrays import floats, noise
 from tests.support.mxnet_models import Symbol, check_op, convert_op
 from tests.support.runtimes import assert_close, run_as
 
-X = normal(1, 3, 5, 5) - 3
+X = noise(1, 3, 5, 5) - 3
 IMAGE = np.arange(0, 240, 4, dtype=np.uint8).reshape(4, 5, 3)
 
 
@@ -65,7 +66,7 @@ def test_image_transforms(op, x, attrs, want):
 
 @pytest.mark.parametrize("shape", ["[2,3]", "[?,3]"])
 def test_an_open_size_is_that_of_the_tensor_that_it_meets(shape):
-    net, x = Symbol(), normal(2, 3)
+    net, x = Symbol(), noise(2, 3)
     ones = net.op("_ones", "ones", shape=(4, 0))
     joined = net.op("Concat", "joined", net.variable("data"), net.op("transpose", "turned", ones), dim=1)
     graph = net.convert(joined, net.op("sum", "count", ones), input_shape=shape)
@@ -84,7 +85,7 @@ def test_a_region_of_no_image_pools_to_zeros():
 
 
 def test_position_sensitive_pooling_with_more_cells_than_groups():
-    x = normal(1, 4, 3, 3)
+    x = noise(1, 4, 3, 3)
     want = x[0, [[0, 0, 1], [0, 0, 1], [2, 2, 3]], np.arange(3)[:, None], np.arange(3)][None, None]
     sizes = {"output_dim": 1, "pooled_size": 3, "group_size": 2}
     check_op("_contrib_PSROIPooling", x, floats([0, 0, 0, 2, 2]), spatial_scale=1, want=want, **sizes)

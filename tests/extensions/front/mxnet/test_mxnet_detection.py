@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from tests.support.arithmetic import decode_boxes, floats, normal, overlap, random_boxes, softmax
+from tests.support.arithmetic import decode_boxes, overlap, random_boxes, softmax
+from tests.support.arrays import floats, noise
 from tests.support.mxnet_models import check_op
 
 COUNT = 30
-ANCHORS, OFFSETS = random_boxes(1, COUNT), normal(2, COUNT, 4)
+ANCHORS, OFFSETS = random_boxes(1, COUNT), noise(2, COUNT, 4)
 VARIANCES = floats(0.1, 0.1, 0.2, 0.2)
 
 
@@ -21,7 +22,7 @@ def test_multibox_prior(attrs, dynamic):
             boxes.append([x - w, y - h, x + w, y + h])
     want = np.clip([boxes], 0, 1) if attrs else np.array([boxes])
     attrs = attrs | {"sizes": (0.4, 0.7), "ratios": (1, 2, 0.5)}
-    check_op("_contrib_MultiBoxPrior", normal(1, 1, 2, 3), want=want, dynamic=dynamic, **attrs)
+    check_op("_contrib_MultiBoxPrior", noise(1, 1, 2, 3), want=want, dynamic=dynamic, **attrs)
 
 
 def is_suppressed(row, kept, threshold, across_classes):
@@ -33,7 +34,7 @@ def is_suppressed(row, kept, threshold, across_classes):
 )
 def test_multibox_detection(attrs):
     attrs = {"threshold": 0.4, "nms_threshold": 0.3} | attrs
-    probabilities, boxes = softmax(2 * normal(2, 4, COUNT), 1), decode_boxes(ANCHORS, OFFSETS * VARIANCES)
+    probabilities, boxes = softmax(2 * noise(2, 4, COUNT), 1), decode_boxes(ANCHORS, OFFSETS * VARIANCES)
     want = np.full((2, COUNT, 6), -1.0)
     for result, scores, corners in zip(want, probabilities[:, 1:], boxes.clip(0, 1) if "clip" not in attrs else boxes):
         rows = np.column_stack([scores.argmax(0), scores.max(0), corners])[scores.max(0) >= attrs["threshold"]]
@@ -55,7 +56,7 @@ def test_multibox_detection(attrs):
 )
 def test_box_nms(attrs):
     labels = np.random.default_rng(0).integers(0, 3, (2, COUNT, 1))
-    x = np.float32(np.concatenate([labels, normal(2, COUNT, 1), random_boxes(2, COUNT)], 2))
+    x = np.float32(np.concatenate([labels, noise(2, COUNT, 1), random_boxes(2, COUNT)], 2))
     want = np.full_like(x, -1)
     for result, rows in zip(want, x):
         rows, kept = rows[(rows[:, 1] > -0.5) & (rows[:, 0] != attrs.get("background_id"))], []
@@ -87,7 +88,7 @@ def test_box_decode():
 
 
 def test_roi_pooling():
-    x, regions = normal(2, 3, 6, 6), floats([1, 2, 0, 8, 6])
+    x, regions = noise(2, 3, 6, 6), floats([1, 2, 0, 8, 6])
     want = x[1:, :, :4, 1:5].reshape(1, 3, 2, 2, 2, 2).max((3, 5))
     check_op("ROIPooling", x, regions, pooled_size=(2, 2), spatial_scale=0.5, want=want)
 

@@ -3,14 +3,15 @@ import math
 import numpy as np
 import pytest
 
-from tests.support.arithmetic import floats, normal, positive, sigmoid
+from tests.support.arithmetic import sigmoid
+from tests.support.arrays import floats, noise, positive
 from tests.support.mxnet_models import Stored, check_op
 
-X, POSITIVE = normal(2, 3, 4), positive(2, 3, 4)
+X, POSITIVE = noise(2, 3, 4), positive(2, 3, 4)
 FRACTIONS = np.tanh(X) * np.float32(0.9)
 HALVES = floats(-2.5, -1.5, -1.2, -0.5, 0, 0.5, 1.5, 1.7, 2.5)
 # Whole numbers, so that some are equal and some are zero.
-A, B = np.round(2 * X), np.round(2 * normal(2, 3, 4, seed=1))
+A, B = np.round(2 * X), np.round(2 * noise(2, 3, 4, seed=1))
 erf = np.vectorize(math.erf)
 
 UNARY = {
@@ -124,7 +125,7 @@ def test_ops_with_attributes(op, attrs, want):
     check_op(op, X, want=want, **attrs)
 
 
-@pytest.mark.parametrize("slope", [normal(3), normal(1)])
+@pytest.mark.parametrize("slope", [noise(3), noise(1)])
 def test_prelu_applies_a_vector_on_axis_1(slope):
     check_op("LeakyReLU", X, Stored(slope), act_type="prelu", want=leaky(slope[:, None]))
 

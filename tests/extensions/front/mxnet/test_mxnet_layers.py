@@ -3,12 +3,13 @@ import pytest
 
 import mo
 from tests.support import arithmetic as ref
-from tests.support.arithmetic import floats, normal, per_channel, positive, softmax, standardise
+from tests.support.arithmetic import per_channel, softmax, standardise
+from tests.support.arrays import floats, noise, positive
 from tests.support.mxnet_models import Stored, check_op, convert_op
 from tests.support.runtimes import run_as
 
-X = normal(2, 4, 5, 6)
-GAMMA, BETA, MEAN, VARIANCE = normal(4), normal(4, seed=1), normal(4, seed=2), positive(4, seed=3)
+X = noise(2, 4, 5, 6)
+GAMMA, BETA, MEAN, VARIANCE = noise(4), noise(4, seed=1), noise(4, seed=2), positive(4, seed=3)
 STATISTICS = [Stored(vector) for vector in (GAMMA, BETA, MEAN, VARIANCE)]
 
 
@@ -17,7 +18,7 @@ def channels_last(x):
 
 
 def test_convolution():
-    w, bias = normal(6, 2, 3, 2), normal(6)
+    w, bias = noise(6, 2, 3, 2), noise(6)
     attrs = {"kernel": (3, 2), "num_filter": 6, "num_group": 2, "stride": (2, 2), "pad": (1, 1), "dilate": (2, 2)}
     want = ref.convolve(X, w, 2, 1, 2, 2) + per_channel(bias)
     check_op("Convolution", X, Stored(w), Stored(bias), want=want, workspace=512, cudnn_tune=None, **attrs)
@@ -27,7 +28,7 @@ def test_convolution():
 
 @pytest.mark.parametrize("shape", [(2, 4, 7), (1, 4, 3, 4, 5)])
 def test_convolution_over_one_or_three_axes(shape):
-    x, w = normal(*shape), normal(3, 4, *[2] * (len(shape) - 2))
+    x, w = noise(*shape), noise(3, 4, *[2] * (len(shape) - 2))
     check_op("Convolution", x, Stored(w), kernel=w.shape[2:], num_filter=3, no_bias=True, want=ref.convolve(x, w))
 
 
@@ -36,7 +37,7 @@ def test_convolution_over_one_or_three_axes(shape):
     [({}, 0, 0), ({"pad": (1, 1), "adj": (1, 1)}, 1, 0), ({"target_shape": (8, 10), "pad": (9, 9)}, 2, 1)],
 )
 def test_deconvolution(attrs, before, after):
-    w = normal(4, 3, 3, 3)
+    w = noise(4, 3, 3, 3)
     attrs = {"kernel": (3, 3), "stride": (2, 2), "num_filter": 6, "num_group": 2} | attrs
     check_op("Deconvolution", X, Stored(w), want=ref.deconvolve(X, w, 2, before, after, 2), **attrs)
 
@@ -66,7 +67,7 @@ def test_pooling(attrs, want):
 
 
 def test_pooling_over_one_axis_and_with_channels_last():
-    x = normal(2, 3, 7)
+    x = noise(2, 3, 7)
     check_op("Pooling", x, kernel=(4,), stride=(3,), pooling_convention="same", want=ref.pool(x, "max", (3,), 4, 3))
     want = channels_last(ref.pool(X, "max", (3, 3), 3, 2, 1))
     check_op("Pooling", channels_last(X), layout="NHWC", want=want, **WINDOW)
@@ -97,7 +98,7 @@ def test_norms_with_their_own_statistics():
     check_op("InstanceNorm", X, *STATISTICS[:2], want=standardise(X, (2, 3), 1e-3) * gamma + beta)
     check_op("LayerNorm", X, *STATISTICS[:2], axis=1, eps=0.1, want=standardise(X, 1, 0.1) * gamma + beta)
     check_op(
-        "LayerNorm", X, Stored(normal(6)), Stored(positive(6)), want=standardise(X, 3, 1e-5) * normal(6) + positive(6)
+        "LayerNorm", X, Stored(noise(6)), Stored(positive(6)), want=standardise(X, 3, 1e-5) * noise(6) + positive(6)
     )
     want = standardise(X.reshape(2, 2, -1), 2, 1e-5) * GAMMA[:2, None] + BETA[:2, None]
     check_op("GroupNorm", X, Stored(GAMMA[:2]), Stored(BETA[:2]), num_groups=2, want=want.reshape(X.shape))
@@ -163,26 +164,26 @@ def test_pad(mode):
 
 
 def test_softmax_ends_at_each_length():
-    x, lengths = normal(3, 4), np.int32([2, 4, 1])
+    x, lengths = noise(3, 4), np.int32([2, 4, 1])
     want = [np.pad(softmax(row[:length], 0), (0, 4 - length)) for row, length in zip(x, lengths)]
     check_op("softmax", x, Stored(lengths), use_length=True, want=np.stack(want))
 
 
 def test_sizes_from_a_second_input():
-    small = normal(2, 4, 3, 2)
+    small = noise(2, 4, 3, 2)
     check_op("Crop", X, small, num_args=2, want=X[:, :, :3, :2], dynamic=(2, 3))
     check_op("_contrib_BilinearResize2D", small, X, mode="like", want=ref.interpolate(small, 5, 6), dynamic=(2, 3))
 
 
 @pytest.mark.parametrize(("scale", "size", "crop"), [(2, 4, 1), (3, 5, 1), (4, 8, 2)])
 def test_bilinear_upsampling_uses_its_stored_weights(scale, size, crop):
-    w = normal(4, 1, size, size)
+    w = noise(4, 1, size, size)
     want = ref.deconvolve(X, w, scale, crop, crop, 4)
     check_op("UpSampling", X, Stored(w), scale=scale, sample_type="bilinear", num_filter=4, num_args=2, want=want)
 
 
 def test_nearest_upsampling_joins_its_inputs():
-    other, attrs = normal(2, 4, 10, 12), {"scale": 2, "sample_type": "nearest", "num_args": 2}
+    other, attrs = noise(2, 4, 10, 12), {"scale": 2, "sample_type": "nearest", "num_args": 2}
     large = X.repeat(2, 2).repeat(2, 3)
     check_op("UpSampling", X, other, want=np.concatenate([large, other], 1), **attrs)
     check_op("UpSampling", X, other, multi_input_mode="sum", want=large + other, **attrs)
@@ -194,7 +195,7 @@ def test_bilinear_sampler():
 
 
 def test_fully_connected():
-    w, bias = normal(3, 120), normal(3)
+    w, bias = noise(3, 120), noise(3)
     check_op(
         "FullyConnected", X, Stored(w), Stored(bias), num_hidden=3, want=X.reshape(2, -1) @ w.T + bias, dynamic=[0]
     )
@@ -202,14 +203,14 @@ def test_fully_connected():
 
 
 def test_embedding_clips_its_ids():
-    table = normal(5, 3)
+    table = noise(5, 3)
     check_op(
         "Embedding", floats([4, 0], [9, -2]), Stored(table), input_dim=5, output_dim=3, want=table[[[4, 0], [4, 0]]]
     )
 
 
 def test_products():
-    a, b, c = normal(2, 3, 4), normal(4, 5, 2), normal(2, 5, 4)
+    a, b, c = noise(2, 3, 4), noise(4, 5, 2), noise(2, 5, 4)
     check_op("dot", a, b, want=np.tensordot(a, b, 1))
     check_op("dot", a, b, transpose_a=True, transpose_b=True, want=np.tensordot(a, b, (0, 2)))
     check_op("dot", GAMMA, BETA, want=floats(GAMMA @ BETA))
@@ -218,7 +219,7 @@ def test_products():
 
 
 def test_interleaved_attention():
-    x, attention, other = normal(5, 2, 2 * 3 * 4), normal(4, 5, 5), normal(3, 2, 2 * 4)
+    x, attention, other = noise(5, 2, 2 * 3 * 4), noise(4, 5, 5), noise(3, 2, 2 * 4)
     q, k, v = x.reshape(5, 4, 3, 4).transpose(2, 1, 0, 3)
     mixed = (attention @ v).swapaxes(0, 1).reshape(5, 2, 8)
     check_op("_contrib_interleaved_matmul_selfatt_qk", x, heads=2, want=q @ k.mT / 2)
@@ -231,12 +232,12 @@ def test_interleaved_attention():
 
 def test_a_weight_that_the_node_does_not_list_is_an_error():
     with pytest.raises(mo.Error, match="its bias is missing"):
-        convert_op("FullyConnected", [X, Stored(normal(3, 120))], {"num_hidden": 3})
+        convert_op("FullyConnected", [X, Stored(noise(3, 120))], {"num_hidden": 3})
 
 
 def test_a_weight_of_another_shape_is_named():
     with pytest.raises(mo.Error, match=r"'y' \(FullyConnected\).*'x1' is \[3, 100\], where it needs \[3, 120\]"):
-        convert_op("FullyConnected", [X, Stored(normal(3, 100))], {"num_hidden": 3, "no_bias": True})
+        convert_op("FullyConnected", [X, Stored(noise(3, 100))], {"num_hidden": 3, "no_bias": True})
 
 
 @pytest.mark.parametrize(

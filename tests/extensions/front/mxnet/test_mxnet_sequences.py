@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from tests.support.arithmetic import floats, normal, sigmoid
+from tests.support.arithmetic import sigmoid
+from tests.support.arrays import floats, noise
 from tests.support.mxnet_models import Stored, Symbol, check_op
 from tests.support.runtimes import assert_computes
 
-X, LENGTHS, SIZE = normal(4, 3, 2), floats(2, 4, 1), 5
+X, LENGTHS, SIZE = noise(4, 3, 2), floats(2, 4, 1), 5
 GATES = {"lstm": 4, "gru": 3, "rnn_tanh": 1, "rnn_relu": 1}
 
 
@@ -28,9 +29,9 @@ def fused_rnn(mode, layers, directions, hidden, cell):
         outputs = np.zeros((len(X), 3, directions, SIZE))
         for direction in range(directions):
             at = layer * directions + direction
-            w, r = normal(rows, x.shape[2], seed=at) / 2, normal(rows, SIZE, seed=at + 9) / 2
+            w, r = noise(rows, x.shape[2], seed=at) / 2, noise(rows, SIZE, seed=at + 9) / 2
             matrices += [w.ravel(), r.ravel()]
-            biases += list(normal(2, rows, seed=at))
+            biases += list(noise(2, rows, seed=at))
             for time in range(len(X))[:: -1 if direction else 1]:
                 sums = x[time] @ w.T + biases[-2], hidden[at] @ r.T + biases[-1]
                 hidden[at], cell[at] = step(mode, *sums, hidden[at], cell[at])
@@ -42,7 +43,7 @@ def fused_rnn(mode, layers, directions, hidden, cell):
 @pytest.mark.parametrize(("layers", "directions"), [(1, 1), (2, 2)])
 @pytest.mark.parametrize("mode", GATES)
 def test_fused_rnn(mode, layers, directions):
-    states = [normal(layers * directions, 3, SIZE, seed=seed) for seed in (0, 1)]
+    states = [noise(layers * directions, 3, SIZE, seed=seed) for seed in (0, 1)]
     parameters, want = fused_rnn(mode, layers, directions, *states)
     count = 2 if mode == "lstm" else 1
     attrs = {"state_size": SIZE, "num_layers": layers, "bidirectional": directions == 2, "state_outputs": True}
@@ -63,7 +64,7 @@ def test_zero_states_of_unstated_batch_fit_any_batch():
 
 
 def test_an_unrolled_cell_starts_from_zeros():
-    net, w, x = Symbol(), normal(2, 2), X[0]
+    net, w, x = Symbol(), noise(2, 2), X[0]
     state = net.variable("rnn_begin_state_0", __shape__=(0, 2))
     h2h = net.op("FullyConnected", "h2h", state, net.variable("w", w), net.variable("b", w[0]), num_hidden=2)
     graph = net.convert(net.op("_Plus", "y", net.variable("data"), h2h), input_shape=x.shape)

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import mo
-from tests.support.arithmetic import floats, normal
+from tests.support.arrays import floats, noise
 from tests.support.mxnet_models import check_op, convert_op
 
-X, Y = normal(2, 3, 4), normal(2, 3, 4, seed=1)
-IMAGE = normal(1, 8, 2, 4)
+X, Y = noise(2, 3, 4), noise(2, 3, 4, seed=1)
+IMAGE = noise(1, 8, 2, 4)
 
 
 @pytest.mark.parametrize("dynamic", [(), (0, 2)])
@@ -97,12 +97,12 @@ COLUMN = X[:, :1, :1]
         ("broadcast_axis", [COLUMN], {"axis": 2, "size": 5}, COLUMN.repeat(5, 2)),
         ("broadcast_like", [COLUMN, X], {}, np.broadcast_to(COLUMN, X.shape)),
         ("broadcast_like", [COLUMN, X], {"lhs_axes": (1,), "rhs_axes": (2,)}, COLUMN.repeat(4, 1)),
-        ("reshape_like", [X, normal(6, 4)], {}, X.reshape(6, 4)),
-        ("reshape_like", [X, normal(9, 2, 2)], {"lhs_begin": -1, "rhs_begin": 1}, X.reshape(2, 3, 2, 2)),
+        ("reshape_like", [X, noise(6, 4)], {}, X.reshape(6, 4)),
+        ("reshape_like", [X, noise(9, 2, 2)], {"lhs_begin": -1, "rhs_begin": 1}, X.reshape(2, 3, 2, 2)),
         ("Concat", [X, Y], {"num_args": 2}, np.concatenate([X, Y], 1)),
         ("stack", [X, Y], {"num_args": 2, "axis": -1}, np.stack([X, Y], -1)),
-        ("slice_like", [X, normal(1, 2, 3)], {}, X[:1, :2, :3]),
-        ("slice_like", [X, normal(1, 2, 3)], {"axes": (-1,)}, X[..., :3]),
+        ("slice_like", [X, noise(1, 2, 3)], {}, X[:1, :2, :3]),
+        ("slice_like", [X, noise(1, 2, 3)], {"axes": (-1,)}, X[..., :3]),
         ("take", [X, floats([0, 9], [-1, 1])], {"axis": 1}, X[:, [[0, 2], [0, 1]]]),
         ("take", [X, floats(5, -1)], {"axis": 2, "mode": "wrap"}, X[..., [1, 3]]),
         ("pick", [X[0], floats(1, 9, 0)], {}, X[0, [0, 1, 2], [1, 3, 0]]),

@@ -3,8 +3,9 @@ import pytest
 
 import mo
 from mo.testing import op_types
+from tests.support.arrays import noise
 from tests.support.onnx_models import convert
-from tests.support.onnx_text import check_runs, floats, parse
+from tests.support.onnx_text import check_runs, parse
 
 BRANCHES = {
     "computed": ("p = Relu(x) q = Add(x, z)", "p = Neg(z) q = Abs(x)"),
@@ -26,7 +27,7 @@ def branching(then, otherwise, dims="2,2"):
 @pytest.mark.parametrize("dims", ["2,2", "n,2"])
 @pytest.mark.parametrize("case", BRANCHES)
 def test_if(case, dims):
-    x, z = floats(2, 2, 2)
+    x, z = noise(2, 2, 2)
     check_runs(branching(*BRANCHES[case], dims), (True, x, z), (False, x, z), (True, z, x), (False, z, x))
 
 
@@ -78,7 +79,7 @@ def looping(step, dims="2", bounds="n, c", again="Less(i, last)", rows=", rows")
 @pytest.mark.parametrize("bounds", ["n, c", 'three, ""'])
 @pytest.mark.parametrize("case", STEPS)
 def test_loop(case, bounds, dims):
-    x, z = floats(2, 2)
+    x, z = noise(2, 2)
     model = looping(STEPS[case], dims, bounds, "Less(i, last)" if bounds == "n, c" else "Identity(go)")
     check_runs(model, (3, True, x, z), (1, True, z, x), (9, True, x, z), (2, True, z, x))
 
@@ -86,14 +87,14 @@ def test_loop(case, bounds, dims):
 @pytest.mark.parametrize("dims", ["2", "k"])
 @pytest.mark.parametrize("case", STEPS)
 def test_loop_of_no_steps_gives_its_first_values(case, dims):
-    x, z = floats(2, 2)
+    x, z = noise(2, 2)
     runs = (0, True, x, z), (2, True, x, z), (0, True, z, x), (2, False, x, x), (-1, True, z, z)
     check_runs(looping(STEPS[case], dims, rows=""), *runs)
 
 
 @pytest.mark.parametrize("bounds", ["n, c", '"", c', 'n, ""'])
 def test_loop_of_no_steps_collects_nothing(bounds):
-    x, z = floats(2, 2)
+    x, z = noise(2, 2)
     model = looping("a2 = Add(a, x) b2 = Neg(b) row = Neg(x)", bounds=bounds)
     check_runs(model, (2, True, x, z), (0, False, z, x), (1, True, x, z))
 
@@ -105,7 +106,7 @@ def test_loop_whose_condition_is_an_input_of_its_body(again):
             a2 = Add(a, x) on2 = Not(on) more = {again}
         }}>(n, c, x, d)
     }}""")
-    check_runs(model, (4, True, True, floats(2)), (4, True, False, floats(2)), (4, False, True, floats(2)))
+    check_runs(model, (4, True, True, noise(2)), (4, True, False, noise(2)), (4, False, True, noise(2)))
 
 
 def test_cost_of_a_loop_is_its_body_times_its_steps():
@@ -131,7 +132,7 @@ def test_scan(ways, dims):
             scaled = Mul(s, a) next = Add(scaled, b) row = Sub(next, first)
         }}>(first, x, z)
     }}""")
-    check_runs(model, (floats(3), *floats(2, 3, 3)))
+    check_runs(model, (noise(3), *noise(2, 3, 3)))
 
 
 def test_scan_of_opset_8_has_a_batch_axis():
@@ -140,7 +141,7 @@ def test_scan_of_opset_8_has_a_batch_axis():
             t = Add(s, a) row = Neg(t)
         }>("", first, x)
     }"""
-    check_runs(parse(text, opset=8), (floats(2, 3), floats(2, 4, 3)))
+    check_runs(parse(text, opset=8), (noise(2, 3), noise(2, 4, 3)))
 
 
 @pytest.mark.parametrize(

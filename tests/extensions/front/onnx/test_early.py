@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper
 
+from tests.support.arrays import noise
 from tests.support.onnx_models import Weight, check_op, convert, make_model
-from tests.support.onnx_text import floats
 from tests.support.runtimes import assert_computes
 
-X = floats(2, 3, 5, 6)
+X = noise(2, 3, 5, 6)
 
 
 @pytest.mark.parametrize(

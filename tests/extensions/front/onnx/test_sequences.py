@@ -4,8 +4,9 @@ from onnx import TensorProto, helper
 
 import mo
 from mo.testing import op_types
+from tests.support.arrays import noise
 from tests.support.onnx_models import convert
-from tests.support.onnx_text import check_runs, floats, parse, written
+from tests.support.onnx_text import check_runs, parse, written
 from tests.support.runtimes import assert_close, run_onnx
 
 
@@ -59,7 +60,7 @@ CASES = {
 @pytest.mark.parametrize("dims", ["4,6", "h,w"])
 @pytest.mark.parametrize("case", CASES)
 def test_sequence_becomes_tensors(case, dims):
-    graph = check_runs(model_of(CASES[case], dims), (floats(4, 6), 3), (floats(4, 6), 2))
+    graph = check_runs(model_of(CASES[case], dims), (noise(4, 6), 3), (noise(4, 6), 2))
     assert not any("Sequence" in kind for kind in op_types(graph))
 
 
@@ -78,7 +79,7 @@ def test_sequence_output_passes_to_onnx_and_is_refused_for_ir(tmp_path):
     model = parse(
         "m (float[2] x) => (seq(float[2]) y) { a = Neg(x) s = SequenceConstruct(x) y = SequenceInsert(s, a) }"
     )
-    graph, x = convert(model), floats(2)
+    graph, x = convert(model), noise(2)
     assert_close(run_onnx(written(graph), [x])[0], [x, -x])
     with pytest.raises(mo.Error, match="is no tensor"):
         mo.save_model(graph, tmp_path / "model.xml")
@@ -95,13 +96,13 @@ def test_sequence_output_passes_to_onnx_and_is_refused_for_ir(tmp_path):
     ],
 )
 def test_sequence_that_must_stay_one_passes_to_onnx(nodes):
-    model, inputs = model_of(nodes, "h,w"), [floats(4, 6), np.array(2)]
+    model, inputs = model_of(nodes, "h,w"), [noise(4, 6), np.array(2)]
     model.graph.output[0].CopyFrom(helper.make_tensor_value_info("y", TensorProto.FLOAT, [None, None]))
     assert_close(run_onnx(written(convert(model)), inputs), run_onnx(model, inputs))
 
 
 def test_sequence_input_passes_to_onnx_and_is_refused_for_ir(tmp_path):
-    graph, x = convert(parse("m (seq(float[2]) s) => (float[n] y) { y = ConcatFromSequence<axis = 0>(s) }")), floats(4)
+    graph, x = convert(parse("m (seq(float[2]) s) => (float[n] y) { y = ConcatFromSequence<axis = 0>(s) }")), noise(4)
     assert_close(run_onnx(written(graph), {"s": [x[:2], x[2:]]}), [x])
     with pytest.raises(mo.Error, match="input 's'"):
         mo.save_model(graph, tmp_path / "model.xml")

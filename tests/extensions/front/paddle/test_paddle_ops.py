@@ -6,11 +6,11 @@ import torch
 from torch.nn import functional
 
 import mo
-from tests.support.onnx_text import floats
+from tests.support.arrays import noise
 from tests.support.targets import assert_right_everywhere, write_files
 from tools.mutation.paddle import JsonProgram, ProtobufProgram
 
-X = floats(2, 3, 5, 7)
+X = noise(2, 3, 5, 7)
 
 
 def by_torch(function, *arguments, **keywords):
@@ -24,9 +24,9 @@ JSON_CASES = {
     "slope of the file": ("hardsigmoid", [], {"slope": 0.2, "offset": 0.5}, np.clip(X * 0.2 + 0.5, 0, 1)),
     "paddings from the top": (
         "conv2d",
-        [floats(2, 3, 1, 1)],
+        [noise(2, 3, 1, 1)],
         {"paddings": [1, 0, 0, 2]},
-        by_torch(lambda x: functional.conv2d(functional.pad(x, (0, 2, 1, 0)), torch.tensor(floats(2, 3, 1, 1)))),
+        by_torch(lambda x: functional.conv2d(functional.pad(x, (0, 2, 1, 0)), torch.tensor(noise(2, 3, 1, 1)))),
     ),
     "uneven windows": (
         "pool2d",
@@ -59,9 +59,9 @@ def test_json_form(tmp_path, case):
 
 BACKWARDS = {"axes": [2], "starts": [-1], "strides": [-1]}
 PROTOBUF_CASES = {
-    "aligned at an axis": ("elementwise_add", {"Y": floats(3, 5)}, {"axis": 1}, X + floats(3, 5, 1)),
-    "rows are flattened": ("mul", {"Y": floats(35, 2)}, {"x_num_col_dims": 2}, X.reshape(2, 3, 35) @ floats(35, 2)),
-    "a factor in the product": ("matmul", {"Y": floats(7, 2)}, {"alpha": 0.5}, X @ floats(7, 2) / 2),
+    "aligned at an axis": ("elementwise_add", {"Y": noise(3, 5)}, {"axis": 1}, X + noise(3, 5)[..., None]),
+    "rows are flattened": ("mul", {"Y": noise(35, 2)}, {"x_num_col_dims": 2}, X.reshape(2, 3, 35) @ noise(35, 2)),
+    "a factor in the product": ("matmul", {"Y": noise(7, 2)}, {"alpha": 0.5}, X @ noise(7, 2) / 2),
     "a tensor overrides": ("scale", {"ScaleTensor": np.float32([3])}, {"scale": 2.0}, X * 3),
     "backwards to -1": ("strided_slice", {}, BACKWARDS | {"ends": [-1]}, X[:, :, ::-1]),
     "backwards beyond the axis": ("strided_slice", {}, BACKWARDS | {"ends": [-99]}, X[:, :, :0:-1]),
@@ -79,7 +79,7 @@ def test_protobuf_form(tmp_path, case):
 
 
 def test_embedding_gives_zeros_for_padding(tmp_path):
-    net, table, tokens = JsonProgram(), floats(4, 3), np.array([[1, 2, 3]])
+    net, table, tokens = JsonProgram(), noise(4, 3), np.array([[1, 2, 3]])
     files = net.files(y=net.op("embedding", net.input("x", [-1, -1], "int64"), table, padding_idx=2))
     want = np.where(tokens[..., None] == 2, np.float32(0), table[tokens])
     assert_right_everywhere(mo.convert_model(write_files(tmp_path, files)), [tokens], [want])

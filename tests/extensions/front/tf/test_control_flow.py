@@ -4,9 +4,10 @@ import tensorflow as tf
 
 import mo
 from mo.testing import op_types
-from tests.support.tf_models import assert_runs, check_function, check_graph, floats, old_graph, v1, write
+from tests.support.arrays import noise
+from tests.support.tf_models import assert_runs, check_function, check_graph, old_graph, v1, write
 
-X, W = floats(4, 3), floats(3, 3)
+X, W = noise(4, 3), noise(3, 3)
 
 
 def filled_array(x, index, size, **settings):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.support.tf_models import check_function, floats
+from tests.support.arrays import noise
+from tests.support.tf_models import check_function
 
 
 @pytest.mark.parametrize(
@@ -18,4 +19,4 @@ def test_greedy_decoding(attributes, lengths, dynamic):
         [labels], costs = tf.nn.ctc_greedy_decoder(scores, lengths, **attributes)
         return tf.sparse.to_dense(labels, -1), labels.indices, labels.values, labels.dense_shape, costs
 
-    check_function(decode, floats(9, 3, 3), np.int32(lengths), dynamic=dynamic)
+    check_function(decode, noise(9, 3, 3), np.int32(lengths), dynamic=dynamic)

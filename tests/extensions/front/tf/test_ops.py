@@ -8,15 +8,16 @@ import tensorflow as tf
 
 import mo
 from mo.testing import op_types
+from tests.support.arrays import noise
 from tests.support.runtimes import run_as
-from tests.support.tf_models import assert_runs, check_function, floats, ints, raw
+from tests.support.tf_models import assert_runs, check_function, ints, raw
 
-X, Y, IMAGE, VOLUME = floats(3, 4), floats(3, 4, seed=1), floats(2, 7, 6, 4), floats(1, 4, 5, 4, 2)
-CUBE = floats(3, 4, 5)
+X, Y, IMAGE, VOLUME = noise(3, 4), noise(3, 4, seed=1), noise(2, 7, 6, 4), noise(1, 4, 5, 4, 2)
+CUBE = noise(3, 4, 5)
 DIVISORS = np.array([[3, -3, 2, -2]], np.int32)
-CORNERS = np.abs(floats(2, 12, 3, 2)) / 2
+CORNERS = np.abs(noise(2, 12, 3, 2)) / 2
 BOXES = np.concatenate([CORNERS, CORNERS + 0.5], -1)
-SCORES = floats(2, 12, 3)
+SCORES = noise(2, 12, 3)
 SEGMENTS = [0, 0, 3]
 PADDINGS = ("SAME", "VALID")
 
@@ -26,7 +27,7 @@ def each(names, *operands, module=tf.math, **attributes):
 
 
 def fused_batch_norms(x):
-    scale, offset, mean, variance = np.abs(floats(4, 4))
+    scale, offset, mean, variance = np.abs(noise(4, 4))
     norm = {"x": x, "scale": scale, "offset": offset, "mean": mean, "variance": variance}
     return [
         raw.FusedBatchNorm(**norm, is_training=False)[0],
@@ -40,14 +41,14 @@ def transposed_convolutions(x):
     def output_shape(height, width, channels):
         return [tf.shape(x)[0], height, width, channels]
 
-    w, explicit = floats(3, 2, 5, 4), [[0, 0], [2, 0], [0, 1], [0, 0]]
+    w, explicit = noise(3, 2, 5, 4), [[0, 0], [2, 0], [0, 1], [0, 0]]
     return [
         tf.nn.conv2d_transpose(x, w, output_shape(*tf.unstack(tf.shape(x)[1:3] * 2), 5), 2),
         tf.nn.conv2d_transpose(x, w, output_shape(13, 11, 5), 2),
         tf.nn.conv2d_transpose(x, w, output_shape(16, 13, 5), 2, "VALID"),
-        tf.nn.conv2d_transpose(x, floats(1, 1, 5, 4), output_shape(21, 17, 5), 3),
+        tf.nn.conv2d_transpose(x, noise(1, 1, 5, 4), output_shape(21, 17, 5), 3),
         tf.nn.conv2d_transpose(x, w, output_shape(13, 11, 5), 2, explicit),
-        tf.nn.depthwise_conv2d_backprop_input(output_shape(14, 11, 2), floats(3, 3, 2, 2), x, [1, 2, 2, 1], "SAME"),
+        tf.nn.depthwise_conv2d_backprop_input(output_shape(14, 11, 2), noise(3, 3, 2, 2), x, [1, 2, 2, 1], "SAME"),
     ]
 
 
@@ -58,13 +59,13 @@ def resized(x, kinds, sizes=([10, 4], [1, 13])):
 
 def lstm_weights(seed):
     names, shapes = ("w", "wci", "wcf", "wco", "b"), ([5 + 3, 12], [3], [3], [3], [12])
-    return {name: floats(*shape, seed=seed + i) for i, (name, shape) in enumerate(zip(names, shapes))}
+    return {name: noise(*shape, seed=seed + i) for i, (name, shape) in enumerate(zip(names, shapes))}
 
 
 def block_lstms(x, state):
     given = {"seq_len_max": 3, "x": x, "cs_prev": state, "h_prev": -state}
     cell = {"x": x[0], "cs_prev": state, "h_prev": -state}
-    gru = {"w_ru": floats(8, 6), "w_c": floats(8, 3), "b_ru": floats(6), "b_c": floats(3)}
+    gru = {"w_ru": noise(8, 6), "w_c": noise(8, 3), "b_ru": noise(6), "b_c": noise(3)}
     return [
         raw.BlockLSTM(**given, **lstm_weights(0), cell_clip=0.5, use_peephole=True),
         raw.BlockLSTMV2(**given | {"seq_len_max": 2}, **lstm_weights(1))[1::5],
@@ -282,25 +283,25 @@ CASES = {
         ],
         X,
     ),
-    "counts": (lambda x: [tf.math.bincount(x, maxlength=3), tf.math.bincount(x, floats(9), minlength=6)], ints(9)),
+    "counts": (lambda x: [tf.math.bincount(x, maxlength=3), tf.math.bincount(x, noise(9), minlength=6)], ints(9)),
     "counts by row": (lambda x: tf.math.bincount(x, axis=-1, binary_output=True), ints(3, 5)),
     "convolutions": (
         lambda x: [
-            *(tf.nn.conv2d(x, floats(3, 2, 4, 5), [2, 1], padding) for padding in PADDINGS),
-            tf.nn.conv2d(x, floats(3, 2, 4, 5), 1, [[0, 0], [1, 2], [0, 3], [0, 0]], dilations=2),
-            tf.nn.conv2d(x, floats(3, 3, 2, 6), 1, "SAME"),
-            tf.nn.depthwise_conv2d(x, floats(2, 3, 4, 2), [1, 2, 2, 1], "SAME"),
-            tf.nn.conv1d(x[0], floats(3, 4, 2), 2, "SAME"),
-            tf.nn.bias_add(x, floats(4)),
-            raw.Conv(input=x, filter=floats(2, 2, 4, 3), strides=[1, 2, 1, 1], padding="SAME"),
+            *(tf.nn.conv2d(x, noise(3, 2, 4, 5), [2, 1], padding) for padding in PADDINGS),
+            tf.nn.conv2d(x, noise(3, 2, 4, 5), 1, [[0, 0], [1, 2], [0, 3], [0, 0]], dilations=2),
+            tf.nn.conv2d(x, noise(3, 3, 2, 6), 1, "SAME"),
+            tf.nn.depthwise_conv2d(x, noise(2, 3, 4, 2), [1, 2, 2, 1], "SAME"),
+            tf.nn.conv1d(x[0], noise(3, 4, 2), 2, "SAME"),
+            tf.nn.bias_add(x, noise(4)),
+            raw.Conv(input=x, filter=noise(2, 2, 4, 3), strides=[1, 2, 1, 1], padding="SAME"),
         ],
         IMAGE,
     ),
     "transposed convolutions": (transposed_convolutions, IMAGE),
     "volumes": (
         lambda x: [
-            tf.nn.conv3d(x, floats(2, 3, 2, 2, 3), [1, 2, 1, 2, 1], "SAME"),
-            tf.nn.conv3d_transpose(x, floats(2, 3, 3, 3, 2), [1, 8, 9, 8, 3], 2),
+            tf.nn.conv3d(x, noise(2, 3, 2, 2, 3), [1, 2, 1, 2, 1], "SAME"),
+            tf.nn.conv3d_transpose(x, noise(2, 3, 3, 3, 2), [1, 8, 9, 8, 3], 2),
             each("max_pool3d avg_pool3d", x, 3, 2, "SAME", module=tf.nn),
         ],
         VOLUME,
@@ -316,7 +317,7 @@ CASES = {
     "patches": (
         lambda x: [
             *(tf.image.extract_patches(x, [1, 2, 3, 1], [1, 3, 2, 1], [1, 2, 1, 1], pad) for pad in PADDINGS),
-            tf.nn.dilation2d(x, floats(2, 3, 4), [1, 2, 1, 1], "SAME", "NHWC", [1, 1, 2, 1]),
+            tf.nn.dilation2d(x, noise(2, 3, 4), [1, 2, 1, 1], "SAME", "NHWC", [1, 1, 2, 1]),
         ],
         IMAGE,
     ),
@@ -353,7 +354,7 @@ CASES = {
             each("real imag", tf.signal.rfft(x, [10])),
             tf.signal.irfft(tf.signal.rfft(x)),
         ],
-        floats(2, 32),
+        noise(2, 32),
     ),
     "resampling": (
         lambda x: [
@@ -400,7 +401,7 @@ CASES = {
         BOXES,
         SCORES,
     ),
-    "recurrent cells": (block_lstms, floats(3, 2, 5), floats(2, 3)),
+    "recurrent cells": (block_lstms, noise(3, 2, 5), noise(2, 3)),
 }
 
 
@@ -419,10 +420,10 @@ def test_channels_first_gives_what_channels_last_gives():
 
         window, padding = {"strides": by_axis(2, 1, 1), "data_format": layout}, by_axis([1, 2], [0, 1], [0, 0])
         return [
-            tf.nn.bias_add(tf.nn.conv2d(x, floats(3, 2, 4, 5), padding=padding, **window), floats(5), layout),
-            tf.nn.depthwise_conv2d(x, floats(3, 2, 4, 2), [1] * 4, "SAME", layout),
-            tf.nn.conv2d_transpose(x, floats(3, 2, 2, 4), by_axis(13, 6, 2), **window),
-            tf.nn.convolution(x, floats(2, 2, 4, 3), padding="SAME", dilations=[2, 3], data_format=layout),
+            tf.nn.bias_add(tf.nn.conv2d(x, noise(3, 2, 4, 5), padding=padding, **window), noise(5), layout),
+            tf.nn.depthwise_conv2d(x, noise(3, 2, 4, 2), [1] * 4, "SAME", layout),
+            tf.nn.conv2d_transpose(x, noise(3, 2, 2, 4), by_axis(13, 6, 2), **window),
+            tf.nn.convolution(x, noise(2, 2, 4, 3), padding="SAME", dilations=[2, 3], data_format=layout),
             *each("max_pool2d avg_pool2d", x, by_axis(3, 2, 1), padding="SAME", module=tf.nn, **window),
             tf.nn.depth_to_space(x, 2, layout),
         ]
@@ -444,10 +445,10 @@ def test_each_column_is_rounded_within_its_own_range():
 @pytest.mark.parametrize(
     "function",
     [
-        lambda x: tf.nn.atrous_conv2d(x, floats(3, 3, 4, 2), 2, "SAME"),
-        lambda x: tf.nn.convolution(x, floats(2, 3, 4, 2), padding="VALID", dilations=[3, 2]),
-        lambda x: tf.compat.v1.nn.depthwise_conv2d(x, floats(3, 3, 4, 2), [1] * 4, "SAME", [2, 2]),
-        lambda x: tf.nn.convolution(x[0], floats(3, 4, 2), padding="SAME", dilations=[2]),
+        lambda x: tf.nn.atrous_conv2d(x, noise(3, 3, 4, 2), 2, "SAME"),
+        lambda x: tf.nn.convolution(x, noise(2, 3, 4, 2), padding="VALID", dilations=[3, 2]),
+        lambda x: tf.compat.v1.nn.depthwise_conv2d(x, noise(3, 3, 4, 2), [1] * 4, "SAME", [2, 2]),
+        lambda x: tf.nn.convolution(x[0], noise(3, 4, 2), padding="SAME", dilations=[2]),
     ],
 )
 def test_a_convolution_over_blocks_becomes_one_dilated_convolution(function, dynamic):
@@ -459,7 +460,7 @@ def test_a_convolution_over_blocks_becomes_one_dilated_convolution(function, dyn
 def test_a_strided_convolution_over_blocks_is_not_a_dilated_one():
     def function(x):
         blocks = tf.space_to_batch(x, [2, 2], [[1, 0], [0, 0]])
-        return tf.batch_to_space(tf.nn.conv2d(blocks, floats(2, 2, 4, 3), 2, "VALID"), [2, 2], [[0, 0], [0, 0]])
+        return tf.batch_to_space(tf.nn.conv2d(blocks, noise(2, 2, 4, 3), 2, "VALID"), [2, 2], [[0, 0], [0, 0]])
 
     check_function(function, IMAGE)
 
@@ -481,7 +482,7 @@ def test_what_the_op_set_cannot_express_is_refused(function, reason, tmp_path):
 
 def test_random_numbers_have_tensorflows_distributions():
     function = tf.function(lambda x: [tf.random.uniform(tf.shape(x), 1, 3), tf.random.normal(tf.shape(x), 2, 3)])
-    uniform, normal = run_as(".xml", mo.convert_model(function, input_shape=[-1]), [floats(20_000)])
+    uniform, normal = run_as(".xml", mo.convert_model(function, input_shape=[-1]), [noise(20_000)])
     assert 1 <= uniform.min() < 1.01 < 2.99 < uniform.max() <= 3
     assert (normal.mean(), normal.std()) == pytest.approx((2, 3), abs=0.15)
 
@@ -493,7 +494,7 @@ def test_indices_of_maxima_count_through_nhwc(padding, with_batch, dynamic):
     def pooled(x):
         return tuple(tf.nn.max_pool_with_argmax(x, (3, 2), 2, padding, include_batch_in_index=with_batch))
 
-    check_function(pooled, np.maximum(floats(2, 7, 5, 3), 0), dynamic=dynamic)
+    check_function(pooled, np.maximum(noise(2, 7, 5, 3), 0), dynamic=dynamic)
 
 
 @pytest.mark.parametrize("dtype", [np.int32, np.int8])

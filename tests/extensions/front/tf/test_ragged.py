@@ -5,7 +5,8 @@ import pytest
 import tensorflow as tf
 
 import mo
-from tests.support.tf_models import assert_runs, check_graph, floats, old_graph, v1
+from tests.support.arrays import noise
+from tests.support.tf_models import assert_runs, check_graph, old_graph, v1
 
 
 def written(x, item, index=lambda i, count: i, first=None):
@@ -38,7 +39,7 @@ USES = {
     "read in a loop": summed_in_another_loop,
     "without a loop": without_a_loop,
 }
-RUNS = [floats(4, 3), floats(2, 3), floats(6, 3)]
+RUNS = [noise(4, 3), noise(2, 3), noise(6, 3)]
 
 
 @pytest.mark.parametrize("use", USES)

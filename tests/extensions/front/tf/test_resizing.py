@@ -7,7 +7,8 @@ import tensorflow as tf
 import mo
 from mo import testing
 from tests.support import ncnn_runtime
-from tests.support.tf_models import assert_runs, check_function, floats, raw
+from tests.support.arrays import noise
+from tests.support.tf_models import assert_runs, check_function, raw
 
 MODES = [{}, {"align_corners": True}, {"half_pixel_centers": True}]
 WIDTHS = [(1920, 128), (2, 82), (2, 83), (20, 6), (14, 46), (26, 22), (2, 41), (1, 1)]
@@ -42,7 +43,7 @@ def test_nearest_at_dynamic_sizes(mode):
 @pytest.mark.parametrize("method", ["nearest", "bicubic"])
 def test_doubling_stays_one_layer(method, dynamic):
     graph = check_function(
-        lambda x: tf.image.resize(x, 2 * tf.shape(x)[1:3], method), floats(1, 5, 7, 2), dynamic=dynamic
+        lambda x: tf.image.resize(x, 2 * tf.shape(x)[1:3], method), noise(1, 5, 7, 2), dynamic=dynamic
     )
     assert "Resize" in testing.op_types(graph)
 
@@ -52,7 +53,7 @@ def test_bicubic_takes_its_weights_from_a_table(dynamic):
     def resized(x):
         return [raw.ResizeBicubic(images=x, size=[10, 13], **mode) for mode in MODES]
 
-    check_function(resized, floats(2, 7, 17, 2), dynamic=dynamic, tolerance=1e-5)
+    check_function(resized, noise(2, 7, 17, 2), dynamic=dynamic, tolerance=1e-5)
 
 
 @pytest.mark.parametrize("kernel", ["box", "gaussian"])
@@ -62,7 +63,7 @@ def test_kernels_that_jump(kernel):
         sizes = [(new, np.float32(new) / 21) for new in range(1, 30, 2)]
         return [raw.ScaleAndTranslate(images=x, size=[new] * 2, scale=[scale] * 2, **settings) for new, scale in sizes]
 
-    check_function(resized, floats(1, 21, 21, 1))
+    check_function(resized, noise(1, 21, 21, 1))
 
 
 @pytest.mark.parametrize("method", ["nearest", "bilinear"])
@@ -73,4 +74,4 @@ def test_boxes_that_end_on_the_edge(method):
     def cropped(x, boxes):
         return tf.image.crop_and_resize(x, boxes, [0] * len(starts), [7, 14], method, extrapolation_value=-9)
 
-    check_function(cropped, floats(1, 38, 24, 1), boxes)
+    check_function(cropped, noise(1, 38, 24, 1), boxes)

@@ -7,12 +7,12 @@ import pytest
 from flatbuffers import flexbuffers
 
 import mo
-from tests.support.onnx_text import floats
+from tests.support.arrays import noise
 from tests.support.runtimes import assert_close, run_as
 from tests.support.targets import assert_right_everywhere
 from tests.support.tflite_models import Net, words
 
-IMAGE, ROWS = floats(1, 6, 5, 4), floats(3, 4)
+IMAGE, ROWS = noise(1, 6, 5, 4), noise(3, 4)
 WINDOW = {"stride_h": 2, "stride_w": 1}
 POOL = WINDOW | {"filter_height": 3, "filter_width": 2}
 UNARY = "ABS CEIL COS ELU EXP FLOOR GELU HARD_SWISH L2_NORMALIZATION LOG_SOFTMAX LOGISTIC NEG RELU RELU6 RELU_0_TO_1"
@@ -21,16 +21,16 @@ BINARY = "ADD ATAN2 DIV FLOOR_DIV FLOOR_MOD MAXIMUM MINIMUM MUL PRELU SQUARED_DI
 CASES = [
     *((name, [ROWS * 3], {}) for name in f"{UNARY} RELU_N1_TO_1 ROUND SIGN SIN SQUARE TANH ZEROS_LIKE".split()),
     *((name, [abs(ROWS)], {}) for name in ("LOG", "RSQRT", "SQRT")),
-    *((name, [ROWS, floats(4, 3).T + 0.5], {}) for name in BINARY.split()),
+    *((name, [ROWS, noise(4, 3).T + 0.5], {}) for name in BINARY.split()),
     *((name, [IMAGE, words(1, -1)], {"keep_dims": True}) for name in "MEAN SUM REDUCE_MAX REDUCE_PROD".split()),
     *((name, [IMAGE], POOL) for name in ("AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D")),
-    ("ADD", [ROWS, floats(4)], {"activation": "RELU_N1_TO_1"}),
-    ("CONV_2D", [IMAGE, floats(6, 3, 2, 2), floats(6)], WINDOW | {"activation": "RELU6"}),
-    ("CONV_2D", [IMAGE, floats(2, 2, 2, 4), floats(2)], WINDOW | {"dilation_w": 2, "padding": "VALID"}),
-    ("DEPTHWISE_CONV_2D", [IMAGE, floats(1, 3, 3, 8), floats(8)], WINDOW | {"depth_multiplier": 2}),
-    ("FULLY_CONNECTED", [IMAGE, floats(3, 20), floats(3)], {}),
-    ("FULLY_CONNECTED", [IMAGE, floats(3, 4), -1], {"keep_num_dims": True}),
-    ("BATCH_MATMUL", [IMAGE, floats(6, 5, 2)], {"adj_x": True}),
+    ("ADD", [ROWS, noise(4)], {"activation": "RELU_N1_TO_1"}),
+    ("CONV_2D", [IMAGE, noise(6, 3, 2, 2), noise(6)], WINDOW | {"activation": "RELU6"}),
+    ("CONV_2D", [IMAGE, noise(2, 2, 2, 4), noise(2)], WINDOW | {"dilation_w": 2, "padding": "VALID"}),
+    ("DEPTHWISE_CONV_2D", [IMAGE, noise(1, 3, 3, 8), noise(8)], WINDOW | {"depth_multiplier": 2}),
+    ("FULLY_CONNECTED", [IMAGE, noise(3, 20), noise(3)], {}),
+    ("FULLY_CONNECTED", [IMAGE, noise(3, 4), -1], {"keep_num_dims": True}),
+    ("BATCH_MATMUL", [IMAGE, noise(6, 5, 2)], {"adj_x": True}),
     ("SOFTMAX", [ROWS], {"beta": 0.5}),
     ("LEAKY_RELU", [ROWS], {"alpha": 0.3}),
     ("LOCAL_RESPONSE_NORMALIZATION", [IMAGE], {"radius": 1, "bias": 2.0, "alpha": 0.5, "beta": 0.75}),
@@ -63,22 +63,22 @@ def test_op(name, operands, options):
 @pytest.mark.parametrize(("padding", "height"), [("SAME", 12), ("VALID", 13)])
 def test_transposed_convolution(padding, height):
     net, shape = Net(), [1, height, 5, 2]
-    operands = [words(*shape), floats(2, 3, 1, 4), net.input(IMAGE), floats(2)]
+    operands = [words(*shape), noise(2, 3, 1, 4), net.input(IMAGE), noise(2)]
     net.op("TRANSPOSE_CONV", operands, shape, version=3, padding=padding, **WINDOW)
     net.check()
 
 
 def test_transposed_convolution_of_mediapipe():
     net, options = Net(), struct.pack("<3i", 1, 2, 2)
-    operands = [net.input(IMAGE), floats(3, 2, 2, 4), floats(3)]
+    operands = [net.input(IMAGE), noise(3, 2, 2, 4), noise(3)]
     net.op("Convolution2DTransposeBias", operands, [1, 12, 10, 3], custom_options=options)
     net.check()
 
 
 def test_half_weights():
     net = Net()
-    weights = net.op("DEQUANTIZE", [floats(2, 4).astype(np.float16)], [2, 4], version=3)
-    net.op("FULLY_CONNECTED", [net.input(ROWS), weights, floats(2)], [3, 2])
+    weights = net.op("DEQUANTIZE", [noise(2, 4).astype(np.float16)], [2, 4], version=3)
+    net.op("FULLY_CONNECTED", [net.input(ROWS), weights, noise(2)], [3, 2])
     net.check()
 
 
@@ -101,7 +101,7 @@ def test_detections(is_regular):
     options = {"max_detections": 4, "max_classes_per_detection": 1, "num_classes": 2, "use_regular_nms": is_regular}
     options |= {"nms_score_threshold": 0.3, "nms_iou_threshold": 0.4}
     options |= {"y_scale": 10.0, "x_scale": 10.0, "h_scale": 5.0, "w_scale": 5.0}
-    operands = [net.input(floats(1, 30, 4)), net.input(random.random((1, 30, 3), np.float32))]
+    operands = [net.input(noise(1, 30, 4)), net.input(random.random((1, 30, 3), np.float32))]
     operands.append(random.uniform(0.2, 0.8, (30, 4)).astype(np.float32))
     net.op("TFLite_Detection_PostProcess", operands, [], [], [], [], custom_options=bytes(flexbuffers.Dumps(options)))
     net.check()

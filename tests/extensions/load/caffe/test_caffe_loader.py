@@ -5,12 +5,13 @@ import pytest
 
 import mo
 from mo import pipeline, testing
-from tests.support.arithmetic import convolve, floats, normal, per_channel, softmax
+from tests.support.arithmetic import convolve, per_channel, softmax
+from tests.support.arrays import floats, noise
 from tests.support.caffe_models import convert, encode_blob, field, input_layer, layer, write_model
 from tests.support.command import run_mo
-from tests.support.runtimes import assert_close
+from tests.support.runtimes import assert_close, assert_gives
 
-X, W, BIAS, FC = normal(1, 3, 4, 4), normal(2, 3, 3, 3), normal(2), normal(5, 8)
+X, W, BIAS, FC = noise(1, 3, 4, 4), noise(2, 3, 3, 3), noise(2), noise(5, 8)
 BLOBS = {"conv": [W, BIAS], "fc": [FC]}
 CONV = layer("conv", "Convolution", "data", "convolution_param { num_output: 2 kernel_size: 3 }")
 BODY = CONV + layer("relu", "ReLU", "conv", tops="conv")
@@ -24,11 +25,6 @@ def convolved(x=X):
 
 def logits(x=X):
     return convolved(x).clip(0).reshape(len(x), -1) @ FC.T
-
-
-def assert_gives(graph, inputs, **want):
-    assert graph.output_names == list(want)
-    assert_close(testing.evaluate(graph, *inputs), [np.float32(y) for y in want.values()])
 
 
 @pytest.mark.parametrize(
@@ -59,7 +55,7 @@ def test_v1_layers_and_blobs_of_four_axes(tmp_path):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_large_blobs_of_either_precision(dtype):
-    w = normal(50, 48)
+    w = noise(50, 48)
     text = input_layer("data", X.shape) + layer("fc", "InnerProduct", "data", "inner_product_param { num_output: 50 }")
     graph = convert(text, {"fc": [w.astype(dtype), w[:, 0].astype(dtype)], "unused": [w]})
     assert_gives(graph, [X], fc=X.reshape(1, -1) @ w.T + w[:, 0])
@@ -101,7 +97,7 @@ def test_v1_types_by_number_and_label(tmp_path, type, kind):
 @pytest.mark.parametrize("outputs", [2, 50])
 @pytest.mark.parametrize(("code", "dtype"), [(0, np.float64), (1, np.float32), (2, np.float16)])
 def test_blobs_that_are_stored_as_bytes(tmp_path, code, dtype, outputs):
-    w = normal(outputs, 48).astype(dtype)
+    w = noise(outputs, 48).astype(dtype)
     settings = f"inner_product_param {{ num_output: {outputs} bias_term: false }}"
     path = write_model(tmp_path, input_layer("data", X.shape) + layer("fc", "InnerProduct", "data", settings))
     blob = field(7, field(1, bytes(w.shape))) + bytes([10 << 3, code]) + field(12, w.tobytes())
@@ -112,7 +108,7 @@ def test_blobs_that_are_stored_as_bytes(tmp_path, code, dtype, outputs):
 @pytest.mark.parametrize(("type", "copies"), [("Scale", 1), ("Scale", 2), ("Bias", 2)])
 def test_two_weighted_layers_of_one_name_are_refused(tmp_path, type, copies):
     text = input_layer("x", X.shape) + layer("twin", "Scale", "x", tops="a") + layer("twin", type, "a", tops="b")
-    path = write_model(tmp_path, text, {"twin": [normal(3)]})
+    path = write_model(tmp_path, text, {"twin": [noise(3)]})
     path.write_bytes(path.read_bytes() * copies)
     with pytest.raises(mo.Error, match="Two layers with weights are named 'twin'"):
         mo.convert_model(path)
@@ -170,7 +166,7 @@ def test_the_suggested_command_does_what_the_data_layer_did(tmp_path, monkeypatc
 
 @pytest.mark.parametrize(("offsets", "top", "left"), [(None, 1, 2), ("(3,0)", 0, 3)])
 def test_a_mean_image_is_cropped_and_subtracted_before_scaling(tmp_path, offsets, top, left):
-    mean = normal(1, 3, 6, 8)
+    mean = noise(1, 3, 6, 8)
     (tmp_path / "mean.binaryproto").write_bytes(encode_blob(mean, old_shape=True))
     graph = convert(NET, BLOBS, mean_file=tmp_path / "mean.binaryproto", mean_file_offsets=offsets, scale=2)
     assert_gives(graph, [X], fc=logits((X - mean[:, :, top : top + 4, left : left + 4]) / 2))
@@ -187,7 +183,7 @@ def test_a_mean_image_is_cropped_and_subtracted_before_scaling(tmp_path, offsets
     ],
 )
 def test_a_mean_image_that_cannot_apply(tmp_path, shape, flags, message):
-    (tmp_path / "mean.binaryproto").write_bytes(encode_blob(normal(*shape)))
+    (tmp_path / "mean.binaryproto").write_bytes(encode_blob(noise(*shape)))
     with pytest.raises(mo.Error, match=message):
         convert(NET, BLOBS, mean_file=tmp_path / "mean.binaryproto", **flags)
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import mo
-from mo import testing
-from tests.support.arithmetic import floats, normal, positive, softmax
+from tests.support.arithmetic import softmax
+from tests.support.arrays import floats, noise, positive
 from tests.support.mxnet_models import Symbol, encode_params
-from tests.support.runtimes import assert_close
+from tests.support.runtimes import assert_gives
 
-X, W, BIAS = normal(2, 4), normal(3, 4), normal(3)
+X, W, BIAS = noise(2, 4), noise(3, 4), noise(3)
 LOGITS = X @ W.T + BIAS
 
 
@@ -23,11 +23,6 @@ def dense(w=W):
 def write_dense(folder, w=W, **keywords):
     net, fc = dense(w)
     return net.write(folder, fc, **keywords)
-
-
-def assert_gives(graph, inputs, **want):
-    assert graph.output_names == list(want)
-    assert_close(testing.evaluate(graph, *inputs), [np.float32(y) for y in want.values()])
 
 
 @pytest.mark.parametrize("version", range(4))

@@ -2,8 +2,9 @@ import pytest
 
 import mo
 from mo.testing import op_types
+from tests.support.arrays import noise
 from tests.support.onnx_models import convert
-from tests.support.onnx_text import check_runs, floats, parse
+from tests.support.onnx_text import check_runs, parse
 
 HEADER = '<domain: "local", opset_import: ["" : 21, "local" : 1]>'
 
@@ -37,13 +38,13 @@ CASES = {
 
 @pytest.mark.parametrize("case", CASES)
 def test_call(case):
-    check_runs(model_of(*CASES[case]), (floats(2, 3), True), (floats(2, 3), False))
+    check_runs(model_of(*CASES[case]), (noise(2, 3), True), (noise(2, 3), False))
 
 
 def test_overloads_are_told_apart():
     model = model_of("t = local.F(x) y = local.F(t)", "F (a) => (b) { b = Abs(a) }", "F (a) => (b) { b = Neg(a) }")
     model.functions[1].overload = model.graph.node[1].overload = "negating"
-    check_runs(model, (floats(2, 3), True))
+    check_runs(model, (noise(2, 3), True))
 
 
 def test_function_that_returns_its_input():

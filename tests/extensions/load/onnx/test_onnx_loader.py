@@ -7,8 +7,9 @@ from onnx import helper, numpy_helper
 import mo
 from mo import pipeline, testing
 from mo.graph.types import TensorType
+from tests.support.arrays import noise
 from tests.support.onnx_models import convert, make_model
-from tests.support.onnx_text import check_runs, floats, parse, written
+from tests.support.onnx_text import check_runs, parse, written
 from tests.support.runtimes import assert_close, run_as
 
 
@@ -39,11 +40,11 @@ def test_malformed_graph(nodes, message):
 
 
 def test_nodes_may_be_unsorted():
-    check_runs(parse("m (float[2] x) => (y) { y = Add(a, x) a = Abs(x) }"), [floats(2)])
+    check_runs(parse("m (float[2] x) => (y) { y = Add(a, x) a = Abs(x) }"), [noise(2)])
 
 
 def test_node_keeps_a_name_that_a_weight_has_too(tmp_path):
-    model = weighted(floats(2))
+    model = weighted(noise(2))
     model.graph.node[0].name = "w"
     assert load(model, tmp_path).operations["w"].kind == "Mul"
 
@@ -80,7 +81,7 @@ def test_numbers_in_typed_fields(dtype, size):
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
 def test_model_that_computes_in_16_bits(dtype):
-    code, w, x = helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), floats(64, 64).astype(dtype), floats(2, 64)
+    code, w, x = helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), noise(64, 64).astype(dtype), noise(2, 64)
     model = parse(f"""m (float[2,64] x) => (y) {{
         a = Cast<to = {code}>(x) b = MatMul(a, w) c = Gelu(b) d = Softmax(c) y = Cast<to = 1>(d) }}""")
     model.graph.initializer.append(numpy_helper.from_array(w, "w"))
@@ -100,7 +101,7 @@ def sparse(indices, shape):
 
 @pytest.mark.parametrize("indices", [[1, 5], [[0, 1], [1, 2]]])
 def test_sparse_weight(indices):
-    check_runs(sparse(indices, [2, 3]), [floats(2, 3)])
+    check_runs(sparse(indices, [2, 3]), [noise(2, 3)])
 
 
 @pytest.mark.parametrize(("indices", "shape"), [([1, 6], [2, 3]), ([1], [2, 3]), ([1, 5], [2**20, 2**20])])
@@ -110,7 +111,7 @@ def test_sparse_weight_that_does_not_fit(indices, shape):
 
 
 def test_weight_with_too_few_numbers():
-    model = weighted(floats(4))
+    model = weighted(noise(4))
     model.graph.initializer[0].dims[0] = 2**40
     with pytest.raises(mo.Error, match="Cannot read the tensor 'w'"):
         convert(model)
@@ -120,12 +121,12 @@ def test_weight_with_too_few_numbers():
 def external(tmp_path):
     """The path of a model whose weight is in the file `weights` beside it."""
     (tmp_path / "model").mkdir()
-    load(weighted(floats(2048)), tmp_path / "model", save_as_external_data=True, location="weights")
+    load(weighted(noise(2048)), tmp_path / "model", save_as_external_data=True, location="weights")
     return tmp_path / "model" / "model.onnx"
 
 
 def test_external_data(external):
-    assert_close(testing.evaluate(mo.convert_model(external), floats(2048)), [floats(2048) ** 2])
+    assert_close(testing.evaluate(mo.convert_model(external), noise(2048)), [noise(2048) ** 2])
 
 
 def test_missing_external_data(external):
@@ -152,7 +153,7 @@ def test_external_data_outside_the_folder(external, tmp_path, location):
 
 @pytest.mark.parametrize("kept", [0.3, 0.9])
 def test_file_that_is_cut_short(tmp_path, kept):
-    whole = weighted(floats(2048)).SerializeToString()
+    whole = weighted(noise(2048)).SerializeToString()
     (tmp_path / "model.onnx").write_bytes(whole[: int(len(whole) * kept)])
     with pytest.raises(mo.Error, match="cut short"):
         mo.convert_model(tmp_path / "model.onnx")
@@ -160,7 +161,7 @@ def test_file_that_is_cut_short(tmp_path, kept):
 
 def test_runner_cuts_the_source_at_inner_tensors(tmp_path):
     model = parse("m (float[2] x) => (y) { a = Abs(x) b = Mul(a, w) y = Neg(b) }")
-    model.graph.initializer.append(numpy_helper.from_array(w := floats(2048, 1), "w"))
+    model.graph.initializer.append(numpy_helper.from_array(w := noise(2048, 1), "w"))
     loader = load(model, tmp_path, save_as_external_data=True).context.loader
     runner = loader.runner({"a": TensorType(np.float32, [3])}, ["b", "y", "b"])
-    assert_close(runner.run({"a": floats(3)}), [floats(3) * w, -floats(3) * w, floats(3) * w])
+    assert_close(runner.run({"a": noise(3)}), [noise(3) * w, -noise(3) * w, noise(3) * w])

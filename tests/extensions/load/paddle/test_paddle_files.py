@@ -6,7 +6,7 @@ import torch
 from torch.nn import functional
 
 import mo
-from tests.support.onnx_text import floats
+from tests.support.arrays import noise
 from tests.support.targets import assert_right_everywhere, write_files
 from tools.mutation.paddle import JsonProgram, json_seed, protobuf_seed, stored
 
@@ -20,7 +20,7 @@ def ramp(*shape):
 @FORMS
 @pytest.mark.parametrize("steps", [0, 2])
 def test_layers_and_a_loop(tmp_path, seed, steps):
-    x = floats(3, 2, 6, 6)
+    x = noise(3, 2, 6, 6)
     y = functional.conv2d(torch.tensor(x), ramp(4, 1, 3, 3), padding=1, groups=2)
     y = functional.avg_pool2d(functional.batch_norm(y, *[ramp(4)] * 4, eps=1e-3), 2).flatten(1) @ ramp(36, 3)
     for _ in range(steps):
@@ -49,14 +49,14 @@ def test_program_alone_is_analyzed_but_not_converted(tmp_path, seed):
 @pytest.mark.parametrize(
     ("weights", "message"),
     [
-        (stored({"a": floats(2, 3)})[:-4], "cut short"),
-        (stored({"a": floats(3, 2)}), r"holds float32\[3,2\] for the weight"),
-        (stored({"a": floats(2, 3), "b": floats(1)}), "more than the program's 1 weights"),
+        (stored({"a": noise(2, 3)})[:-4], "cut short"),
+        (stored({"a": noise(3, 2)}), r"holds float32\[3,2\] for the weight"),
+        (stored({"a": noise(2, 3), "b": noise(1)}), "more than the program's 1 weights"),
     ],
 )
 def test_weights_of_another_program_are_refused(tmp_path, weights, message):
     net = JsonProgram()
-    files = net.files(y=net.op("matmul", net.input("x", [1, 2]), floats(2, 3)))
+    files = net.files(y=net.op("matmul", net.input("x", [1, 2]), noise(2, 3)))
     with pytest.raises(mo.Error, match=message):
         mo.convert_model(write_files(tmp_path, files | {"net.pdiparams": weights}))
 

@@ -9,10 +9,11 @@ from google.protobuf import text_format
 import mo
 from mo import pipeline
 from mo.testing import evaluate
+from tests.support.arrays import noise
 from tests.support.runtimes import assert_close
-from tests.support.tf_models import check_graph, floats, old_graph, v1, write
+from tests.support.tf_models import check_graph, old_graph, v1, write
 
-X, FLOAT8 = floats(2, 3), tf.dtypes.experimental.float8_e5m2
+X, FLOAT8 = noise(2, 3), tf.dtypes.experimental.float8_e5m2
 INPUT = "node {name: 'x' op: 'Placeholder' attr {key: 'dtype' value {type: DT_FLOAT}}}"
 
 
@@ -31,7 +32,7 @@ def constant(tensor):
 
 def small_graph():
     with old_graph() as graph:
-        hidden = tf.nn.leaky_relu(v1.placeholder(tf.float32, [None, 3], "x") @ floats(3, 500), 0.3, "hidden")
+        hidden = tf.nn.leaky_relu(v1.placeholder(tf.float32, [None, 3], "x") @ noise(3, 500), 0.3, "hidden")
         tf.math.top_k(hidden, 2, name="best")
     return graph
 
@@ -61,7 +62,7 @@ def test_nodes_keep_their_names_attributes_and_messages(tmp_path):
 
 def test_a_bare_name_means_the_first_output(tmp_path):
     assert check_graph(small_graph(), tmp_path, {"x:0": X}).output_names == ["best:0", "best:1"]
-    graph = check_graph(small_graph(), tmp_path, {"hidden:0": floats(2, 500)}, input="hidden", output="best:1,best")
+    graph = check_graph(small_graph(), tmp_path, {"hidden:0": noise(2, 500)}, input="hidden", output="best:1,best")
     assert graph.output_names == ["best:1", "best:0"]
 
 
@@ -78,11 +79,11 @@ def test_fields_of_a_newer_tensorflow_are_passed_over(tmp_path):
 def test_grapplers_fused_ops(tmp_path):
     with old_graph() as graph:
         x = v1.placeholder(tf.float32, [1, 4, 4, 3], "x")
-        y = tf.nn.leaky_relu(tf.nn.bias_add(tf.nn.conv2d(x, floats(2, 2, 3, 5), 1, "SAME"), floats(5)), 0.1)
-        y = tf.identity(tf.nn.relu(tf.nn.bias_add(tf.reshape(y, [16, 5]) @ floats(5, 2), floats(2))), "y")
+        y = tf.nn.leaky_relu(tf.nn.bias_add(tf.nn.conv2d(x, noise(2, 2, 3, 5), 1, "SAME"), noise(5)), 0.1)
+        y = tf.identity(tf.nn.relu(tf.nn.bias_add(tf.reshape(y, [16, 5]) @ noise(5, 2), noise(2))), "y")
     with v1.Session(graph=graph) as session:
         options, record = v1.RunOptions(output_partition_graphs=True), v1.RunMetadata()
-        want = session.run(y, {x: floats(1, 4, 4, 3)}, options, record)
+        want = session.run(y, {x: noise(1, 4, 4, 3)}, options, record)
     [fused] = record.partition_graphs
     for node in fused.node:  # what a runtime adds, or a build for oneDNN renames
         node.op = node.op.replace("_MklNative", "_")
@@ -92,7 +93,7 @@ def test_grapplers_fused_ops(tmp_path):
     fed = next(node.name for node in fused.node if node.op == "_Arg")
     last = next(node.name for node in fused.node if node.op == "_FusedMatMul")
     converted = mo.convert_model(write(fused, tmp_path), input=f"{fed}[1,4,4,3]", output=last)
-    assert_close(evaluate(converted, floats(1, 4, 4, 3)), [want])
+    assert_close(evaluate(converted, noise(1, 4, 4, 3)), [want])
 
 
 def call_of(function, name="call"):

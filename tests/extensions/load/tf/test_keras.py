@@ -10,15 +10,16 @@ import tf_keras
 import mo
 from mo.testing import evaluate
 from mo.verify.reference import framework_runner
+from tests.support.arrays import noise
 from tests.support.runtimes import assert_close
-from tests.support.tf_models import assert_runs, floats
+from tests.support.tf_models import assert_runs
 
-X, IDS = floats(2, 3), np.int32([[1, 4, 2, 0], [3, 1, 0, 0]])
+X, IDS = noise(2, 3), np.int32([[1, 4, 2, 0], [3, 1, 0, 0]])
 BOTH = pytest.mark.parametrize("k", [keras, tf_keras], ids=["keras 3", "keras 2"])
 
 
 def randomised(model):
-    model.set_weights([np.abs(floats(*w.shape, seed=i)) / 2 for i, w in enumerate(model.get_weights())])
+    model.set_weights([np.abs(noise(*w.shape, seed=i)) / 2 for i, w in enumerate(model.get_weights())])
     return model
 
 
@@ -92,7 +93,7 @@ def test_without_tensorflow_the_message_says_how_to_install_it(tmp_path, monkeyp
 
 
 def test_a_function_without_a_signature_takes_the_given_shapes():
-    w = tf.Variable(floats(3, 2))
+    w = tf.Variable(noise(3, 2))
     function = tf.function(lambda x: {"product": x @ w}, autograph=False)
     with pytest.raises(mo.Error, match="input_shape"):
         mo.convert_model(function)

@@ -5,10 +5,11 @@ import tensorflow as tf
 import mo
 from mo.testing import evaluate
 from mo.verify.reference import framework_runner
+from tests.support.arrays import noise
 from tests.support.runtimes import assert_close
-from tests.support.tf_models import floats, old_graph, v1, write
+from tests.support.tf_models import old_graph, v1, write
 
-X = floats(2, 4)
+X = noise(2, 4)
 
 
 def trained(folder, *, resource=False, partitioner=None, **saver):
@@ -17,7 +18,7 @@ def trained(folder, *, resource=False, partitioner=None, **saver):
         x, labels = v1.placeholder(tf.float32, [None, 4], "x"), v1.placeholder(tf.float32, [None, 3], "labels")
         w = v1.get_variable("w", [4, 3], use_resource=resource, partitioner=partitioner)
         with tf.control_dependencies([tf.debugging.assert_positive(tf.size(x))]):
-            logits = x @ w + v1.Variable(floats(3), use_resource=resource)
+            logits = x @ w + v1.Variable(noise(3), use_resource=resource)
         v1.summary.histogram("seen", probabilities := tf.nn.softmax(logits, name="probs"))
         v1.train.AdamOptimizer().minimize(tf.reduce_sum((logits - labels) ** 2, name="loss"))
         session.run(v1.global_variables_initializer())
@@ -76,7 +77,7 @@ class Twins(tf.Module):
     """Its variables share a name, so only the checkpoint's keys tell them apart."""
 
     def __init__(self):
-        self.second, self.first = (tf.Variable(floats(4, 4, seed=seed), name="w") for seed in (0, 1))
+        self.second, self.first = (tf.Variable(noise(4, 4, seed=seed), name="w") for seed in (0, 1))
         self.many = [tf.Variable(np.float32(i)) for i in range(40)]
 
     @tf.function(autograph=False)
@@ -128,7 +129,7 @@ def test_another_signature_can_be_chosen(saved):
 def test_an_old_saved_model_is_chosen_by_its_tags_and_may_feed_any_tensor(tmp_path):
     with old_graph(), v1.Session() as session:
         x = v1.placeholder(tf.float32, [None, 4]) * 100
-        y = x @ v1.Variable(floats(4, 2), use_resource=False)
+        y = x @ v1.Variable(noise(4, 2), use_resource=False)
         session.run(v1.global_variables_initializer())
         builder = v1.saved_model.Builder(str(tmp_path / "saved"))
         builder.add_meta_graph_and_variables(session, ["train"])
@@ -140,7 +141,7 @@ def test_an_old_saved_model_is_chosen_by_its_tags_and_may_feed_any_tensor(tmp_pa
         {"features": [-1, 4]},
         ["scores"],
     )
-    assert_close(evaluate(graph, X), [X @ floats(4, 2)])
+    assert_close(evaluate(graph, X), [X @ noise(4, 2)])
     with pytest.raises(mo.Error, match="train; gpu,serve"):
         mo.convert_model(tmp_path / "saved")
 

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 import mo
+from tests.support.arrays import noise
 from tests.support.command import run_mo
-from tests.support.onnx_text import floats
 from tests.support.tflite_models import Net
 
 
 def sum_of_two():
     net = Net()
-    net.op("SUB", [net.input(floats(2, 3)), net.input(floats(3) * 2)], [2, 3])
+    net.op("SUB", [net.input(noise(2, 3)), net.input(noise(3) * 2)], [2, 3])
     return net
 
 
@@ -34,7 +34,7 @@ def test_tensors_go_by_the_keys_of_a_signature_or_by_their_own_names():
 
 def test_only_the_shape_signature_shows_a_dynamic_size():
     net = Net()
-    net.op("TANH", [net.input(floats(1, 3), shape_signature=[-1, 3])], [1, 3])
+    net.op("TANH", [net.input(noise(1, 3), shape_signature=[-1, 3])], [1, 3])
     assert net.convert().outputs[0].type.listed_shape == [-1, 3]
 
 
@@ -52,7 +52,7 @@ def test_sparse_weights():
     rows = {"segments": ("Int32Indices", {"values": [0, 2, 3]}), "indices": ("Int32Indices", {"values": [0, 2, 1]})}
     levels = [{"format": "DENSE", "dense_size": 2}, {"format": "SPARSE_CSR"} | rows]
     stored = net.const(np.float32([1, 2, 3]), shape=[2, 3], sparsity={"traversal_order": [0, 1], "levels": levels})
-    net.op("MUL", [net.input(floats(2, 3)), net.op("DENSIFY", [stored], [2, 3])], [2, 3])
+    net.op("MUL", [net.input(noise(2, 3)), net.op("DENSIFY", [stored], [2, 3])], [2, 3])
     net.check()
 
 
