@@ -237,7 +237,7 @@ def _quantise(work: Any, samples: Path, runs: int) -> tuple[dict[str, Path], dic
         ours += ["--calibration", samples] * (work.mode == "int8")
         theirs = ["python", quantised.__file__, tool, work.mode, source, paths[tool], samples]
         commands[tool] = theirs if tool in work.peers else ours
-    return paths, dict(zip(commands, alternate(1 if work.mode == "int8" else min(runs, 3), *commands.values())))
+    return paths, dict(zip(commands, alternate(min(runs, 3), *commands.values())))
 
 
 def generation(arguments: argparse.Namespace) -> Iterator[Row]:
@@ -258,16 +258,8 @@ def generation(arguments: argparse.Namespace) -> Iterator[Row]:
             figures = against(ours.divergence(), most_divergence, 4), against(size, most_megabytes, 1), speed
             ratios = [a / b for a, b in zip(usage, peer_usage)]
             yield mode, "`mo`", *figures, usage, *(against(x, 0.2) if "8" in mode else f"{x:.2f}" for x in ratios)
-            yield (
-                mode,
-                "optimum-intel",
-                f"{theirs.divergence():.4f}",
-                f"{peer_size:.1f}",
-                peer_speed,
-                peer_usage,
-                "",
-                "",
-            )
+            peer_figures = f"{theirs.divergence():.4f}", f"{peer_size:.1f}", peer_speed
+            yield mode, "optimum-intel", *peer_figures, peer_usage, "", ""
     export = f"import models, pathlib; models.decoder_step({SMOLLM2!r}, pathlib.Path('model.pt2'))"
     usage = measure(["python", "-c", f"import sys; sys.path.append({str(Path(__file__).parent)!r}); {export}"])
     yield "Making the `.pt2`", "`torch.export`", "", "", "", usage, "", ""

@@ -24,6 +24,8 @@ from mo.utils.error import ShapeError, Unsupported
 Taps: TypeAlias = Sequence[tuple[Array, Array]]
 
 _CUBIC_COEFFICIENT = -0.75
+_GRID_MODES = ("nearest", "linear", "cubic")
+_GRID_PADDINGS = ("zeros", "border", "reflection")
 
 
 def linear_taps(positions: Array) -> Taps:
@@ -50,11 +52,7 @@ class GridSample(Op):
     padding_mode: str = "zeros"
 
     def infer(self, x: TensorType, grid: TensorType) -> TensorType:
-        if self.mode not in ("nearest", "linear", "cubic") or self.padding_mode not in (
-            "zeros",
-            "border",
-            "reflection",
-        ):
+        if self.mode not in _GRID_MODES or self.padding_mode not in _GRID_PADDINGS:
             raise ShapeError(f"its mode '{self.mode}' or its padding '{self.padding_mode}' is not known")
         if x.rank < 3 or grid.rank != x.rank:
             raise ShapeError("its input and its grid must have the same rank, of at least 3")
