@@ -28,6 +28,8 @@ from mo.opset import (
     PRelu,
     Reduction,
     Reshaping,
+    ScatterElements,
+    ScatterND,
     Shape,
     Slice,
     Softmax,
@@ -35,7 +37,7 @@ from mo.opset import (
     Transpose,
 )
 from mo.plugin import FLOAT32, INT32, Dim, Graph, NotKnown, Operation, Parameter, Result, Value
-from mo.toolkit import first_operand, is_float, is_reshape, reduced_axes, walk
+from mo.toolkit import first_operand, is_float, is_reshape, order_of, reduced_axes, walk
 
 from .neighbours import (
     MOST_STEPS,
@@ -50,6 +52,7 @@ from .neighbours import (
 from .ops import FakeQuantize, GroupedConvolution, RecurrentSequence, ScaledDotProductAttention
 
 _VIEWS = Reshaping | Identity
+_MOVES_ITS_OPERAND = Concat | ScatterElements | ScatterND | Result
 Hazard = Callable[[Operation, Value], bool]
 
 
@@ -266,7 +269,7 @@ def _shares_steps(node: Operation, x: Value) -> bool:
 
 
 def _transposes_shared_memory(node: Operation, x: Value) -> bool:
-    """The runtime may make the transpose a view, and then move its operand into a Concat, or along another view."""
+    """The runtime may make the transpose a view, and then move its operand to where another reader wants it."""
     if not isinstance(node.op, Transpose) or is_reshape(node):
         return False
     *views, _ = producers(x, _VIEWS)
@@ -274,7 +277,7 @@ def _transposes_shared_memory(node: Operation, x: Value) -> bool:
     readers = [reader for reader in origin.consumers if not isinstance(reader.op, Result)]
     if any(is_reshape(reader) and reader not in views for reader in readers):
         return True
-    return any(isinstance(each.op, Concat | Result) for each in readers_through_views(readers))
+    return any(isinstance(each.op, _MOVES_ITS_OPERAND) for each in readers_through_views(readers))
 
 
 def _splits_a_transposed_image(node: Operation, x: Value) -> bool:
@@ -283,6 +286,18 @@ def _splits_a_transposed_image(node: Operation, x: Value) -> bool:
         return False
     has_own_order = any(not isinstance(each.op, Elementwise | Movement) for each in readers_through_views([node]))
     return has_own_order and any(isinstance(each.op, Transpose) for each in producers(x, _VIEWS))
+
+
+def _transposes_a_merged_image(node: Operation, x: Value) -> bool:
+    """The runtime cancels one transpose against its own reordering, and then the next against the same one."""
+    if not _puts_channels_last(node) or not isinstance(x.producer.op, Reshaping):
+        return False
+    *_, origin = producers(x, _VIEWS)
+    return _puts_channels_last(origin) and origin.output.rank == x.rank + 1
+
+
+def _puts_channels_last(node: Operation) -> bool:
+    return isinstance(node.op, Transpose) and order_of(node) == (0, *range(2, node.output.rank), 1)
 
 
 def _repeats_in_either_order(node: Operation, x: Value) -> bool:
@@ -341,6 +356,7 @@ _HAZARDS: dict[Hazard, type | UnionType] = {
     _shares_steps: RecurrentSequence,
     _repeats_in_either_order: Expand | Concat,
     _splits_a_transposed_image: Transpose,
+    _transposes_a_merged_image: Transpose,
     _overwrites_shared_memory: Elementwise,
     _transposes_shared_memory: Transpose,
     _overwrites_its_operand: Erf,

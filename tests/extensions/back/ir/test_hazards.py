@@ -303,6 +303,28 @@ def test_transposed_image_is_split_and_convolved(channels):
     check(model, x=[2, 4, 6, 8])
 
 
+@pytest.mark.parametrize(("shape", "merged"), [([2, 2, 5, 4], [0, 5, 12]), ([2, 2, 5, 4, 6], [0, 5, 24, 3])])
+def test_channels_are_put_last_twice(shape, merged):
+    def channels_last(g, x):
+        return g.Transpose(x, perm=(0, *range(2, x.rank), 1))
+
+    def model(g, x):
+        image = channels_last(g, g.Conv(x, noise(3, 2, *[1] * (x.rank - 2))))
+        return channels_last(g, g.Reshape(image, merged))
+
+    check(model, x=shape)
+
+
+@pytest.mark.parametrize(("op", "indices"), [("ScatterElements", np.zeros((1, 2, 3), np.int64)), ("ScatterND", [[1]])])
+def test_scattered_tensor_is_also_transposed(op, indices):
+    def model(g, x):
+        shared = g.Relu(x)
+        y = g.Conv(g.Transpose(shared, perm=(0, 2, 1)), noise(4, 3, 1))
+        return y, getattr(g, op)(shared, indices, g.Mul(g.ReduceMax(y), noise(1, 2, 3)))
+
+    check(model, x=[8, 2, 3])
+
+
 @pytest.mark.parametrize("dtype", [np.int64, np.int32, np.int8])
 @pytest.mark.parametrize("between", ["Identity", "Relu", "Softmax"])
 def test_products_are_truncated_to_integers(between, dtype):
