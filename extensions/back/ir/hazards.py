@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from types import UnionType
 
 from mo.opset import (
+    Abs,
     Add,
     Cast,
     Concat,
@@ -180,6 +181,13 @@ def _joins_convolved_parts(node: Operation, x: Value) -> bool:
     return any(isinstance(each.op, Split | Slice) for part in convolved for each in producers(part, Movement))
 
 
+def _unsigns_a_joined_vector(node: Operation, x: Value) -> bool:
+    """The runtime moves an Abs up to the parts of a vector, although the Concat's other readers need their signs."""
+    if not isinstance(node.op, Abs) or x.rank != 1:
+        return False
+    return any(isinstance(each.op, Concat) for each in producers(x, Elementwise | Movement))
+
+
 def _gathers_from_a_slice(node: Operation, x: Value) -> bool:
     """The runtime removes a slice that starts at 0, although the gather depends on its sizes."""
     return isinstance(node.op, GatherElements) and x is first_operand(node) and isinstance(x.producer.op, Slice)
@@ -345,6 +353,7 @@ _HAZARDS: dict[Hazard, type | UnionType] = {
     _looks_like_a_shuffle: Transpose,
     _adds_to_a_narrow_convolution: Conv,
     _joins_convolved_parts: Concat,
+    _unsigns_a_joined_vector: Abs,
     _gathers_from_a_slice: GatherElements,
     _convolves_by_computed_weights: Conv,
     _moves_integer_sums: FakeQuantize,

@@ -325,6 +325,16 @@ def test_scattered_tensor_is_also_transposed(op, indices):
     check(model, x=[8, 2, 3])
 
 
+@pytest.mark.parametrize("length", [6, "n"])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_joined_vector_keeps_its_signs(length, is_nested):
+    def model(g, x, y):
+        joined = g.Concat(x, y, axis=0)
+        return g.Tanh(joined), g.Abs(g.Concat(joined, x, axis=0) if is_nested else joined)
+
+    check(model, x=[length], y=[length])
+
+
 @pytest.mark.parametrize("dtype", [np.int64, np.int32, np.int8])
 @pytest.mark.parametrize("between", ["Identity", "Relu", "Softmax"])
 def test_products_are_truncated_to_integers(between, dtype):
