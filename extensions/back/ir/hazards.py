@@ -93,11 +93,12 @@ def _scales_a_reduction(node: Operation, x: Value) -> bool:
 
 
 def _scales_a_product(node: Operation, x: Value) -> bool:
-    """Fused into a matrix product, a vector is taken to lie along the last axis, and slopes may fail to compile."""
+    """Fused into a matrix product, a vector is taken to lie along a fixed last axis, and slopes may fail to compile."""
     if not isinstance(node.op, Elementwise) or computed_operands(node) != [x]:
         return False
     axes = axes_of_constants(node)
-    is_unfit = (len(axes) == 1 and axes != {node.output.rank - 1}) or (isinstance(node.op, PRelu) and x.rank > 3)
+    fits = axes == {node.output.rank - 1} and all(isinstance(dim, int) for dim in x.shape[-1:])
+    is_unfit = (len(axes) == 1 and not fits) or (isinstance(node.op, PRelu) and x.rank > 3)
     return is_unfit and any(each.op.multiplies_matrices for each in fusable_before(x))
 
 

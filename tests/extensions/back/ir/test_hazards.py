@@ -325,6 +325,12 @@ def test_scattered_tensor_is_also_transposed(op, indices):
     check(model, x=[8, 2, 3])
 
 
+@pytest.mark.parametrize("op", ["Add", "Mul"])
+def test_vector_along_a_dynamic_axis_of_a_product(op):
+    graph = build(lambda g, x: getattr(g, op)(g.MatMul(x, g.Transpose(x)), noise(2)), x=["n", 3])
+    assert_close(run_as(".xml", graph, [noise(2, 3)]), evaluate(graph, noise(2, 3)))
+
+
 @pytest.mark.parametrize("length", [6, "n"])
 @pytest.mark.parametrize("is_nested", [False, True])
 def test_joined_vector_keeps_its_signs(length, is_nested):
