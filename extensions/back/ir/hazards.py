@@ -54,6 +54,7 @@ from .ops import FakeQuantize, GroupedConvolution, RecurrentSequence, ScaledDotP
 
 _VIEWS = Reshaping | Identity
 _MOVES_ITS_OPERAND = Concat | ScatterElements | ScatterND | Result
+_MOST_ROWS_OF_A_CHAIN = 8
 Hazard = Callable[[Operation, Value], bool]
 
 
@@ -256,6 +257,23 @@ def _combines_with_a_group_norm(node: Operation, x: Value) -> bool:
     return isinstance(origin.op, GroupNormalization) and not all(origin in each for each in others)
 
 
+def _combines_with_a_chain(node: Operation, x: Value) -> bool:
+    """And with its kernel for a chain of matrix products, which it has for a few rows."""
+    return (
+        isinstance(node.op, Elementwise)
+        and len(computed_operands(node)) > 1
+        and any(map(_ends_a_chain, fusable_before(x)))
+    )
+
+
+def _ends_a_chain(node: Operation) -> bool:
+    if not node.op.multiplies_matrices or node.output.rank != 2 or not node.output.type.is_static:
+        return False
+    before = producers(first_operand(node), Elementwise | Reshaping, branching=True)
+    has_few_rows = node.output.shape[0] in range(_MOST_ROWS_OF_A_CHAIN + 1)
+    return has_few_rows and any(each.op.multiplies_matrices for each in before)
+
+
 def _ends_attention(node: Operation) -> bool:
     if isinstance(node.op, MatMul):
         inputs = (
@@ -363,6 +381,7 @@ _HAZARDS: dict[Hazard, type | UnionType] = {
     _weighs_values_of_more_axes: Softmax,
     _combines_with_attention: Softmax | ScaledDotProductAttention,
     _combines_with_a_group_norm: GroupNormalization,
+    _combines_with_a_chain: Elementwise,
     _shares_steps: RecurrentSequence,
     _repeats_in_either_order: Expand | Concat,
     _splits_a_transposed_image: Transpose,

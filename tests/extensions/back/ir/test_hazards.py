@@ -325,6 +325,15 @@ def test_scattered_tensor_is_also_transposed(op, indices):
     check(model, x=[8, 2, 3])
 
 
+@pytest.mark.parametrize("rows", [1, 8, 9])
+def test_small_perceptron_is_added_to_a_computed_tensor(rows):
+    def model(g, x):
+        hidden = g.Relu(g.Add(g.MatMul(x, noise(3, 4)), noise(4)))
+        return g.Add(g.Add(g.MatMul(hidden, noise(4, 3)), noise(3)), g.Tanh(x))
+
+    check(model, x=[rows, 3])
+
+
 @pytest.mark.parametrize("op", ["Add", "Mul"])
 def test_vector_along_a_dynamic_axis_of_a_product(op):
     graph = build(lambda g, x: getattr(g, op)(g.MatMul(x, g.Transpose(x)), noise(2)), x=["n", 3])
