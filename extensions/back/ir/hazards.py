@@ -23,11 +23,14 @@ from mo.opset import (
     GroupNormalization,
     Identity,
     MatMul,
+    MaxPool,
+    MaxPoolWithIndices,
     Mish,
     Movement,
     Mul,
     PRelu,
     Reduction,
+    Relu,
     Reshaping,
     ScatterElements,
     ScatterND,
@@ -35,6 +38,7 @@ from mo.opset import (
     Slice,
     Softmax,
     Split,
+    Sub,
     Transpose,
 )
 from mo.plugin import FLOAT32, INT32, Dim, Graph, NotKnown, Operation, Parameter, Result, Value
@@ -114,6 +118,22 @@ def _convolves_scaled_places(node: Operation, x: Value) -> bool:
     """Older releases move a factor into the weights even if it differs from place to place."""
     before = fusable_before(x) if isinstance(node.op, Conv | ConvTranspose | GroupedConvolution) else ()
     return any(isinstance(each.op, Mul | Div) and axes_of_constants(each) - {1} for each in before)
+
+
+def _activates_a_pooled_convolution(node: Operation, x: Value) -> bool:
+    """The runtime moves an activation in front of a MaxPool, also one that does not keep the order of values."""
+    if not isinstance(node.op, Elementwise) or isinstance(node.op, Relu):
+        return False
+    operands = computed_operands(node)
+    if isinstance(node.op, Add | Sub | Mul | Div) and len(operands) == 1:
+        return False
+    origins = (producers(operand, Elementwise | Reshaping | Transpose, branching=True) for operand in operands)
+    return all(any(map(_pools_a_convolution, each)) for each in origins)
+
+
+def _pools_a_convolution(node: Operation) -> bool:
+    before = fusable_before(first_operand(node)) if isinstance(node.op, MaxPool | MaxPoolWithIndices) else ()
+    return any(isinstance(each.op, Conv | GroupedConvolution) for each in before)
 
 
 def _reads_an_enlarging_factor(node: Operation, x: Value) -> bool:
@@ -365,6 +385,7 @@ _HAZARDS: dict[Hazard, type | UnionType] = {
     _scales_a_product: Elementwise,
     _truncates_a_product: Cast,
     _convolves_scaled_places: Conv | ConvTranspose | GroupedConvolution,
+    _activates_a_pooled_convolution: MaxPool | MaxPoolWithIndices,
     _reads_an_enlarging_factor: Mul | Div,
     _raises_the_rank: Elementwise,
     _keeps_axes_before_a_new_one: Reduction,

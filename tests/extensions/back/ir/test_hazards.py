@@ -325,6 +325,30 @@ def test_scattered_tensor_is_also_transposed(op, indices):
     check(model, x=[8, 2, 3])
 
 
+NOT_INCREASING = {
+    "Abs": lambda g, x: g.Abs(x),
+    "Gelu": lambda g, x: g.Gelu(x),
+    "SiLU": lambda g, x: g.Mul(x, g.Sigmoid(x)),
+    "negative slope": lambda g, x: g.LeakyRelu(x, alpha=-0.5),
+    "behind a view": lambda g, x: g.HardSwish(g.Flatten(x)),
+    "behind a Relu": lambda g, x: g.Cos(g.Relu(x)),
+}
+POOLS = {
+    "window": lambda g, x: g.MaxPool(x, kernel_shape=(2, 2)),
+    "dilated": lambda g, x: g.MaxPool(x, kernel_shape=(2, 2), dilations=(2, 2)),
+    "indices unread": lambda g, x: g.MaxPoolWithIndices(x, kernel_shape=(2, 2))[0],
+}
+
+
+@pytest.mark.parametrize("activation", NOT_INCREASING)
+@pytest.mark.parametrize("pool", POOLS)
+def test_activation_stays_behind_a_max_pool(pool, activation):
+    def model(g, x):
+        return NOT_INCREASING[activation](g, POOLS[pool](g, g.Conv(x, noise(4, 3, 1, 1), noise(4))))
+
+    check(model, x=[1, 3, 8, 8])
+
+
 @pytest.mark.parametrize("rows", [1, 8, 9])
 def test_small_perceptron_is_added_to_a_computed_tensor(rows):
     def model(g, x):
