@@ -32,6 +32,10 @@ class Tensor:
         """None where the runs differ."""
         return [sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*(x.shape for x in self.values))]
 
+    @property
+    def is_rounded(self) -> bool:
+        return any(error.any() for error in self.errors)
+
     def least(self, axis: int) -> int:
         return min(x.shape[axis] for x in self.values)
 

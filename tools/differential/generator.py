@@ -44,10 +44,17 @@ def generate(seed: int) -> Case:
         choices["fix"] = True
     batched = [x for x in inner if x.rank and all(len(a) == len(b) for a, b in zip(x.values, inputs[0].values))]
     if batched and not rebatched and "preprocessing" not in choices and d.chance(0.2):
-        choices["cut_input"] = d.pick(*batched)
+        cut = d.pick(*batched)
+        # Fed from outside, a rounded tensor no longer ties with those that it equals by construction.
+        if not (cut.is_rounded and any(map(_compares_rounded_tensors, d.pool))):
+            choices["cut_input"] = cut
     if inner and d.chance(0.1):
         choices["cut_outputs"] = [d.pick(*inner), d.pick(*(y for y in outputs if y not in inner))]
     return Case(d.source, inputs, outputs, choices)
+
+
+def _compares_rounded_tensors(y: Tensor) -> bool:
+    return y.dtype == bool and y.producer is not None and sum(x.is_rounded for x in y.producer.tensors) > 1
 
 
 def _inputs(d: Draft, rebatched: bool) -> list[Tensor]:
