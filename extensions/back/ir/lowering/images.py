@@ -22,9 +22,14 @@ def resize_to_interpolate(g: Builder, node: Operation[Resize]) -> Value | None:
         return None
     if node.op.mode == "nearest" and not _picks_the_same(node.op, x, scales, sizes):
         return None
-    op = Interpolate(resize=node.op.replace(axes=[each.axis for each in resized]))
-    given = g.Gather(sizes or scales, [each.place for each in resized])
-    return g.apply(op, x, g.cast(given, INT64 if sizes else FLOAT32))
+    axes = [each.axis for each in resized]
+    target = g.cast(g.Gather(sizes or scales, [each.place for each in resized]), INT64 if sizes else FLOAT32)
+    # The runtime can fold a linear resize of constants only along exactly these axes.
+    foldable = list(range(0 if x.rank == 3 else 2, x.rank))
+    if node.op.mode == "linear" and axes != foldable:
+        unchanged = g.Gather(g.Shape(x), foldable) if sizes else np.ones(len(foldable), FLOAT32)
+        axes, target = foldable, g.ScatterElements(unchanged, [foldable.index(axis) for axis in axes], target)
+    return g.apply(Interpolate(resize=node.op.replace(axes=axes)), x, target)
 
 
 def _runtime_is_exact(op: Resize, x: Value, resized: list[ResizedAxis]) -> bool:

@@ -228,3 +228,13 @@ def test_slice_that_gets_shorter_as_its_axis_grows(start, end, step, added):
     graph = build(lambda g, x: g.Slice(g.Pad(x, [0, added, 0, 0]), [start], [end], [1], [step]), x=[2, "n"])
     for length in 1, 2, 4, 7:
         assert_computes(graph, [x := noise(2, length)], evaluate(graph, x))
+
+
+@pytest.mark.parametrize("shape", [[2, 3, 4], [2, 3, 4, 5], [1, 2, 3, 4, 5]])
+def test_linear_resize_of_what_only_the_runtime_folds(shape):
+    def model(g, x):
+        constant = g.Add(g.Trilu(x, 99), noise(shape[-1]))
+        return g.Resize(constant, None, None, [7], axes=[-1], mode="linear")
+
+    graph = build(model, x=shape)
+    assert_close(run_as(".xml", graph, [noise(*shape)]), evaluate(graph, noise(*shape)))
