@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from mo.opset import NonMaxSuppression, Resize, ResizedAxis, SteppedResize
+from mo.opset import Elementwise, Movement, NonMaxSuppression, Resize, ResizedAxis, SteppedResize, Trilu, Where
 from mo.plugin import FLOAT32, INT64, Builder, Dim, Operation, Value, rule
 from mo.toolkit import differ, is_float, type_of
 
+from ..neighbours import is_folded, producers
 from ..ops import InclusiveSuppression, Interpolate
 
 _TRANSFORMATIONS = ("half_pixel", "pytorch_half_pixel", "tf_half_pixel_for_nn", "asymmetric", "align_corners")
@@ -24,9 +25,9 @@ def resize_to_interpolate(g: Builder, node: Operation[Resize]) -> Value | None:
         return None
     axes = [each.axis for each in resized]
     target = g.cast(g.Gather(sizes or scales, [each.place for each in resized]), INT64 if sizes else FLOAT32)
-    # The runtime can fold a linear resize of constants only along exactly these axes.
-    foldable = list(range(0 if x.rank == 3 else 2, x.rank))
-    if node.op.mode == "linear" and axes != foldable:
+    # The runtime can fold a linear resize of constants only along exactly these axes. It folds a volume's wrongly.
+    foldable = [0, 1, 2] if x.rank == 3 else [2, 3]
+    if node.op.mode == "linear" and x.rank < 5 and axes != foldable:
         unchanged = g.Gather(g.Shape(x), foldable) if sizes else np.ones(len(foldable), FLOAT32)
         axes, target = foldable, g.ScatterElements(unchanged, [foldable.index(axis) for axis in axes], target)
     return g.apply(Interpolate(resize=node.op.replace(axes=axes)), x, target)
@@ -35,12 +36,22 @@ def resize_to_interpolate(g: Builder, node: Operation[Resize]) -> Value | None:
 def _runtime_is_exact(op: Resize, x: Value, resized: list[ResizedAxis]) -> bool:
     if op.coordinate_transformation_mode not in _TRANSFORMATIONS or op.keep_aspect_ratio_policy != "stretch":
         return False
-    if not is_float(x.dtype) or x.rank not in (3, 4, 5) or resized[0].axis < 2:
+    if not is_float(x.dtype) or x.rank not in (3, 4, 5) or resized[0].axis < 2 or _may_be_folded_volume(op, x):
         return False
     if op.mode == "nearest":
         return True
     smooths = op.antialias and any(each.scale is None or each.scale < 1 for each in resized)
     return not smooths and (op.mode == "linear" or (x.rank == 4 and not op.exclude_outside))
+
+
+def _may_be_folded_volume(op: Resize, x: Value) -> bool:
+    """Whether the runtime may see a constant, as it does behind a Where whose condition is one."""
+    if op.mode != "linear" or x.rank != 5:
+        return False
+    before = producers(x, Elementwise | Movement, branching=True)
+    return is_folded(x) or any(
+        isinstance(each.op, Trilu) or (isinstance(each.op, Where) and is_folded(each.operands[0])) for each in before
+    )
 
 
 class _ExactTies(Resize):
