@@ -173,7 +173,9 @@ class GraphWriter:
         self._describe(info, value, labels)
         if declared.doc_string:
             info.doc_string = declared.doc_string
-        if value.type.dims is None and value.dtype != UNKNOWN:
+        if not info.HasField("type"):
+            self.context.journal.warn(f"The type of '{info.name}' is not known, which ONNX's checker objects to.")
+        elif value.type.dims is None and value.dtype != UNKNOWN:
             if declared.type.tensor_type.HasField("shape"):
                 info.type.tensor_type.shape.CopyFrom(shape)
             else:

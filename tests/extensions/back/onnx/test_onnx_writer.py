@@ -175,3 +175,9 @@ def test_names_that_the_runtime_gives_out_are_avoided():
         run_onnx(written(convert(source)), [x]),
         [x.reshape(2, 3, 2) @ np.float32([[1, 2], [3, 4]]) + np.float32([5, 6])],
     )
+
+
+def test_output_of_unknown_type_is_warned_of(tmp_path, caplog):
+    onnx.save(parse("g (float[2] x) => (float[2] y) { t = local.Mystery(x) y = Relu(t) }"), tmp_path / "source.onnx")
+    mo.save_model(mo.convert_model(tmp_path / "source.onnx", output="t"), tmp_path / "cut.onnx")
+    assert "The type of 't' is not known" in caplog.text
