@@ -42,7 +42,7 @@ from mo.opset import (
     Transpose,
 )
 from mo.plugin import FLOAT32, INT32, Dim, Graph, NotKnown, Operation, Parameter, Result, Value
-from mo.toolkit import first_operand, is_float, is_reshape, order_of, reduced_axes, walk
+from mo.toolkit import first_operand, is_float, is_reshape, lowest, order_of, reduced_axes, walk
 
 from .neighbours import (
     MOST_STEPS,
@@ -361,6 +361,13 @@ def _repeats_in_either_order(node: Operation, x: Value) -> bool:
     return any(reader is not node and not isinstance(reader.op, Shape) for reader in x.consumers)
 
 
+def _moves_a_single_pixel(node: Operation, x: Value) -> bool:
+    """After a dynamic transposed convolution that gives one number for each image, the runtime mixes up the axes."""
+    if not isinstance(node.op, Movement) or not isinstance(x.producer.op, ConvTranspose) or x.type.is_static:
+        return False
+    return all(lowest(dim) <= 1 for dim in x.shape[1:])
+
+
 def _overwrites_shared_memory(node: Operation, x: Value) -> bool:
     """Older releases let an elementwise op work in place on a view, also of a tensor that has another reader."""
     if not is_reshape(node) or not is_float(x.dtype):
@@ -407,6 +414,7 @@ _HAZARDS: dict[Hazard, type | UnionType] = {
     _repeats_in_either_order: Expand | Concat,
     _splits_a_transposed_image: Transpose,
     _transposes_a_merged_image: Transpose,
+    _moves_a_single_pixel: ConvTranspose,
     _overwrites_shared_memory: Elementwise,
     _transposes_shared_memory: Transpose,
     _overwrites_its_operand: Erf,

@@ -349,6 +349,14 @@ def test_activation_stays_behind_a_max_pool(pool, activation):
     check(model, x=[1, 3, 8, 8])
 
 
+def test_single_pixel_of_a_transposed_convolution_is_padded():
+    def model(g, x):
+        return g.Pad(g.ConvTranspose(x, noise(1, 1, 1, 1)), [0, 0, 0, 0, 0, 0, 1, 2])
+
+    graph, pixels = build(model, x=["n", 1, "h", "w"]), noise(2, 1, 1, 1)
+    assert_close(run_as(".xml", graph, [pixels]), evaluate(graph, pixels))
+
+
 @pytest.mark.parametrize("rows", [1, 8, 9])
 def test_small_perceptron_is_added_to_a_computed_tensor(rows):
     def model(g, x):
