@@ -173,13 +173,8 @@ class GraphWriter:
         self._describe(info, value, labels)
         if declared.doc_string:
             info.doc_string = declared.doc_string
-        if not info.HasField("type"):
-            self.context.journal.warn(f"The type of '{info.name}' is not known, which ONNX's checker objects to.")
-        elif value.type.dims is None and value.dtype != UNKNOWN:
-            if declared.type.tensor_type.HasField("shape"):
-                info.type.tensor_type.shape.CopyFrom(shape)
-            else:
-                self.context.journal.warn(f"The rank of '{info.name}' is not known, which ONNX's checker objects to.")
+        if value.type.dims is None and value.dtype != UNKNOWN and declared.type.tensor_type.HasField("shape"):
+            info.type.tensor_type.shape.CopyFrom(shape)
 
 
 def _interface_names(graph: Graph) -> dict[Value, str]:
