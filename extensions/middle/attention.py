@@ -5,7 +5,17 @@ from collections.abc import Sequence
 
 from mo.opset import Attention, Div, Einsum, Expand, MatMul, Mul, Reshaping, Sub, Tile, Where, may_hide_every_key
 from mo.plugin import Builder, Graph, Operation, Skip, Unsupported, Value, Var, p, rule
-from mo.toolkit import broadcast, fill_of, first_operand, holds_floats, number, reshaped, transposed
+from mo.toolkit import (
+    broadcast,
+    fill_of,
+    first_operand,
+    holds_floats,
+    is_enlarged,
+    move_axis,
+    number,
+    reshaped,
+    transposed,
+)
 
 from .attention_frames import Frame
 from .attention_steps import Scores, Step, factor_of, is_computed, path_to_scores
@@ -52,7 +62,7 @@ def fuse_attention(g: Builder, node: Operation[MatMul]) -> Value | Skip | None:
         return Skip("one of its operands is a vector")
     g.lineage = (first.lineage, *(step.node.lineage for step in path), g.lineage)
     frame = Frame(g, [first.output, *(step.node.output for step in path), node.output])
-    k = g.Transpose(keys, perm=(*range(keys.rank - 2), keys.rank - 1, keys.rank - 2))
+    k = move_axis(g, keys, -1, -2)
     q, k, v = _alike(g, frame.take(q, first.output), frame.take(k, first.output), frame.take(v, node.output))
     mask = None
     for step in scores.masking:
@@ -101,7 +111,7 @@ def _masked(g: Builder, frame: Frame, step: Step, q: Value, mask: Value | None) 
     op, stage, g = step.node.op, step.node.output, g.sharing()
     if mask is not None and isinstance(op, Mul | Div):
         return q, g.apply(op, mask, number(step.other))
-    if stage.rank > step.scores.rank or any(old == 1 != new for old, new in zip(step.scores.shape, stage.shape)):
+    if is_enlarged(step.scores, stage):
         raise Unsupported("the mask enlarges the scores")
     if not isinstance(op, Where):
         addend = frame.take(g.Neg(step.other) if isinstance(op, Sub) else step.other, stage)

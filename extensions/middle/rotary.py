@@ -6,7 +6,7 @@ import numpy as np
 
 from mo.opset import Concat, Elementwise, Expand, Gather, Reshaping, RotaryEmbedding, Slice, Split, Tile
 from mo.plugin import Builder, Operation, Pattern, Skip, Value, Var, p, rule
-from mo.toolkit import any_reshape, broadcast, first_operand, highest, holds_floats, normal_axis, walk, with_rank
+from mo.toolkit import aligned, any_reshape, broadcast, first_operand, highest, holds_floats, walk, with_rank
 
 from .slices import sole_cut
 from .spellings import negated
@@ -46,8 +46,8 @@ def fuse_rotation_of_parts(
 
 def _whole(a: Value, b: Value, concat: Operation[Concat], flat: Operation | None) -> Value | None:
     """The tensor whose last axis the two parts share out, in the way in which they are joined again."""
-    x, joined = first_operand(a.producer), concat.output
-    if first_operand(b.producer) is not x or normal_axis(concat.op.axis, joined.rank) != joined.rank - 1:
+    x = first_operand(a.producer)
+    if first_operand(b.producer) is not x or not _acts_on_last_axis(concat, Concat):
         return None
     size = x.shape[-1]
     if not isinstance(size, int) or size % 2 or (flat and any(part.shape != (*a.shape, 1) for part in concat.operands)):
@@ -62,14 +62,14 @@ def _span(part: Value) -> range | None:
         cut = sole_cut(node)
         return cut[1] if cut and cut[0] == last else None
     ends = [*accumulate((each.type.static_dim(last) for each in node.outputs), initial=0)]
-    return range(*ends[part.index : part.index + 2]) if normal_axis(node.op.axis, part.rank) == last else None
+    return range(*ends[part.index : part.index + 2]) if _acts_on_last_axis(node, Split) else None
 
 
 def _rotated(g: Builder, op: RotaryEmbedding, x: Value, cos: Value, sin: Value) -> Value | Skip:
     size = x.type.static_dim(-1)
     if x.rank != 4 or max(cos.rank, sin.rank) > 4:
         return Skip("its operand does not have four axes")
-    shape = (1,) * (4 - cos.rank) + cos.shape
+    shape = aligned(cos.shape, 4)
     head_axis = next((axis for axis in (1, 2) if shape[axis] == 1), None)
     if head_axis is None or cos.shape != sin.shape or shape[3] != (size if op.per_element else size // 2):
         return Skip("its cosines and sines are not one table for all heads")
@@ -108,10 +108,7 @@ def _is_doubled(table: Value, interleaved: bool) -> bool:
         return np.array_equal(*((x.array[..., ::2], x.array[..., 1::2]) if interleaved else np.split(x.array, 2, -1)))
     if not interleaved:
         return _is_concat_of_twins(node)
-    if (
-        isinstance(node.op, Gather)
-        and normal_axis(node.op.axis, first_operand(node).rank) == first_operand(node).rank - 1
-    ):
+    if _acts_on_last_axis(node, Gather):
         return node.operands[1].rank == 1 and _is_doubled(node.operands[1], interleaved)
     pairs = first_operand(node).producer if isinstance(node.op, Reshaping) else node
     repeats = isinstance(pairs.op, Expand | Tile) and first_operand(pairs).shape[-1:] == (1,)
@@ -119,8 +116,7 @@ def _is_doubled(table: Value, interleaved: bool) -> bool:
 
 
 def _is_concat_of_twins(node: Operation) -> bool:
-    is_last = isinstance(node.op, Concat) and normal_axis(node.op.axis, node.output.rank) == node.output.rank - 1
-    return is_last and len(node.inputs) == 2 and node.inputs[0] is node.inputs[1]
+    return _acts_on_last_axis(node, Concat) and len(node.inputs) == 2 and node.inputs[0] is node.inputs[1]
 
 
 def _same_columns(y: Value) -> list[Value]:
@@ -134,4 +130,8 @@ def _same_columns(y: Value) -> list[Value]:
     x = first_operand(node)
     if isinstance(node.op, Slice):
         return [x] if node.input(4) is None or set(node.operands[-1].ints) == {1} else []
-    return [] if isinstance(node.op, Gather) and normal_axis(node.op.axis, x.rank) == x.rank - 1 else [x]
+    return [] if _acts_on_last_axis(node, Gather) else [x]
+
+
+def _acts_on_last_axis(node: Operation, op: type[Concat | Gather | Split]) -> bool:
+    return isinstance(node.op, op) and node.op.axis in (-1, first_operand(node).rank - 1)

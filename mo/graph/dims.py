@@ -219,6 +219,11 @@ def broadcast(*shapes: Shape) -> Shape:
     return result
 
 
+def aligned(shape: Shape, rank: int) -> Shape:
+    """With the leading sizes of 1 that broadcasting to this rank would give it."""
+    return (1,) * (rank - len(shape)) + shape
+
+
 def is_plain_unknown(dim: Dim) -> bool:
     return (atom := _sole_atom(dim)) is not None and not atom.operands
 

@@ -1,6 +1,7 @@
 """What passes, translators and writers share. docs/plugin-reference.md describes each name."""
 
 from mo.graph.dims import (
+    aligned,
     at_most,
     broadcast,
     ceil_div,
@@ -71,6 +72,7 @@ from mo.toolkit.views import (
     axis_groups,
     constant_target,
     first_operand,
+    is_enlarged,
     is_reshape,
     merge_reshapes,
     merge_transposes,
@@ -89,16 +91,16 @@ from mo.utils.text import listing
 __all__ = [
     "BatchAnalysis", "BatchPosition", "CELLS", "Editor", "IN_EXPONENTIALS", "MOST_ELEMENTS_READ", "MOST_FOLDED_BYTES",
     "MOST_OUTPUTS", "MOST_RANK", "MixesSamples", "Namespace", "Order", "PACKED_BITS", "Proposals", "SMALL", "Scaling",
-    "Weighted", "affine", "any_reshape", "as_constant", "as_reshape", "at_most", "average_to_size", "axis_after",
-    "axis_groups", "broadcast", "cancel_transposes", "ceil_div", "constant_target", "crop", "dense", "differ",
-    "dtype_named", "equated", "evaluate", "feeds_jump", "fill_of", "filled", "first_operand", "floor_divide",
+    "Weighted", "affine", "aligned", "any_reshape", "as_constant", "as_reshape", "at_most", "average_to_size",
+    "axis_after", "axis_groups", "broadcast", "cancel_transposes", "ceil_div", "constant_target", "crop", "dense",
+    "differ", "dtype_named", "equated", "evaluate", "feeds_jump", "fill_of", "filled", "first_operand", "floor_divide",
     "fold_transpose_into_weights", "forced_equalities", "from_axis", "gathered_at_front", "highest", "holds_floats",
-    "in_gate_order", "interpret", "inverse", "is_ascending", "is_float", "is_near", "is_plain_unknown", "is_reshape",
-    "is_scalar", "is_small", "keep_small_losses", "listing", "lowest", "max_to_size", "maximum", "merge_axes",
-    "merge_reshapes", "merge_transposes", "minimum", "move_axis", "name_of", "normal_axes", "normal_axis", "number",
-    "on_every_axis", "order_of", "padded", "permuted", "pick_rows", "pool_keeping_empty_windows", "pool_regions",
-    "product", "reach_infinity", "recurrent_layers", "reduced_axes", "repeat_pixels", "reshaped", "resize_as",
-    "resize_linear", "resize_nearest", "roll", "sizes_from_inputs", "slice_instead_of_counting", "softplus_up_to",
-    "substituted", "transposed", "type_of", "unknown", "unknown_shape", "unknowns", "unpacked", "varying_axes", "walk",
-    "window_taps", "with_rank", "with_size", "without"
+    "in_gate_order", "interpret", "inverse", "is_ascending", "is_enlarged", "is_float", "is_near", "is_plain_unknown",
+    "is_reshape", "is_scalar", "is_small", "keep_small_losses", "listing", "lowest", "max_to_size", "maximum",
+    "merge_axes", "merge_reshapes", "merge_transposes", "minimum", "move_axis", "name_of", "normal_axes", "normal_axis",
+    "number", "on_every_axis", "order_of", "padded", "permuted", "pick_rows", "pool_keeping_empty_windows",
+    "pool_regions", "product", "reach_infinity", "recurrent_layers", "reduced_axes", "repeat_pixels", "reshaped",
+    "resize_as", "resize_linear", "resize_nearest", "roll", "sizes_from_inputs", "slice_instead_of_counting",
+    "softplus_up_to", "substituted", "transposed", "type_of", "unknown", "unknown_shape", "unknowns", "unpacked",
+    "varying_axes", "walk", "window_taps", "with_rank", "with_size", "without"
 ]  # fmt: skip

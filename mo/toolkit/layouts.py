@@ -11,7 +11,7 @@ from typing import NamedTuple
 from networkx.utils import UnionFind
 
 from mo.graph.builder import Builder
-from mo.graph.dims import Shape
+from mo.graph.dims import Shape, aligned
 from mo.graph.graph import Graph
 from mo.graph.operation import Operation, Value
 from mo.opset import Elementwise, LogSoftmax, Softmax, Transpose
@@ -83,7 +83,7 @@ class _Region:
 
     def _entry_cost(self, x: Value, order: Order) -> _Cost:
         if x.rank < self.rank:
-            return _transpose_cost((1,) * (self.rank - x.rank) + x.shape, order)
+            return _transpose_cost(aligned(x.shape, self.rank), order)
         if not isinstance(x.producer.op, Transpose):
             return _transpose_cost(x.shape, order, self.is_bound(x.producer))
         if is_ascending(order) and any(reader not in self.members for reader, _ in x.uses):

@@ -67,6 +67,11 @@ def with_rank(g: Builder, x: Value, rank: int) -> Value:
     return g.Unsqueeze(x, range(rank - x.rank)) if x.rank < rank else x
 
 
+def is_enlarged(x: Value, y: Value) -> bool:
+    """Whether broadcasting against `y` adds an axis to `x`, or stretches one that is known to be 1."""
+    return x.rank < y.rank or any(old == 1 != new for old, new in zip(x.shape[::-1], y.shape[::-1]))
+
+
 def sizes_from_inputs(g: Builder, shape: Shape, others: Mapping[Dim, Value] | None = None) -> Value | None:
     """A shape as a vector, if each dynamic size is that of an input's axis, or one of the `others`."""
     places = {dim: (x, axis) for x in g.graph.inputs for axis, dim in enumerate(x.type.dims or ())}

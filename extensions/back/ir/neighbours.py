@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from types import UnionType
 
-from mo.opset import DequantizeLinear, Elementwise, Reshaping, Transpose
+from mo.opset import DequantizeLinear, Elementwise, Identity, Reshaping, Transpose
 from mo.plugin import Operation, Value
 from mo.toolkit import is_reshape, varying_axes, walk
 
@@ -11,6 +11,7 @@ from .ops import FakeQuantize
 
 # How far to look. The runtime's patterns are shorter.
 MOST_STEPS = 32
+VIEWS = Reshaping | Identity
 _MOST_FOLDED_STEPS = 5
 _FOLDED = Elementwise | DequantizeLinear | Reshaping | Transpose
 
@@ -22,7 +23,11 @@ def readers_through_views(nodes: Iterable[Operation]) -> Iterator[Operation]:
 
 def fusable_before(x: Value) -> Iterator[Operation]:
     """What gives `x`, back through the ops that the runtime may fuse, move or drop."""
-    return producers(x, Elementwise | FakeQuantize | Reshaping | Transpose)
+    return producers(x, Elementwise | FakeQuantize | VIEWS | Transpose)
+
+
+def follows_a_product(x: Value) -> bool:
+    return any(each.op.multiplies_matrices for each in fusable_before(x))
 
 
 def producers(x: Value, through: UnionType | type, *, branching: bool = False) -> Iterator[Operation]:
@@ -51,7 +56,3 @@ def is_folded(x: Value, steps: int = _MOST_FOLDED_STEPS) -> bool:
 def axes_of_constants(node: Operation) -> set[int]:
     """The axes of an elementwise op's result along which its constant operands have several entries."""
     return {axis for x in node.operands if is_folded(x) for axis in varying_axes(x, node.output.rank)}
-
-
-def is_enlarged(x: Value, y: Value) -> bool:
-    return x.rank < y.rank or any(old == 1 != new for old, new in zip(x.shape, y.shape))

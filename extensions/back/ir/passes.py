@@ -17,7 +17,8 @@ from mo.plugin import (
 from mo.toolkit import keep_small_losses, reach_infinity
 
 from . import lowering
-from .hazards import hazards_in, needs_copy, output_needs_copy, outputs_that_share_names
+from .hazards import hazards_by_reader, needs_copy
+from .hazards.memory import output_needs_copy, outputs_that_share_names
 from .layer import element_type
 from .tensor_ops import Copy
 
@@ -55,10 +56,10 @@ class SeparateHazards(BackReplacementPattern):
     required = True
 
     def find_and_replace_pattern(self, graph: Graph) -> None:
-        hazards = hazards_in(graph)
+        hazards = hazards_by_reader(graph)
         for node in graph.ordered():
             for port, x in enumerate(node.inputs):
-                if x is not None and x.type.dims is not None and needs_copy(node, x, hazards):
+                if x is not None and x.type.dims is not None and needs_copy(node, x, hazards[type(node.op)]):
                     # A transpose must not share its copy with a view.
                     graph.set_input(node, port, _copied(graph, x, is_second=isinstance(node.op, Transpose)))
 

@@ -11,7 +11,7 @@ from itertools import groupby
 import numpy as np
 
 from mo.plugin import FLOAT32, Builder, Constant, Dim, NotKnown, Shape, Unsupported, Value
-from mo.toolkit import product, with_size
+from mo.toolkit import aligned, product, with_size
 
 from .formulas import Formula, spell
 from .ops import Crop, Flip, Repeat, RunningSum, Stretch, View
@@ -51,10 +51,6 @@ def view(g: Builder, x: Value, shape: Sequence[Dim], *like: Value) -> Value:
     lone = sum(not isinstance(dim, int) for dim in shape) == 1
     sizes, operands = formulas(g, [dim if isinstance(dim, int) else -1 for dim in shape] if lone else shape, x, *like)
     return typed(g.apply(View(sizes=sizes), *operands), shape)
-
-
-def aligned(shape: Shape, rank: int) -> Shape:
-    return (1,) * (rank - len(shape)) + shape
 
 
 class Fit:

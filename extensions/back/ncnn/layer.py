@@ -19,9 +19,9 @@ from mo.plugin import (
     context_of,
     declined,
 )
-from mo.toolkit import is_float, normal_axis
+from mo.toolkit import aligned, is_float, normal_axis
 
-from .blobs import MOST_BLOB_AXES, aligned, is_blob
+from .blobs import MOST_BLOB_AXES, is_blob
 
 ncnn = Table("ncnn")
 

@@ -2,8 +2,9 @@
 
 from mo.opset import Attention, RotaryEmbedding, join_heads
 from mo.plugin import Builder, Operation, Value, rule
+from mo.toolkit import aligned
 
-from .blobs import aligned, spread
+from .blobs import spread
 from .ops import Attend, Rotate
 
 _NOTE = "The result needs ncnn 20260113 or later. For an older one, add --disable_pass UseTransformerLayers."

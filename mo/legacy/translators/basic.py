@@ -14,6 +14,7 @@ from mo.legacy.attributes import OLD_CUSTOM
 from mo.legacy.custom import add_custom_layer
 from mo.legacy.ops import REDUCTIONS, SAME_AS
 from mo.legacy.translators.dialect import alike, is_set, old, require_among
+from mo.toolkit import move_axis
 from mo.utils.error import ShapeError, Unsupported
 
 _END = np.iinfo(np.int64).max
@@ -104,7 +105,7 @@ def cast(g: Builder, x: Value, *, dst_type: Any) -> Value:
 @old.translates("MatMul")
 def matmul(g: Builder, a: Value, b: Value, *, transpose_a: bool, transpose_b: bool) -> Value:
     def swapped(x: Value, wanted: bool) -> Value:
-        return g.Transpose(x, perm=(*range(x.rank - 2), x.rank - 1, x.rank - 2)) if wanted and x.rank > 1 else x
+        return move_axis(g, x, -1, -2) if wanted and x.rank > 1 else x
 
     return g.MatMul(*alike(g, [swapped(a, transpose_a), swapped(b, transpose_b)]))
 

@@ -99,12 +99,12 @@ def add_axes_before_expanding(g: Builder, node: Operation[Expand]) -> Value | No
 
 @rule(Tile)
 def tile_as_a_matrix(g: Builder, node: Operation[Tile]) -> Value | None:
-    """The runtime may put the channels of 4 or 5 axes last, which it forgets for a size that it takes as dynamic.
+    """The runtime may put the channels of 3 to 5 axes last, which it forgets for a size that it takes as dynamic.
 
     That may be one that we know to be fixed.
     """
     x, repeats = node.operands
-    if x.rank < 4:
+    if x.rank < 3:
         return None
     counts = repeats.type.elements if repeats.type.is_static else unknown_shape(x.rank)
     for axis in (axis for axis, count in enumerate(counts) if count != 1):

@@ -14,9 +14,9 @@ from mo.opset import (
     Standardize,
 )
 from mo.plugin import Operation, Unsupported, Value
-from mo.toolkit import normal_axes
+from mo.toolkit import aligned, normal_axes
 
-from ..blobs import MOST_BLOB_AXES, aligned
+from ..blobs import MOST_BLOB_AXES
 from ..layer import Layer, Weights, ncnn, size_of, vectors
 from ..ops import Scale
 

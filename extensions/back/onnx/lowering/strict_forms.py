@@ -33,7 +33,7 @@ from mo.opset import (
     Transpose,
 )
 from mo.plugin import FLOAT32, FLOAT64, INT64, UNKNOWN, Builder, Operation, Value, context_of, rule
-from mo.toolkit import is_float, walk
+from mo.toolkit import is_enlarged, is_float, walk
 
 from ....formats.onnx_schemas import schema_of
 from ..opsets import opset_of
@@ -77,8 +77,8 @@ def enlarge_norm_first(g: Builder, node: Operation) -> Value | None:
     scaled = x.producer.operands if isinstance(x.producer.op, Mul) else [x]
     if not constant.is_constant or not any(isinstance(each.producer.op, Div) for each in scaled):
         return None
-    enlarges = x.rank < constant.rank or any(old == 1 != new for old, new in zip(x.shape[::-1], constant.shape[::-1]))
-    return g.apply(node.op, g.Expand(x, g.Shape(constant)), constant) if enlarges and is_float(x.dtype) else None
+    enlarges = is_float(x.dtype) and is_enlarged(x, constant)
+    return g.apply(node.op, g.Expand(x, g.Shape(constant)), constant) if enlarges else None
 
 
 @rule(MatMul)

@@ -53,6 +53,12 @@ def test_vector_that_is_as_long_as_a_products_rows(op, shape):
     )
 
 
+@pytest.mark.parametrize("batch", [3, "n"])
+@pytest.mark.parametrize("op", ["Sub", "Mul"])
+def test_vector_after_an_activated_product_of_five_axes(op, batch):
+    check(lambda g, x: getattr(g, op)(g.Sigmoid(g.MatMul(noise(2, 4), x)), noise(5)), x=[batch, 3, 2, 4, 5])
+
+
 def test_product_with_a_vector_then_a_factor():
     check(lambda g, x: g.Mul(g.MatMul(x, noise(3)), noise(2, 1, 1)), x=[1, 2, 2, 4, 3])
     check(lambda g, x: g.Mul(g.MatMul(noise(4), x), noise(2, 1, 1)), x=[1, 2, 2, 4, 3])
@@ -285,6 +291,24 @@ def test_one_channel_is_repeated_beside_another_reader(shape, repeat):
         return repeat(g, pooled), g.Add(pooled, 1)
 
     check(model, x=shape)
+
+
+REPEATS_OF_A_PLACE = {
+    "tile": lambda g, x: g.Tile(x, [1, 2, 2]),
+    "expand": lambda g, x: g.Expand(x, [1, 1, 3]),
+    "concat": lambda g, x: g.Concat(x, x, axis=2),
+    "gather": lambda g, x: g.Gather(x, [0, 0, 0], axis=2),
+}
+
+
+@pytest.mark.parametrize("batch", [2, "n"])
+@pytest.mark.parametrize("repeat", REPEATS_OF_A_PLACE)
+def test_one_place_of_a_sequence_is_repeated_beside_another_reader(repeat, batch):
+    def model(g, x):
+        pooled = g.AveragePool(g.Conv(x, noise(8, 3, 1)), kernel_shape=[1], strides=[3])
+        return REPEATS_OF_A_PLACE[repeat](g, pooled), pooled
+
+    check(model, x=[batch, 3, 1])
 
 
 def test_tensor_that_is_stacked_and_convolved():
