@@ -48,6 +48,8 @@ class Verification:
         self.source = self.result = self.inputs = ""
         self.checks: list[Check] = []
         self.notes: list[str] = []
+        # False where mo's interpreter stood in for the framework or the runtime.
+        self.is_end_to_end = True
         # For a mismatch or a crash, what is at fault. Where nothing could be shown, why not.
         self.blame: Blame | None = None
         self.verdict: Verdict = "ok"
@@ -84,6 +86,8 @@ class Verification:
             return f"The result is written, but not verified. {self.blame}"
         if self.quality:
             return f"Verification passed. Judge by your task whether the loss is small enough. {self.advice}".strip()
+        if not self.is_end_to_end:
+            return "Verification passed, but not from end to end: mo's own interpreter ran one side or both."
         return "Verification passed, so the result is ready to use. --verify_inputs also checks it on data of your own."
 
     @property

@@ -97,7 +97,7 @@ class _Verifier:
             source = behind_interface(self.graph, framework_runner(self.graph))
             runs = run_source(self.graph, source, given)
         except Unsupported as error:
-            self.found.notes.append(f"Reading and translating the source was not checked: {str(error).rstrip('.')}.")
+            self._leave_unchecked("Reading and translating the source", error)
             source = behind_interface(self.graph, interpreter_runner(self.replay.source_graph()))
             runs = run_source(self.graph, source, given)
         self.found.source = source.name
@@ -124,14 +124,18 @@ class _Verifier:
         try:
             runner = result_runner(saved)
         except Unsupported as error:
-            note = f"Writing the file, FP16 included, was not checked: {str(error).rstrip('.')}."
-            self.found.notes = list(dict.fromkeys([*self.found.notes, note]))
+            self._leave_unchecked("Writing the file, FP16 included,", error)
             runner = interpreter_runner(saved.graph)
         except Rejection as error:
             self.found.fail(Blame(f"The runtime cannot load it: {str(error).rstrip('.')}.", TRY_ANOTHER))
             return None
         self.found.result = runner.name
         return runner
+
+    def _leave_unchecked(self, step: str, reason: Unsupported) -> None:
+        self.found.is_end_to_end = False
+        if (note := f"{step} was not checked: {str(reason).rstrip('.')}.") not in self.found.notes:
+            self.found.notes.append(note)
 
     def _fail(self, examination: Examination, trial: Trial) -> None:
         culprit = find_culprit(self.replay, trial, examination.wrong) if self.blames else None

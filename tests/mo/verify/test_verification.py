@@ -127,6 +127,7 @@ def test_the_interpreter_stands_in_for_a_framework_that_cannot_run_the_source(tm
     assert code == 0
     assert "the source on mo's interpreter" in out
     assert "was not checked: ONNX Runtime" in out
+    assert "passed, but not from end to end" in out
 
 
 def test_a_model_that_draws_random_numbers_is_not_called_verified(tmp_path):
