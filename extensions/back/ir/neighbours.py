@@ -13,6 +13,7 @@ from .ops import FakeQuantize
 MOST_STEPS = 32
 VIEWS = Reshaping | Identity
 _MOST_FOLDED_STEPS = 5
+_AXES_OF_A_KERNEL = 6
 _FOLDED = Elementwise | DequantizeLinear | Reshaping | Transpose
 
 
@@ -56,3 +57,8 @@ def is_folded(x: Value, steps: int = _MOST_FOLDED_STEPS) -> bool:
 def axes_of_constants(node: Operation) -> set[int]:
     """The axes of an elementwise op's result along which its constant operands have several entries."""
     return {axis for x in node.operands if is_folded(x) for axis in varying_axes(x, node.output.rank)}
+
+
+def is_wide(x: Value) -> bool:
+    """Whether it is dynamic, and has more axes than the runtime's usual kernel for an elementwise op."""
+    return len(x.type.dims or ()) > _AXES_OF_A_KERNEL and not x.type.is_static

@@ -25,7 +25,7 @@ from mo.opset import (
 from mo.plugin import Dim, Operation, Value
 from mo.toolkit import first_operand, is_reshape, reduced_axes
 
-from ..neighbours import axes_of_constants, computed_operands, fusable_before, producers
+from ..neighbours import axes_of_constants, computed_operands, fusable_before, is_wide, producers
 from ..ops import GroupedConvolution, RecurrentSequence
 from .hazard import hazard
 
@@ -49,6 +49,13 @@ def _pools_a_convolution(node: Operation) -> bool:
 def raises_the_rank(node: Operation, x: Value) -> bool:
     """The runtime moves an op with a single number up through reshapes, and forgets the axes that the number adds."""
     return computed_operands(node) == [x] and x.rank < node.output.rank and not axes_of_constants(node)
+
+
+@hazard(Elementwise)
+def follows_a_wide_tensor(node: Operation, x: Value) -> bool:
+    """Moved up to there, it would escape `FlattenWideArithmetic`."""
+    moves = (each for each in producers(x, Movement) if isinstance(each.op, Movement) and each.operands)
+    return computed_operands(node) == [x] and any(is_wide(first_operand(each)) for each in moves)
 
 
 @hazard(Reduction)

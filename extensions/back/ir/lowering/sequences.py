@@ -1,8 +1,10 @@
 """Recurrent layers and Fourier transforms."""
 
-from mo.opset import DFT, GRU, LSTM, RNN, Recurrent
+from mo.opset import DFT, GRU, LSTM, RNN, Elementwise, Recurrent, Transpose
 from mo.plugin import FLOAT32, Builder, Dim, Operation, Value, rule
+from mo.toolkit import walk
 
+from ..neighbours import MOST_STEPS, VIEWS, producers
 from ..ops import LSTM_GATE_ORDER, Fourier, RecurrentSequence
 
 
@@ -11,7 +13,7 @@ def recurrent_to_sequence(g: Builder, node: Operation[Recurrent]) -> tuple[Value
     """Any other recurrent layer is expanded into a loop."""
     op, (x, w, r) = node.op, node.operands[:3]
     bias, lengths, *given, peepholes = node.inputs_at(*range(3, 6 + op.states))
-    if peepholes is not None or not _runtime_has(op):
+    if peepholes is not None or not _runtime_has(op) or _may_share_a_kernel(x):
         return None
     if lengths is not None and not _are_all(lengths, x.shape[op.layout]):  # with dynamic sizes the runtime ignores them
         return None
@@ -41,6 +43,21 @@ def _runtime_has(op: Recurrent) -> bool:
     functions = op.functions()
     known = all(function.kind in ("Sigmoid", "Tanh", "Relu") for function in functions[0])
     return known and functions[0] == functions[-1] and not (isinstance(op, LSTM) and op.input_forget)
+
+
+def _may_share_a_kernel(x: Value) -> bool:
+    """Whether one kernel may give `x` and a tensor of other sizes. The runtime counts the first result's steps."""
+
+    def neighbours(node: Operation) -> list[Operation]:
+        nearby = [*(each.producer for each in node.operands), *node.output.consumers]
+        return [each for each in nearby if isinstance(each.op, Elementwise)]
+
+    *_, origin = producers(x, Transpose | VIEWS)
+    if not isinstance(origin.op, Elementwise) or not x.type.is_static:
+        return False
+    inner = (node.output for node in walk([origin], neighbours, MOST_STEPS))
+    results = (y for y in inner if not all(isinstance(reader.op, Elementwise) for reader in y.consumers))
+    return len({y.shape[:-1] for y in results}) > 1
 
 
 def _are_all(lengths: Value, steps: Dim) -> bool:

@@ -437,3 +437,34 @@ def test_output_and_its_cast_keep_their_types():
         return rest, g.cast(rest, np.int32)
 
     check(model, x=tensor([1, 3], np.int64))
+
+
+WIDE = {
+    "unary": lambda g, x: g.Abs(x),
+    "broadcast": lambda g, x: g.Abs(g.Add(g.ReduceSum(x, [0, -1]), g.ReduceSum(x, [1]))),
+    "choice": lambda g, x: g.Abs(g.Where(g.Less(x, noise(4)), 0.5, x)),
+    "behind a reshape": lambda g, x: g.Abs(g.Reshape(x, [2, -1])),
+}
+
+
+@pytest.mark.parametrize("wide", WIDE)
+@pytest.mark.parametrize("is_first", [False, True])
+def test_same_op_on_seven_axes_and_on_fewer(wide, is_first):
+    def model(g, x, y):
+        return (WIDE[wide](g, x), g.Abs(y))[:: 1 if is_first else -1]
+
+    check(model, x=[2, 2, 3, "n", 2, 2, 4], y=[2, "m", 3, 4])
+
+
+def test_remainder_of_six_axes():
+    check(lambda g, x: g.Mod(x, noise(4), fmod=1), x=[2, 1, "n", 2, 2, 4])
+
+
+@pytest.mark.parametrize("layer", ["GRU", "LSTM"])
+def test_steps_from_a_kernel_that_also_gives_a_single_step(layer):
+    def model(g, x):
+        step, gates = g.Tanh(x), {"GRU": 3, "LSTM": 4}[layer]
+        steps = g.Mul(step, noise(1, 2, 8))
+        return step, getattr(g, layer)(steps, noise(1, gates, 8), noise(1, gates, 1), hidden_size=1, layout=1)[0]
+
+    check(model, x=[1, 1, 8])
