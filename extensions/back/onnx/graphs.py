@@ -173,8 +173,13 @@ class GraphWriter:
         self._describe(info, value, labels)
         if declared.doc_string:
             info.doc_string = declared.doc_string
-        if value.type.dims is None and value.dtype != UNKNOWN and declared.type.tensor_type.HasField("shape"):
-            info.type.tensor_type.shape.CopyFrom(shape)
+        if not info.HasField("type"):
+            self.context.journal.warn(f"The type of '{info.name}' is not known, which ONNX's checker objects to.")
+        elif value.type.dims is None and value.dtype != UNKNOWN:
+            if declared.type.tensor_type.HasField("shape"):
+                info.type.tensor_type.shape.CopyFrom(shape)
+            else:
+                self.context.journal.warn(f"The rank of '{info.name}' is not known, which ONNX's checker objects to.")
 
 
 def _interface_names(graph: Graph) -> dict[Value, str]:

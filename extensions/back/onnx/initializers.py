@@ -80,10 +80,6 @@ class Initializers:
         self._taken.add(name)
         return name
 
-    def without_numbers(self) -> Iterator[Any]:
-        """A `TensorProto` for each of the large constants."""
-        return (tensor.message() for tensor in self._large)
-
     @property
     def inline_bytes(self) -> int:
         return sum(len(tensor.header()) + tensor.nbytes for tensor in self._large)

@@ -10,7 +10,6 @@ from ...formats.onnx import STANDARD_DOMAIN, dialect_of, nested_nodes, opsets_of
 from ...formats.protobuf import delimited_header
 from .graphs import GraphWriter
 from .opsets import ir_version_for, source_model
-from .ports import infer_missing_types, objections_of_checker
 
 # Protobuf's limit, less room for the model's own fields.
 MOST_INLINE_BYTES = 2**31 - 2**20
@@ -36,9 +35,6 @@ def write_onnx(graph: Graph, path: Path, staging: Staging) -> Counter[str]:
             model.opset_import.add(domain=domain, version=versions.get(domain, 1))
     weights = writer.initializers
     weights.policy.report(graph.context.journal)
-    infer_missing_types(model, message, weights.without_numbers())
-    for objection in objections_of_checker(message):
-        graph.context.journal.warn(objection)
     with staging.open(path) as file:
         if message.ByteSize() + weights.inline_bytes > MOST_INLINE_BYTES:
             with staging.open(path.with_name(location := f"{path.name}.data")) as data:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mo.opset import AveragePool, MaxPoolWithIndices, Windowed
-from mo.plugin import Builder, Operation, SourceOp, Unsupported, Value
+from mo.plugin import Builder, Opaque, Operation, SourceOp, Value
 
 from .dialect import onnx
 
@@ -23,14 +23,15 @@ def max_pool(
 
 
 @onnx.translates("AveragePool")
-def average_pool(g: Builder, x: Value, **attributes: Any) -> Value:
+def average_pool(g: Builder, x: Value, *, node: Operation[SourceOp], **attributes: Any) -> Value:
     """ONNX's reference counts what `ceil_mode` reaches beyond the padding, and ONNX Runtime does not.
 
     The frameworks side with the runtime. But none of them dilates this pool, so nothing settles what that would mean.
     """
     op = AveragePool(**attributes)
     if op.ceil_mode and op.count_include_pad and max(op.dilations, default=1) > 1:
-        raise Unsupported("with dilations, ceil_mode and count_include_pad, ONNX's implementations disagree")
+        reason = "with dilations, ceil_mode and count_include_pad, ONNX's implementations disagree"
+        return g.apply(Opaque(source=node.op, types=(op.infer(x.type),), reason=reason), x)  # they agree on the type
     return g.apply(op, x)
 
 

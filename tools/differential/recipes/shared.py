@@ -6,6 +6,7 @@ from ..case import Tensor
 from ..draft import Draft, need
 from .book import Book
 
+_LEAST_LEFT_OF_A_SUM = 2e-3
 SHARED = Book()
 recipe = SHARED.recipe
 
@@ -65,7 +66,9 @@ def cast(d: Draft, x: Tensor) -> Tensor:
 @recipe(5)
 @recipe(2, "i")
 def reduction(d: Draft, x: Tensor) -> Tensor:
-    y = d.reduce(d.pick("Sum", "Sum", "Mean", "Mean", "Max", "Min", "Prod"), x, d.axes(x), d.chance())
+    y = d.reduce(kind := d.pick("Sum", "Sum", "Mean", "Mean", "Max", "Min", "Prod"), x, d.axes(x), d.chance())
+    if kind == "Sum" and x.dtype.kind == "f":  # where nearly all cancels, the order of the terms decides the rest
+        need(all(abs(b).max() * b.size >= _LEAST_LEFT_OF_A_SUM * abs(a).sum() for a, b in zip(x.values, y.values)))
     return d.op(d.pick("Mul", "Sub", "Add"), x, y) if y.rank == x.rank and d.chance(0.4) else y
 
 

@@ -22,6 +22,7 @@ from mo.toolkit import first_operand, is_enlarged, is_float, is_reshape
 
 from ..neighbours import axes_of_constants, computed_operands, follows_a_product, fusable_before, producers
 from ..ops import FakeQuantize, GroupedConvolution
+from ..tensor_ops import PadSides
 from .hazard import hazard
 
 
@@ -54,6 +55,13 @@ def scales_a_product(node: Operation, x: Value) -> bool:
 def convolves_scaled_places(node: Operation, x: Value) -> bool:
     """Older releases move a factor into the weights even if it differs from place to place."""
     return any(isinstance(each.op, Mul | Div) and axes_of_constants(each) - {1} for each in fusable_before(x))
+
+
+@hazard(ConvTranspose | GroupedConvolution, needs=PadSides)
+def crops_padding(node: Operation, x: Value) -> bool:
+    """The runtime sets a Pad off against what a transposed convolution crops, without regard to the stride."""
+    op = node.op.convolution if isinstance(node.op, GroupedConvolution) else node.op
+    return isinstance(op, ConvTranspose) and any(isinstance(each.op, PadSides) for each in fusable_before(x))
 
 
 @hazard(Op, needs=Mul | Div)

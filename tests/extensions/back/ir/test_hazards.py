@@ -468,3 +468,13 @@ def test_steps_from_a_kernel_that_also_gives_a_single_step(layer):
         return step, getattr(g, layer)(steps, noise(1, gates, 8), noise(1, gates, 1), hidden_size=1, layout=1)[0]
 
     check(model, x=[1, 1, 8])
+
+
+@pytest.mark.parametrize("group", [1, 2])
+@pytest.mark.parametrize("stride", [1, 2])
+def test_pad_then_a_transposed_convolution_that_crops(group, stride):
+    def model(g, x):
+        padded = g.Pad(x, [0, 0, 1, 0, 0, 0, 0, 1])
+        return g.ConvTranspose(padded, noise(4, 2, 3, 3), group=group, strides=[stride] * 2, pads=[1] * 4)
+
+    check(model, x=[1, 4, 3, 5])

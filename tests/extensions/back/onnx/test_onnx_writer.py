@@ -183,15 +183,13 @@ def test_output_of_unknown_type_is_warned_of(tmp_path, caplog):
     assert "The type of 't' is not known" in caplog.text
 
 
-@pytest.mark.parametrize("cut", ["pooled", "biased"])
-def test_output_behind_a_standard_op_that_is_passed_on_has_its_type(tmp_path, caplog, cut):
-    source = parse("""g (float[1, 2000, 6] x) => (float[1, 2000, 2] y) {
+@pytest.mark.parametrize("cut", [{"output": "pooled"}, {"output": "negated"}, {"input": "negated"}])
+def test_cut_behind_a_pool_that_is_passed_on_has_its_type(tmp_path, cut):
+    source = parse("""g (float[1, 3, 6] x) => (float[1, 3, 2] y) {
         pooled = AveragePool
             <kernel_shape = [2], strides = [3], dilations = [2], ceil_mode = 1, count_include_pad = 1>(x)
-        biased = Add(pooled, bias) y = Relu(biased) }""")
-    source.graph.initializer.append(onnx.numpy_helper.from_array(noise(2000, 1), "bias"))
+        negated = Neg(pooled) y = Relu(negated) }""")
     onnx.save(source, tmp_path / "source.onnx")
-    mo.save_model(mo.convert_model(tmp_path / "source.onnx", output=cut), tmp_path / "cut.onnx")
-    onnx.checker.check_model(result := onnx.load(tmp_path / "cut.onnx"), full_check=True)
-    assert onnx.printer.to_text(result.graph).startswith(f"g (float[1,2000,6] x) => (float[?,?,?] {cut})")
-    assert "not known" not in caplog.text
+    result = written(mo.convert_model(tmp_path / "source.onnx", **cut))
+    [(side, name)] = cut.items()
+    assert getattr(result.graph, side)[0] == onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, 3, 2])
