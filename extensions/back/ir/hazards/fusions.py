@@ -8,8 +8,10 @@ from mo.opset import (
     DequantizeLinear,
     Div,
     Elementwise,
+    Exp,
     Movement,
     Mul,
+    Neg,
     PRelu,
     Reduction,
     Shape,
@@ -18,7 +20,7 @@ from mo.opset import (
     Transpose,
 )
 from mo.plugin import Op, Operation, Result, Value
-from mo.toolkit import first_operand, is_enlarged, is_float, is_reshape
+from mo.toolkit import first_operand, is_enlarged, is_float, is_reshape, is_scalar
 
 from ..neighbours import axes_of_constants, computed_operands, follows_a_product, fusable_before, producers
 from ..ops import FakeQuantize, GroupedConvolution
@@ -112,6 +114,23 @@ def enlarges_a_norm(node: Operation, x: Value) -> bool:
     """The runtime takes the factor into its RMS norm, whose result has the shape of its operand."""
     scales = computed_operands(node) == [x] and is_enlarged(x, node.output)
     return scales and isinstance(x.producer.op, Mul | Div) and is_float(x.dtype)
+
+
+@hazard(Elementwise, needs=Reduction)
+def broadcasts_without_reduced_axes(node: Operation, x: Value) -> bool:
+    """The runtime takes it for a softmax or a norm, without checking that the reduction kept its axes."""
+    if not 0 < x.rank < node.output.rank or len(computed_operands(node)) < 2:
+        return False
+    return any(isinstance(each.op, Reduction) and not each.op.keepdims for each in producers(x, Elementwise))
+
+
+@hazard(Exp, needs=Neg)
+def looks_like_a_swish(node: Operation, x: Value) -> bool:
+    """The runtime takes the factor for the slope of a Swish, and fails to compile unless that is a single number."""
+    if not isinstance(x.producer.op, Neg):
+        return False
+    product = first_operand(x.producer).producer
+    return isinstance(product.op, Mul) and not any(map(is_scalar, product.operands))
 
 
 @hazard(Op, needs=FakeQuantize)

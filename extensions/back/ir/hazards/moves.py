@@ -47,8 +47,14 @@ def _pools_a_convolution(node: Operation) -> bool:
 
 @hazard(Elementwise)
 def raises_the_rank(node: Operation, x: Value) -> bool:
-    """The runtime moves an op with a single number up through reshapes, and forgets the axes that the number adds."""
-    return computed_operands(node) == [x] and x.rank < node.output.rank and not axes_of_constants(node)
+    """The runtime forgets the axes that a single number adds, as it moves that op up or fuses it with the next."""
+    return _adds_axes_by_a_number(node) or _adds_axes_by_a_number(x.producer)
+
+
+def _adds_axes_by_a_number(node: Operation) -> bool:
+    if not isinstance(node.op, Elementwise) or len(operands := computed_operands(node)) != 1:
+        return False
+    return operands[0].rank < node.output.rank and not axes_of_constants(node)
 
 
 @hazard(Elementwise)

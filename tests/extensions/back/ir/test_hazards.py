@@ -478,3 +478,26 @@ def test_pad_then_a_transposed_convolution_that_crops(group, stride):
         return g.ConvTranspose(padded, noise(4, 2, 3, 3), group=group, strides=[stride] * 2, pads=[1] * 4)
 
     check(model, x=[1, 4, 3, 5])
+
+
+NEARLY_NORMS = {
+    "softmax": lambda g, x: g.Div(g.Exp(x), g.ReduceSum(g.Exp(x), [1], keepdims=0)),
+    "unit length": lambda g, x: g.Div(x, g.Sqrt(g.Add(g.ReduceSum(g.Pow(x, 2.0), [1], keepdims=0), 0.1))),
+    "rms": lambda g, x: g.Mul(
+        g.Mul(x, g.Pow(g.Sqrt(g.Add(g.ReduceMean(g.Pow(x, 2.0), [-1], keepdims=0), 0.1)), -1.0)), noise(3)
+    ),
+}
+
+
+@pytest.mark.parametrize("norm", NEARLY_NORMS)
+def test_norm_whose_reduction_drops_its_axis(norm):
+    check(NEARLY_NORMS[norm], x=[3, 3, 3])
+
+
+def test_swish_with_a_slope_per_channel():
+    check(lambda g, x: g.Div(x, g.Add(g.Exp(g.Neg(g.Mul(x, noise(3, 1, 1)))), 1.0)), x=[2, 3, 4, 5])
+
+
+@pytest.mark.parametrize(("first", "second", "bound"), [("Max", "Min", -2.0), ("Min", "Max", 2.0)])
+def test_clamp_whose_first_bound_adds_axes(first, second, bound):
+    check(lambda g, x: getattr(g, second)(getattr(g, first)(x, np.float32([[[bound]]])), 0.3), x=[4, 5])
