@@ -1,10 +1,11 @@
 """Ops that misread a tensor whose channels the runtime may have put last."""
 
-from mo.opset import Concat, ConvTranspose, Elementwise, Expand, Movement, Reshaping, Shape, Transpose
+from mo.opset import Concat, Conv, ConvTranspose, Elementwise, Expand, Movement, Reshaping, Shape, Transpose
 from mo.plugin import Operation, Value
 from mo.toolkit import first_operand, is_reshape, lowest, order_of
 
 from ..neighbours import VIEWS, producers, readers_through_views
+from ..ops import GroupedConvolution
 from .hazard import hazard
 
 
@@ -32,12 +33,16 @@ def _puts_channels_last(node: Operation) -> bool:
 
 @hazard(Expand | Concat)
 def repeats_in_either_order(node: Operation, x: Value) -> bool:
-    """One channel or one place lies alike with the channels first and last. Another reader then decides which it is
-    taken for, and a broadcast writes its result in that order, whichever it chose. The runtime makes some Concats one.
+    """One channel or one place lies alike with the channels first and last.
+
+    A convolution or another reader then decides which it is taken for, and a broadcast writes its result in that order,
+    whichever it chose. The runtime makes some Concats a broadcast.
     """
     repeats = isinstance(node.op, Expand) or (set(node.operands) == {x} and x.shape[node.op.axis] == 1)
     if not repeats or x.rank not in (3, 4, 5) or (x.shape[1] != 1 and set(x.shape[2:]) != {1}):
         return False
+    if any(isinstance(each.op, Conv | ConvTranspose | GroupedConvolution) for each in producers(x, Elementwise)):
+        return True
     return any(reader is not node and not isinstance(reader.op, Shape) for reader in x.consumers)
 
 

@@ -6,7 +6,7 @@ import pytest
 import mo
 from mo.testing import build, evaluate, random_inputs, tensor
 from tests.support.arrays import noise
-from tests.support.runtimes import assert_close, openvino_core, run_as
+from tests.support.runtimes import assert_close, openvino_core, openvino_kernels, run_as
 
 HEADS = [1, 2, 6, 8]
 
@@ -309,6 +309,13 @@ def test_one_place_of_a_sequence_is_repeated_beside_another_reader(repeat, batch
         return REPEATS_OF_A_PLACE[repeat](g, pooled), pooled
 
     check(model, x=[batch, 3, 1])
+
+
+def test_one_convolved_channel_is_copied_before_it_is_repeated():
+    """Without the copy, whether it goes wrong varies from one compilation to the next."""
+    graph = build(lambda g, x: g.Expand(g.ConvTranspose(x, noise(2, 1, 3, 2)), [2, 3, 1, 1]), x=[1, 2, 1, 3])
+    assert openvino_kernels(graph).keys() & {"Subgraph", "Eltwise"}
+    assert_close(run_as(".xml", graph, inputs := random_inputs(graph)), evaluate(graph, *inputs))
 
 
 def test_tensor_that_is_stacked_and_convolved():
