@@ -6,6 +6,7 @@ from mo.toolkit import first_operand, is_enlarged, is_float, walk
 
 from ..neighbours import MOST_STEPS, VIEWS, computed_operands, follows_a_product, fusable_before, producers
 from ..ops import ScaledDotProductAttention
+from ..tensor_ops import Copy
 from .hazard import hazard
 
 _MOST_ROWS_OF_A_CHAIN = 8
@@ -39,6 +40,17 @@ def weighs_values_of_more_axes(node: Operation, x: Value) -> bool:
     if x.rank >= node.output.rank:
         return False
     return any(isinstance(each.op, Softmax) for each in producers(x, Elementwise | Reshaping, branching=True))
+
+
+@hazard(MatMul | ScaledDotProductAttention, needs=_ATTENDS)
+def derives_queries_from_keys(node: Operation, x: Value) -> bool:
+    """The runtime moves the scale up to the keys, and may then merge their kernel with the queries' into a circle."""
+    if x is not node.operands[1]:
+        return False
+    (*_, queries), (*_, keys) = (producers(each, Transpose | VIEWS) for each in node.operands[:2])
+    if queries is keys or not isinstance(keys.op, Elementwise | Copy):
+        return False
+    return keys in producers(queries.outputs[0], Elementwise | Copy, branching=True)
 
 
 @hazard(Elementwise)

@@ -508,3 +508,16 @@ def test_swish_with_a_slope_per_channel():
 @pytest.mark.parametrize(("first", "second", "bound"), [("Max", "Min", -2.0), ("Min", "Max", 2.0)])
 def test_clamp_whose_first_bound_adds_axes(first, second, bound):
     check(lambda g, x: getattr(g, second)(getattr(g, first)(x, np.float32([[[bound]]])), 0.3), x=[4, 5])
+
+
+@pytest.mark.parametrize("is_fused", [False, True])
+def test_queries_that_are_computed_from_the_keys(is_fused):
+    def model(g, x, v):
+        centred = g.Sub(x, noise(1, 3, 1, 4))
+        keys = g.Abs(g.Add(centred, noise(1, 3, 1, 4, seed=1)))
+        q, k = (g.Transpose(each, perm=(0, 2, 3, 1)) for each in (g.Add(centred, keys), keys))
+        if is_fused:
+            return g.Attention(q, k, v)[0], g.CumSum(centred, 1)
+        return g.MatMul(g.Softmax(g.Mul(g.MatMul(q, g.Transpose(k, perm=(0, 1, 3, 2))), 0.3)), v), g.CumSum(centred, 1)
+
+    check(model, x=[1, 3, 1, 4], v=[1, 1, 4, 3])
