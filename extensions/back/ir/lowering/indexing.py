@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mo.opset import Gather, GatherElements, ScatterND, TopK, Unique
+from mo.opset import Gather, GatherElements, ScatterND, Squeeze, TopK, Unique
 from mo.plugin import INT64, Builder, Operation, Value, rule
 from mo.toolkit import is_float, normal_axis
 
@@ -24,14 +24,15 @@ def repeat_single_entry(g: Builder, node: Operation[Gather]) -> Value | None:
 def hide_channel_order(g: Builder, node: Operation[Gather]) -> Value | None:
     """The runtime takes distinct indices for a swap of channels, which it applies to the next weights uninverted.
 
-    It does not see through a Squeeze.
+    It does so with a table of indices too. It does not see through a Squeeze.
     """
     x, indices = node.operands
     axis = normal_axis(node.op.axis, x.rank)
-    if not indices.is_constant or indices.shape != (x.shape[axis],) or not is_float(x.dtype):
+    if not indices.is_constant or not indices.rank or indices.type.size != x.shape[axis] or not is_float(x.dtype):
         return None
-    order = indices.array % len(indices.array)
-    if np.array_equal(order[order], np.arange(len(order))):  # its own inverse
+    order = indices.array.ravel() % indices.array.size
+    is_own_inverse = indices.rank == 1 and np.array_equal(order[order], np.arange(len(order)))
+    if is_own_inverse or all(isinstance(reader.op, Squeeze) for reader in node.output.consumers):
         return None
     return g.Squeeze(g.apply(node.op, x, g.Unsqueeze(indices, [0])), [axis])
 

@@ -151,6 +151,15 @@ def test_gather_from_a_new_axis(indices):
     assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
 
 
+@pytest.mark.parametrize("indices", [[[3, 1], [0, 2]], [[3, 2, 1, 0]], [[3], [2], [1], [0]]])
+def test_channels_gathered_by_a_table_and_convolved(indices):
+    def convolve(g, x):
+        return g.Conv(g.Sub(g.Gather(x, indices, axis=1), noise(4)), noise(2, len(indices), 1, 1, 1))
+
+    graph = build(convolve, x=[2, 4, 3, 4])
+    assert_computes(graph, inputs := random_inputs(graph), evaluate(graph, *inputs))
+
+
 @pytest.mark.parametrize("pads", [(), (1, 0, 0, 2)])
 def test_strided_pointwise_convolution_after_a_split(pads):
     def convolve(g, x):
