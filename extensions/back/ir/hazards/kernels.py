@@ -1,6 +1,6 @@
 """Ops that go wrong in the kernels which the runtime generates for attention, norms and chains of ops."""
 
-from mo.opset import Cast, Elementwise, Erf, GroupNormalization, MatMul, Mish, Reshaping, Softmax, Transpose
+from mo.opset import Add, Cast, Elementwise, Erf, GroupNormalization, MatMul, Mish, Reshaping, Softmax, Sub, Transpose
 from mo.plugin import Operation, Value
 from mo.toolkit import first_operand, is_enlarged, is_float, walk
 
@@ -51,6 +51,21 @@ def derives_queries_from_keys(node: Operation, x: Value) -> bool:
     if queries is keys or not isinstance(keys.op, Elementwise | Copy):
         return False
     return keys in producers(queries.outputs[0], Elementwise | Copy, branching=True)
+
+
+@hazard(Reshaping, needs=MatMul)
+def adds_twice_between_reshapes(node: Operation, x: Value) -> bool:
+    """The runtime rewrites that as the masks of attention, and fails to compile if an elementwise op follows."""
+
+    def readers(each: Operation) -> list[Operation]:
+        return each.output.consumers if isinstance(each.op, Add | Sub | Reshaping) else []
+
+    if not isinstance(x.producer.op, MatMul) or not x.type.is_static:
+        return False
+    after = list(walk([node], readers, MOST_STEPS))
+    sums, steps = (sum(isinstance(each.op, ops) for each in after) for ops in (Add | Sub, Elementwise))
+    restores = any(isinstance(each.op, Reshaping) and each.output.shape == x.shape for each in after)
+    return restores and sums >= 2 and steps >= 3
 
 
 @hazard(Elementwise)

@@ -521,3 +521,12 @@ def test_queries_that_are_computed_from_the_keys(is_fused):
         return g.MatMul(g.Softmax(g.Mul(g.MatMul(q, g.Transpose(k, perm=(0, 1, 3, 2))), 0.3)), v), g.CumSum(centred, 1)
 
     check(model, x=[1, 3, 1, 4], v=[1, 1, 4, 3])
+
+
+@pytest.mark.parametrize("op", ["Add", "Sub"])
+def test_two_sums_between_reshapes_of_a_product(op):
+    def model(g, x):
+        shifted = g.Add(g.Squeeze(g.MatMul(noise(1, 5), x), [2]), noise(1, 3))
+        return g.Less(getattr(g, op)(g.Reshape(shifted, [1, 1, 1, 3]), 0.25), 0.0)
+
+    check(model, x=[1, 1, 5, 3])
