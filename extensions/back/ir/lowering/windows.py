@@ -90,13 +90,27 @@ def _stops_strides(node: Operation) -> bool:
 
 @rule(Conv)
 def give_single_channel_a_second(g: Builder, node: Operation[Conv]) -> Value | None:
-    """With AVX-512, the runtime misreads the rows of a single channel if a strided window fits them only once."""
-    op, (x, w, *bias) = node.op, node.operands
-    if op.group > 1 or w.shape[1] != 1 or op.strides[-1:] in ((), (1,)):
+    """The runtime's kernels for one channel have faults that the others lack."""
+    x, w, *bias = node.operands
+    if node.op.group > 1 or w.shape[1] != 1 or x.type.dims is None:
         return None
-    if x.type.dims is None or {*x.shape[2:-1], *w.shape[2:-1]} <= {1} or lowest(node.output.shape[-1]) > 1:
+    if not _fits_its_rows_once(node) and not _may_filter_only_padding(node):
         return None
-    return g.apply(op, g.Pad(x, [0, 1], None, [1]), g.Pad(w, [0, 1], None, [1]), *bias)
+    return g.apply(node.op, g.Pad(x, [0, 1], None, [1]), g.Pad(w, [0, 1], None, [1]), *bias)
+
+
+def _fits_its_rows_once(node: Operation[Conv]) -> bool:
+    """With AVX-512, a strided window then misreads them."""
+    x, w = node.operands[:2]
+    has_rows = not {*x.shape[2:-1], *w.shape[2:-1]} <= {1}
+    return has_rows and node.op.strides[-1:] not in ((), (1,)) and lowest(node.output.shape[-1]) <= 1
+
+
+def _may_filter_only_padding(node: Operation[Conv]) -> bool:
+    """A single filter then gives garbage there. The runtime adds a Pad before it to its own padding."""
+    x, w = node.operands[:2]
+    is_wide = any(pad >= lowest(size) for pad, size in zip(node.op.pads, w.shape[2:] * 2))
+    return w.shape[0] == 1 and (is_wide or isinstance(x.producer.op, Pad | PadSides))
 
 
 @rule(Conv, ConvTranspose)

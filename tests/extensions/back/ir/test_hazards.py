@@ -530,3 +530,14 @@ def test_two_sums_between_reshapes_of_a_product(op):
         return g.Less(getattr(g, op)(g.Reshape(shifted, [1, 1, 1, 3]), 0.25), 0.0)
 
     check(model, x=[1, 1, 5, 3])
+
+
+@pytest.mark.parametrize(("kernel", "pads"), [((1, 1), [1, 2, 1, 0]), ((3, 2), [3, 1, 2, 3])])
+@pytest.mark.parametrize("is_separate", [False, True])
+def test_single_filter_over_nothing_but_padding(kernel, pads, is_separate):
+    def model(g, x):
+        if is_separate:
+            return g.Conv(g.Pad(x, pads, None, [2, 3]), noise(1, 1, *kernel))
+        return g.Conv(x, noise(1, 1, *kernel), pads=pads)
+
+    check(model, x=[3, 1, 2, 2])
