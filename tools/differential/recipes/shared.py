@@ -66,7 +66,10 @@ def cast(d: Draft, x: Tensor) -> Tensor:
 @recipe(5)
 @recipe(2, "i")
 def reduction(d: Draft, x: Tensor) -> Tensor:
-    y = d.reduce(kind := d.pick("Sum", "Sum", "Mean", "Mean", "Max", "Min", "Prod"), x, d.axes(x), d.chance())
+    kind, axes = d.pick("Sum", "Sum", "Mean", "Mean", "Max", "Min", "Prod"), d.axes(x)
+    y = d.reduce(kind, x, axes, d.chance())
+    if kind == "Prod" and x.dtype.kind == "i":  # ONNX leaves an overflow open
+        need(all(abs(a.prod(tuple(axes), np.float64)).max() <= np.iinfo(np.int32).max for a in x.values))
     if kind == "Sum" and x.dtype.kind == "f":  # where nearly all cancels, the order of the terms decides the rest
         need(all(abs(b).max() * b.size >= _LEAST_LEFT_OF_A_SUM * abs(a).sum() for a, b in zip(x.values, y.values)))
     return d.op(d.pick("Mul", "Sub", "Add"), x, y) if y.rank == x.rank and d.chance(0.4) else y
