@@ -13,6 +13,8 @@ from mo.opset import (
     Mul,
     Neg,
     PRelu,
+    ReduceMax,
+    ReduceMin,
     Reduction,
     Shape,
     Slice,
@@ -22,7 +24,7 @@ from mo.opset import (
 from mo.plugin import Op, Operation, Result, Value
 from mo.toolkit import first_operand, is_enlarged, is_float, is_reshape, is_scalar
 
-from ..neighbours import axes_of_constants, computed_operands, follows_a_product, fusable_before, producers
+from ..neighbours import VIEWS, axes_of_constants, computed_operands, follows_a_product, fusable_before, producers
 from ..ops import FakeQuantize, GroupedConvolution
 from ..tensor_ops import PadSides
 from .hazard import hazard
@@ -97,6 +99,13 @@ def joins_convolved_parts(node: Operation, x: Value) -> bool:
         return False
     convolved = (first_operand(each) for each in producers(x, Movement) if isinstance(each.op, Conv))
     return any(isinstance(each.op, Split | Slice) for part in convolved for each in producers(part, Movement))
+
+
+@hazard(ReduceMax | ReduceMin, needs=Concat)
+def reduces_two_joined_parts(node: Operation, x: Value) -> bool:
+    """Older releases take it for the maximum or minimum of the two, without checking that each has one entry."""
+    *_, origin = producers(x, VIEWS | Transpose)
+    return x is first_operand(node) and isinstance(origin.op, Concat) and len(origin.inputs) == 2
 
 
 @hazard(Transpose)

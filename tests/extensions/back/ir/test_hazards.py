@@ -541,3 +541,11 @@ def test_single_filter_over_nothing_but_padding(kernel, pads, is_separate):
         return g.Conv(x, noise(1, 1, *kernel), pads=pads)
 
     check(model, x=[3, 1, 2, 2])
+
+
+@pytest.mark.parametrize("op", ["ReduceMax", "ReduceMin"])
+def test_two_joined_parts_are_copied_before_their_extreme_is_taken(op):
+    """Without the copy, OpenVINO 2023.3 fails to compile it."""
+    graph = build(lambda g, x, y: getattr(g, op)(g.Concat(x, y, axis=1), [1], keepdims=0), x=[1, 2], y=[1, 2])
+    assert openvino_kernels(graph).keys() & {"Subgraph", "Eltwise"}
+    assert_close(run_as(".xml", graph, inputs := random_inputs(graph)), evaluate(graph, *inputs))
