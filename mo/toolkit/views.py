@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from mo.graph.builder import Builder
-from mo.graph.dims import Dim, Shape, lowest
+from mo.graph.dims import Dim, Shape, broadcast, lowest
 from mo.graph.operation import Operation, Value, type_of
 from mo.graph.patterns import OneOf, OpPattern, Pattern, Var, p
 from mo.graph.rules import rule
@@ -70,6 +70,14 @@ def with_rank(g: Builder, x: Value, rank: int) -> Value:
 def is_enlarged(x: Value, y: Value) -> bool:
     """Whether broadcasting against `y` adds an axis to `x`, or stretches one that is known to be 1."""
     return x.rank < y.rank or any(old == 1 != new for old, new in zip(x.shape[::-1], y.shape[::-1]))
+
+
+def broadcast_sizes(g: Builder, a: Value, b: Value) -> Value:
+    """The shape to which two shapes broadcast."""
+    rank = max(a.type.static_dim(0), b.type.static_dim(0))
+    a, b = (g.vector(*[1] * (rank - each.type.static_dim(0)), each) for each in (a, b))
+    result = broadcast(a.type.as_shape, b.type.as_shape)
+    return next((each for each in (b, a) if each.type.elements == result), None) or g.Where(g.Equal(b, 1), a, b)
 
 
 def sizes_from_inputs(g: Builder, shape: Shape, others: Mapping[Dim, Value] | None = None) -> Value | None:

@@ -4,7 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from mo.opset import BitShift, Concat, GatherElements, Mod, Movement, Pad, RandomUniformLike, Range, ScatterND, Split
+from mo.opset import (
+    BitShift,
+    Concat,
+    Expand,
+    GatherElements,
+    Mod,
+    Movement,
+    Pad,
+    RandomUniformLike,
+    Range,
+    ScatterND,
+    Split,
+)
 from mo.plugin import INT64, Array, DType, TensorType
 
 
@@ -47,6 +59,12 @@ class JoinPairs(Concat):
 
 class SplitPairs(Split):
     """Split of the last axis into two equal parts, in the layer that the runtime expects of a rotary embedding."""
+
+    standard = False
+
+
+class ExpandToShape(Expand):
+    """Expand whose shape is that of the result. The runtime makes any other dynamic one a product with ones."""
 
     standard = False
 

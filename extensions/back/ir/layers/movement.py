@@ -24,7 +24,7 @@ from mo.plugin import Constant, Operation, Unsupported, Value
 from mo.toolkit import normal_axis
 
 from ..layer import Layer, element_type, ir
-from ..tensor_ops import JoinPairs, OrderedRange, PadSides, RandomOfShape, SplitPairs
+from ..tensor_ops import ExpandToShape, JoinPairs, OrderedRange, PadSides, RandomOfShape, SplitPairs
 from ..words import require_words
 
 
@@ -55,9 +55,9 @@ def transpose(node: Operation[Transpose], x: Value) -> Layer:
     return Layer("Transpose", 1, x, node.op.order(x.rank))
 
 
-@ir.writes(Expand)
+@ir.writes(Expand, ExpandToShape)
 def broadcast(node: Operation[Expand], x: Value, shape: Value) -> Layer:
-    return Layer("Broadcast", 3, x, shape, mode="bidirectional")
+    return Layer("Broadcast", 3, x, shape, mode="numpy" if isinstance(node.op, ExpandToShape) else "bidirectional")
 
 
 @ir.writes(ConstantOfShape)

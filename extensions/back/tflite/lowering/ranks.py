@@ -7,7 +7,7 @@ import numpy as np
 
 from mo.opset import Elementwise, Expand, MatMul, Shape, Transpose
 from mo.plugin import INT64, Builder, Operation, Value, rule
-from mo.toolkit import broadcast, first_operand, is_ascending, normal_axis, order_of, transposed, without
+from mo.toolkit import broadcast_sizes, first_operand, is_ascending, normal_axis, order_of, transposed, without
 
 from ..kernels import USUAL_RANK
 
@@ -47,14 +47,6 @@ def _broadcast_runs(shapes: Sequence[Sequence[object]], result: Sequence[object]
         return None if result[axis] == 1 else tuple(size == 1 for size in sizes) if is_known else axis
 
     return _runs(list(map(key, range(-len(result), 0))))
-
-
-def broadcast_sizes(g: Builder, a: Value, b: Value) -> Value:
-    """The shape to which two shapes broadcast."""
-    rank = max(a.type.static_dim(0), b.type.static_dim(0))
-    a, b = (g.vector(*[1] * (rank - each.type.static_dim(0)), each) for each in (a, b))
-    result = broadcast(a.type.as_shape, b.type.as_shape)
-    return next((each for each in (b, a) if each.type.elements == result), None) or g.Where(g.Equal(b, 1), a, b)
 
 
 @rule(Elementwise)

@@ -15,11 +15,20 @@ from mo.opset import (
     Unsqueeze,
 )
 from mo.plugin import INT32, INT64, Builder, Operation, Value, rule
-from mo.toolkit import affine, as_reshape, first_operand, holds_floats, is_reshape, lowest, normal_axes, reshaped
+from mo.toolkit import (
+    affine,
+    as_reshape,
+    broadcast_sizes,
+    first_operand,
+    holds_floats,
+    is_reshape,
+    lowest,
+    normal_axes,
+    reshaped,
+)
 
 from ..operators.movement import fixed_target, may_copy_sizes
 from ..ops import BroadcastTo, Count, Draw, InWords
-from .ranks import broadcast_sizes
 
 _WHOLE_SHAPE = InWords(op=Shape())
 

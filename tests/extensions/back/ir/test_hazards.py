@@ -463,6 +463,15 @@ def test_same_op_on_seven_axes_and_on_fewer(wide, is_first):
     check(model, x=[2, 2, 3, "n", 2, 2, 4], y=[2, "m", 3, 4])
 
 
+@pytest.mark.parametrize("wide", [lambda g, x: g.Expand(x, [2, 1]), lambda g, x: g.Less(x, noise(2, 1))])
+@pytest.mark.parametrize("is_first", [False, True])
+def test_broadcast_on_seven_axes_and_on_fewer(wide, is_first):
+    def model(g, x, y):
+        return (wide(g, x), g.Expand(y, [2, 1]))[:: 1 if is_first else -1]
+
+    check(model, x=[2, 2, 3, "n", 2, 1, 4], y=[2, "m", 1, 4])
+
+
 def test_remainder_of_six_axes():
     check(lambda g, x: g.Mod(x, noise(4), fmod=1), x=[2, 1, "n", 2, 2, 4])
 
